@@ -1,0 +1,88 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { ContentError, errorCode } from "./errors.ts";
+import { randomToken } from "./ids.ts";
+
+/** The result of `action`, or undefined where the path that it reads does not exist. */
+export function ifPresent<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export const readIfPresent = (file: string): string | undefined => ifPresent(() => readFileSync(file, "utf8"));
+
+/** Decodes a user's file. A byte order mark is kept, so that an edit can write it back. */
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    throw new ContentError("the file is not UTF-8 text; save it as UTF-8");
+  }
+}
+
+export interface ReplaceOptions {
+  /** Flush to the disk before the file takes its name. */
+  durable?: boolean;
+  /** Where the temporary file is made, on the same file system. By default, beside the file. */
+  stagingFolder?: string;
+  mode?: number;
+}
+
+/** Writes a file so that a reader, or a crash, sees all of the old content or all of the new. */
+export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
+  const staging = options.stagingFolder ?? dirname(file);
+  const temporary = join(staging, `tmp_obj_${randomToken(10)}`);
+  mkdirSync(staging, { recursive: true });
+  try {
+    const descriptor = openSync(temporary, "wx", options.mode);
+    try {
+      writeFileSync(descriptor, content);
+      if (options.durable) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    if (options.stagingFolder) mkdirSync(dirname(file), { recursive: true });
+    renameSync(temporary, file);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Reads a JSON cache. One that is missing or damaged reads as absent, and its owner rebuilds it. */
+export function readCache<T>(file: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(file, "utf8")) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeCache(file: string, value: unknown): void {
+  try {
+    replaceFile(file, JSON.stringify(value));
+  } catch {
+    // A cache only saves time: a full or read-only disk must not fail the command that filled it.
+  }
+}
+
+/** Where a program is on PATH. */
+export function findProgram(name: string): string | undefined {
+  const endings = process.platform === "win32" ? [".exe", ".cmd"] : [""];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(existsSync);
+}

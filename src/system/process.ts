@@ -1,0 +1,177 @@
+import { spawn } from "node:child_process";
+import { errorCode, UserError } from "./errors.ts";
+import { randomToken } from "./ids.ts";
+import { descendants, isAlive, processInfo } from "./process-table.ts";
+import { sleep } from "./time.ts";
+
+/** Names a contained program, so that `endJob` can end it even from a later process. */
+export interface Job {
+  pid: number;
+  started: number;
+  mark: string;
+}
+
+export interface RunOptions {
+  cwd?: string;
+  /** Added to this process's environment. An undefined value removes the variable. */
+  env?: NodeJS.ProcessEnv;
+  input?: string | Uint8Array;
+  /** Receives output as it comes; the result's `stdout` and `stderr` then stay empty. */
+  onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
+  /** Hands the program this process's terminal, or sends its output to an open file. */
+  stdio?: "inherit" | number;
+  /** Leaves no descendant behind, however the program ends. Implied by `timeoutMs` and `signal`. */
+  contained?: boolean;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  onStart?: (job: Job) => void;
+}
+
+export interface RunResult {
+  /** The exit code, or 128 plus the number of the signal that ended the program. */
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+  timedOut: boolean;
+}
+
+/** Git gives these to its hooks. Inherited, they point every git command at the hook's repository and index. */
+const GIT_HOOK_VARIABLES =
+  /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|(INTERNAL_SUPER_)?PREFIX|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|CONFIG|CONFIG_PARAMETERS|AUTHOR_\w+)$/;
+const SIGNAL_NUMBERS: Record<string, number> = {
+  SIGHUP: 1,
+  SIGINT: 2,
+  SIGABRT: 6,
+  SIGKILL: 9,
+  SIGSEGV: 11,
+  SIGTERM: 15,
+};
+const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const GRACE_MS = 2000;
+
+let inherited: NodeJS.ProcessEnv | undefined;
+
+function environment(added: NodeJS.ProcessEnv | undefined): NodeJS.ProcessEnv {
+  inherited ??= Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_HOOK_VARIABLES.test(name)));
+  return { ...inherited, ...added };
+}
+
+function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Ends a contained program and all that it started: SIGTERM, then SIGKILL for what is left after a grace period. */
+export async function endJob({ pid, started, mark }: Job): Promise<void> {
+  if (process.platform === "win32") {
+    await run("taskkill", ["/pid", String(pid), "/t", "/f"]);
+    return;
+  }
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    const members = descendants(pid, started, mark);
+    const pidWasReused = isAlive(pid) && !isAlive(pid, started);
+    const group = pidWasReused ? [] : [-pid];
+    for (const target of [...group, ...members]) send(target, signal);
+    const anyLeft = (): boolean =>
+      started ? members.some((member) => isAlive(member)) : group.some((target) => send(target, 0));
+    for (let waited = 0; waited < GRACE_MS && anyLeft(); waited += 10) await sleep(10);
+  }
+}
+
+const jobs = new Set<Job>();
+
+/** A contained program is outside the terminal's process group, so Ctrl-C has to be passed on. */
+async function passOnInterrupt(signal: NodeJS.Signals): Promise<void> {
+  const handledElsewhere = process.listenerCount(signal) > 1;
+  if (handledElsewhere) return;
+  interrupted = Promise.all([...jobs].map(endJob)).then(() => process.exit(128 + (SIGNAL_NUMBERS[signal] ?? 0)));
+}
+let interrupted: Promise<never> | undefined;
+
+function track(job: Job): () => void {
+  if (jobs.size === 0) for (const signal of INTERRUPTS) process.on(signal, passOnInterrupt);
+  jobs.add(job);
+  return () => {
+    jobs.delete(job);
+    if (jobs.size === 0) for (const signal of INTERRUPTS) process.off(signal, passOnInterrupt);
+  };
+}
+
+/** The one place that starts programs. It is asynchronous because Codex's sandbox breaks Node's synchronous spawn. */
+export async function run(command: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
+  const { cwd, input, onOutput, stdio, timeoutMs, signal } = options;
+  const contained = options.contained ?? (timeoutMs !== undefined || signal !== undefined);
+  const mark = `AGENTSTATE_JOB_${randomToken(12)}`;
+  const child = spawn(command, args, {
+    cwd,
+    env: environment(contained ? { ...options.env, [mark]: "1" } : options.env),
+    stdio: stdio === "inherit" ? stdio : [input === undefined ? "ignore" : "pipe", stdio ?? "pipe", stdio ?? "pipe"],
+    detached: contained && stdio !== "inherit" && process.platform !== "win32",
+    windowsHide: true,
+  });
+  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name]?.on("data", (chunk: Buffer) => (onOutput ? onOutput(chunk, name) : output[name].push(chunk)));
+  }
+  // A program may exit without reading its input; its exit code tells the story.
+  child.stdin?.on("error", () => {}).end(input);
+  const closed = new Promise<void>((resolve) => child.on("close", () => resolve()));
+  const exited = new Promise<number>((resolve, reject) => {
+    child.on("exit", (code, endedBy) => resolve(code ?? 128 + (SIGNAL_NUMBERS[endedBy ?? ""] ?? 0)));
+    child.on("error", (error) => reject(errorCode(error) === "ENOENT" ? missingProgram(command) : error));
+  });
+
+  let timedOut = false;
+  if (contained && child.pid) {
+    const job = { pid: child.pid, started: processInfo(child.pid)?.started ?? 0, mark };
+    const untrack = track(job);
+    const end = (): Promise<void> => endJob(job);
+    const onTimeout = (): void => {
+      timedOut = true;
+      void end();
+    };
+    const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, Math.min(timeoutMs, 2 ** 31 - 1));
+    signal?.addEventListener("abort", end);
+    if (signal?.aborted) void end();
+    options.onStart?.(job);
+    await exited;
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", end);
+    await end();
+    await interrupted;
+    untrack();
+    // A descendant that escaped may hold the pipes open for ever.
+    setTimeout(() => child.stdio.map((stream) => stream?.destroy()), GRACE_MS).unref();
+  }
+  const code = await exited;
+  await closed;
+  return { code, stdout: Buffer.concat(output.stdout), stderr: Buffer.concat(output.stderr).toString(), timedOut };
+}
+
+export const runShell = (command: string, options?: RunOptions): Promise<RunResult> =>
+  run("sh", ["-c", command], options);
+
+/** Starts a program that outlives this one and its terminal, writing to the open file `log`. Returns its pid. */
+export function startDetached(
+  command: string,
+  args: string[],
+  log: number,
+  options: RunOptions = {},
+): number | undefined {
+  const env = environment(options.env);
+  const child = spawn(command, args, {
+    cwd: options.cwd,
+    env,
+    stdio: ["ignore", log, log],
+    detached: true,
+    windowsHide: true,
+  });
+  child.unref();
+  return child.pid;
+}
+
+const missingProgram = (command: string): UserError =>
+  new UserError("missing-program", `\`${command}\` could not be started.`, "Install it, or add its folder to PATH.");

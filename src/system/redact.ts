@@ -1,0 +1,74 @@
+export const REDACTED = "[redacted]";
+
+/** Credentials that announce themselves. Hashes and UUIDs look as random, so randomness alone proves nothing. */
+const TOKENS = new RegExp(
+  `(?<![A-Za-z0-9])(?:${[
+    /gh[pousr]_[A-Za-z0-9]{20,}/,
+    /github_pat_\w{20,}/,
+    /gl(?:pat|rt|dt)-[\w-]{20,}/,
+    /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}/,
+    /sk-[A-Za-z0-9]{20,}/,
+    /[sr]k_(?:live|test)_[A-Za-z0-9]{10,}/,
+    /whsec_[A-Za-z0-9+/]{20,}/,
+    /x(?:ox[abeprs]|app)-[A-Za-z0-9-]{10,}/,
+    /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])/,
+    /AIza[\w-]{30,}/,
+    /(?:ya29\.|GOCSPX-)[\w-]{20,}/,
+    /(?:npm|hf|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}/,
+    /pypi-AgE[\w-]{30,}/,
+    /SG\.[\w-]{16,}\.[\w-]{16,}/,
+    /eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+  ]
+    .map((pattern) => pattern.source)
+    .join("|")})`,
+  "g",
+);
+
+/** A key cut short has no END line, so its body is matched by shape. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=[\s\S]{0,200}?[A-Za-z0-9+/]{20})(?:[\w\s+/=:,.>\\-]{0,12000}?-----END [A-Z ]{0,30}-----|(?:(?:[\s>]|\\n)*[A-Za-z0-9+/=]{16,})+)/g;
+
+/** Places where whatever stands is a credential. The first group is kept. */
+const POSITIONS = [
+  /(:\/\/[^\s:/@]{0,100}:)(?![$<{[])[^\s/]{1,200}(?=@[\w[])/g,
+  /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g,
+  /(authorization["']?\s?[:=]\s?["']?(?:bearer|basic|token) )(?![$<{[])[\w.~+/=-]{12,}/gi,
+  /(\bBearer )(?=[\w.~+/-]{0,100}\d)[\w.~+/=-]{16,}/g,
+  /(\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[\w.@-]{1,100}:)(?![$<{[])[^\s"']+/g,
+  /(\bmysql(?:dump)?\b[^\n]{0,200}? -p|\bsshpass -p ?)(?![$<{[])[^\s"']{3,}/g,
+];
+
+const SECRET_NAME =
+  "(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key|secret_key_base)";
+const ASSIGNMENT = new RegExp(
+  `(${SECRET_NAME}["']?(?:[ \\t]?[:=][ \\t]?| is )|--[\\w-]{0,30}${SECRET_NAME} )(?:"([^"\\n]{4,200})"|'([^'\\n]{4,200})'|([^\\s"'\`,;&)]{4,200}))`,
+  "gi",
+);
+const NOT_A_VALUE =
+  /^(?:[$<{[(%=*/]|\.{1,2}\/|[A-Za-z_][\w.]*[([<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|[\w.-]+(?:\/[\w.-]+)*\.[a-z]{1,4}(?::\d+)*$|(?:true|false|null|none|undefined)$)/i;
+
+/** `PASSWORD=letmein` holds a secret; `token: expired` and `secret = readSecret()` are words and code. */
+function isSecretValue(name: string, value: string, quoted: boolean): boolean {
+  if (NOT_A_VALUE.test(value)) return false;
+  const isPassword = /pass|pwd/i.test(name);
+  if (/^[A-Z_-]+=$/.test(name) || (isPassword && (quoted || /\w=$/.test(name)) && !/ is $/.test(name))) return true;
+  const mixed = /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value) && !/^\d+-?[a-z]+\.?$/.test(value);
+  return mixed && value.length >= (isPassword ? 6 : 12);
+}
+
+/** Replaces credentials with a marker. Redacting twice changes nothing more. */
+export function redact(text: string): string {
+  let result = text.replace(PRIVATE_KEY, REDACTED).replace(TOKENS, REDACTED);
+  for (const position of POSITIONS) result = result.replace(position, `$1${REDACTED}`);
+  return result.replace(ASSIGNMENT, (match, name: string, double?: string, single?: string, bare?: string) => {
+    const value = double ?? single ?? bare ?? "";
+    const quote = double ? '"' : single ? "'" : "";
+    return isSecretValue(name, value, bare === undefined) ? `${name}${quote}${REDACTED}${quote}` : match;
+  });
+}
+
+/** The private keys and providers' tokens in a text. Stricter than `redact`, so that ordinary source files have none. */
+export const credentialsIn = (text: string): string[] => [
+  ...(text.match(TOKENS) ?? []),
+  ...(text.match(PRIVATE_KEY) ?? []),
+];

@@ -1,0 +1,32 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the sequences to remove
+const TERMINAL_SEQUENCES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot drive a terminal or reorder what is shown. Tabs and line breaks stay. */
+export const printable = (text: string): string =>
+  text
+    .replace(TERMINAL_SEQUENCES, "")
+    .replace(/\r\n?|[\u0085\u2028\u2029]/g, "\n")
+    .replace(CONTROLS, "");
+
+export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
+
+/** At most `limit` UTF-16 units, ending in an ellipsis where something was cut. */
+export const clip = (text: string, limit: number): string =>
+  text.length <= limit ? text : `${text.slice(0, Math.max(0, limit - 1)).replace(/[\ud800-\udbff]$/, "")}…`;
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : nouns}`;
+
+export const indent = (text: string, prefix = "  "): string => text.replace(/^(?=.)/gm, prefix);
+
+/** One word for `sh`, whatever the text holds. */
+export const shellQuote = (text: string): string =>
+  /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The line, from 1, that holds an offset. */
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+/** Orders by code unit. `localeCompare` loads collation data, and differs between machines. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
