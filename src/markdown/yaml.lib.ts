@@ -1,0 +1,1 @@
+export { Document, isMap, isNode, isScalar, parseDocument, visit } from "yaml";

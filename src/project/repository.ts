@@ -1,0 +1,42 @@
+import { statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { readIfPresent } from "../system/files.ts";
+import { tryGit } from "../system/git.ts";
+
+/** One checkout of the project's repository. */
+export interface Checkout {
+  root: string;
+  gitDir: string;
+  /** The git directory that all worktrees share. */
+  commonDir: string;
+  /** The linked worktree's name, or undefined in the main checkout. */
+  worktree?: string;
+}
+
+/** The checkouts that hold `cwd`, nearest first. It reads git's files because hooks cannot afford to start git. */
+export function* checkoutsAround(cwd: string): Generator<Checkout> {
+  for (let root = resolve(cwd), last = ""; root !== last; last = root, root = dirname(root)) {
+    const dotGit = join(root, ".git");
+    const stats = statSync(dotGit, { throwIfNoEntry: false });
+    if (!stats) continue;
+    const pointer = stats.isFile() ? readIfPresent(dotGit)?.match(/^gitdir: (.+?)\r?$/m)?.[1] : ".git";
+    if (!pointer) continue;
+    const gitDir = resolve(root, pointer);
+    const common = stats.isFile() ? readIfPresent(join(gitDir, "commondir"))?.trim() : undefined;
+    yield { root, gitDir, commonDir: resolve(gitDir, common ?? "."), worktree: common && basename(gitDir) };
+  }
+}
+
+/** The object that a revision names, or undefined: HEAD names nothing before the first commit. */
+export async function resolveRevision(root: string, revision = "HEAD"): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(["rev-parse", "-q", "--verify", "--end-of-options", revision], { cwd: root });
+  return code === 0 ? stdout.toString().trim() : undefined;
+}
+
+/** The checked-out branch, or undefined where HEAD is detached. */
+export async function currentBranch({ root, gitDir }: Checkout): Promise<string | undefined> {
+  const branch = readIfPresent(join(gitDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+  // A reftable repository keeps this placeholder in the file.
+  if (branch !== ".invalid") return branch;
+  return (await tryGit(["branch", "--show-current"], { cwd: root })).stdout.toString().trim() || undefined;
+}

@@ -1,0 +1,113 @@
+import { copyFileSync, lstatSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent } from "../system/files.ts";
+import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
+import { randomToken } from "../system/ids.ts";
+import { credentialsIn } from "../system/redact.ts";
+import type { Checkout } from "./repository.ts";
+
+/** The working tree as a git tree. Nothing refers to the tree until `keepSnapshot`. */
+export interface Snapshot {
+  tree: string;
+  /** The commit that the work sits on, or undefined before the first. */
+  head?: string;
+  /** Uncommitted paths that the tree holds. */
+  changed: string[];
+  /** Uncommitted paths that it leaves out, keeping HEAD's version if there is one. */
+  skipped: { path: string; reason: string }[];
+}
+
+export interface SnapshotOptions {
+  maxFileBytes: number;
+}
+
+const SECRET_FILE =
+  /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(?:\.json)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:p12|pfx|jks|keystore|tfstate))$/i;
+
+/** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
+export async function takeSnapshot(project: Checkout, options: SnapshotOptions): Promise<Snapshot> {
+  const cwd = project.root;
+  const [report, revisions] = await Promise.all([
+    git(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"], { cwd }),
+    tryGit(["rev-parse", "HEAD", "HEAD^{tree}", "--"], { cwd }),
+  ]);
+  const [head, headTree] = revisions.code === 0 ? revisions.stdout.toString().split("\n") : [];
+  const entries = nulSeparated(report).map((line) => ({
+    staged: line[0] !== " " && line[0] !== "?",
+    edited: line[1] !== " ",
+    path: line.slice(3),
+  }));
+  if (headTree && entries.length === 0) return { tree: headTree, head, changed: [], skipped: [] };
+
+  const reasons = new Map<string, string>();
+  for (const { path } of entries) {
+    const reason = await reasonToSkip(cwd, path, options);
+    if (reason) reasons.set(path, reason);
+  }
+  const kept = entries.filter(({ path }) => !reasons.has(path));
+  const toUnstage = entries.filter(({ path, staged }) => staged && reasons.has(path));
+  const tree = await withIndexCopy(project, async (env) => {
+    const withPaths = (args: string[], some: typeof entries): Promise<string> | undefined =>
+      some.length > 0
+        ? git([...WITHOUT_HOOKS, ...args], { cwd, env, input: some.map(({ path }) => `${path}\0`).join("") })
+        : undefined;
+    await withPaths(
+      ["-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      kept.filter(({ edited }) => edited),
+    );
+    await withPaths(["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"], toUnstage);
+    return git([...WITHOUT_HOOKS, "write-tree"], { cwd, env });
+  });
+  return {
+    tree,
+    head,
+    changed: [...new Set(kept.map(({ path }) => path))],
+    skipped: [...reasons].map(([path, reason]) => ({ path, reason })),
+  };
+}
+
+async function reasonToSkip(cwd: string, path: string, { maxFileBytes }: SnapshotOptions): Promise<string | undefined> {
+  if (path.endsWith("/")) return "a repository of its own";
+  const file = join(cwd, path);
+  const stats = ifPresent(() => lstatSync(file));
+  if (!stats?.isFile()) return undefined;
+  if (SECRET_FILE.test(path)) return "may hold secrets";
+  if (stats.size > maxFileBytes) return "too large";
+  let credentials: string[];
+  try {
+    credentials = credentialsIn(readFileSync(file, "latin1"));
+  } catch {
+    return "cannot be read";
+  }
+  if (credentials.length === 0) return undefined;
+  // A made-up key in a committed test fixture is no reason to lose the edits around it.
+  const committed = (await tryGit(["cat-file", "blob", `HEAD:${path}`], { cwd })).stdout.toString("latin1");
+  return credentials.every((credential) => committed.includes(credential)) ? undefined : "holds a secret";
+}
+
+/** Runs git commands against a throwaway copy of the index. */
+export async function withIndexCopy<T>(
+  { gitDir }: Checkout,
+  action: (env: NodeJS.ProcessEnv) => Promise<T>,
+): Promise<T> {
+  const index = join(gitDir, "index");
+  const copy = join(gitDir, `agentstate-index-${randomToken(8)}`);
+  try {
+    const stats = ifPresent(() => statSync(index));
+    if (stats) {
+      copyFileSync(index, copy);
+      // Git rehashes the files that are as new as the index, and a fresh time would hide their edits.
+      utimesSync(copy, stats.atime, stats.mtime);
+    }
+    return await action({ GIT_INDEX_FILE: copy });
+  } finally {
+    rmSync(copy, { force: true });
+  }
+}
+
+/** Holds a tree under `refs/agentstate/<name>`. A ref to a tree stays out of `git log --all`, and `push` skips it. */
+export async function keepSnapshot({ root }: Checkout, name: string, tree: string): Promise<string> {
+  const ref = `refs/agentstate/${name}`;
+  await git([...WITHOUT_HOOKS, "update-ref", ref, tree], { cwd: root });
+  return ref;
+}

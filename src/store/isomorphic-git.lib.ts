@@ -1,0 +1,1 @@
+export { hashBlob, writeCommit, writeObject } from "isomorphic-git";

@@ -1,0 +1,122 @@
+// Keeps what was read from each file of a folder, checked by stat, so that reading does not need the parser.
+import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
+import { MAX_RECORD_BYTES } from "../markdown/outline.ts";
+import { ContentError, errorCode, errorMessage } from "../system/errors.ts";
+import { decodeText, ifPresent, readCache, writeCache } from "../system/files.ts";
+import { checksum } from "../system/ids.ts";
+
+declare const READER_DIGEST: string | undefined;
+/** Changes with the code that reads records, which discards what an older build cached. */
+export const CACHE_VERSION: string = typeof READER_DIGEST === "string" ? READER_DIGEST : "source";
+
+export interface Unreadable {
+  line: number;
+  message: string;
+}
+
+/** `recent` is a checksum, kept while the file is so new that another edit could leave its stat the same. */
+export type Row<Value> = [
+  name: string,
+  ctime: number,
+  size: number,
+  value: Value | null,
+  unreadable?: Unreadable | null,
+  recent?: string,
+];
+
+export interface Source<Value> {
+  folder: string;
+  cacheFile: string;
+  /** For a folder that only the tool writes: while this stays the same, the files are not looked at. */
+  version?: string;
+  read(name: string, text: string): Value;
+}
+
+export interface Listing<Value> {
+  rows: Row<Value>[];
+  /** Whether a file was added, changed or removed behind the cache's back. */
+  changed: boolean;
+}
+
+interface Cache<Value> {
+  reader: string;
+  version?: string;
+  rows: Row<Value>[];
+}
+
+const MAX_RECENT_ROWS = 50;
+
+function loadCache<Value>({ cacheFile }: Source<Value>): Cache<Value> | undefined {
+  const cache = readCache<Cache<Value>>(cacheFile);
+  return cache?.reader === CACHE_VERSION && Array.isArray(cache.rows) ? cache : undefined;
+}
+
+const saveCache = <Value>({ cacheFile, version }: Source<Value>, rows: Row<Value>[]): void =>
+  writeCache(cacheFile, { reader: CACHE_VERSION, version, rows } satisfies Cache<Value>);
+
+/** Whole-second times mean a file system whose clock ticks once in two seconds at worst. */
+const isRecent = ({ ctimeMs }: Stats): boolean => Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
+
+export function scan<Value>(source: Source<Value>): Listing<Value> {
+  const cache = loadCache(source);
+  if (cache && source.version !== undefined && cache.version === source.version)
+    return { rows: cache.rows, changed: false };
+  const known = new Map<string, Row<Value>>();
+  for (const row of cache?.rows ?? []) known.set(row[0], row);
+  const rows: Row<Value>[] = [];
+  let changed = false;
+  let rechecked = 0;
+  const quietly = { throwIfNoEntry: false } as const;
+  for (const name of ifPresent(() => readdirSync(source.folder)) ?? []) {
+    let row = known.get(name);
+    if (!row && !/^[^.].*\.md$/i.test(name)) continue;
+    const stats = lstatSync(`${source.folder}/${name}`, quietly);
+    if (!stats) continue;
+    const isSame = row !== undefined && row[1] === stats.ctimeMs && row[2] === stats.size;
+    if (!row || !isSame || row[5]) {
+      const previous = isSame ? row : undefined;
+      row = readRow(source, name, stats, previous);
+      if (previous && row[3] === previous[3]) rechecked++;
+      else changed = true;
+    }
+    rows.push(row);
+  }
+  changed ||= rows.length !== known.size;
+  if (changed || rechecked > MAX_RECENT_ROWS || (rows.length > 0 && source.version !== cache?.version))
+    saveCache(source, rows);
+  return { rows, changed };
+}
+
+function readRow<Value>(source: Source<Value>, name: string, stats: Stats, previous?: Row<Value>): Row<Value> {
+  const stamp = [name, stats.ctimeMs, stats.size] as const;
+  const recent = isRecent(stats);
+  let sum = "unread";
+  try {
+    if (!stats.isFile()) throw new ContentError("not a regular file; links and folders are not read");
+    if (stats.size > MAX_RECORD_BYTES) throw new ContentError("larger than the limit of 1 MB; split it");
+    const text = decodeText(readFileSync(`${source.folder}/${name}`));
+    if (recent || previous) sum = checksum(text);
+    const value = previous?.[5] === sum && previous[3] ? previous[3] : source.read(name, text);
+    return recent ? [...stamp, value, null, sum] : [...stamp, value];
+  } catch (error) {
+    const isContent = error instanceof ContentError;
+    if (!isContent && !errorCode(error)) throw error;
+    const unreadable = { line: isContent ? error.line : 1, message: errorMessage(error) };
+    // A failed read may succeed next time, so it is marked to be tried again.
+    return recent || !isContent ? [...stamp, null, unreadable, sum] : [...stamp, null, unreadable];
+  }
+}
+
+/** Tells the cache what a write just put in the folder, so that the next reader need not parse it. */
+export function remember<Value>(
+  source: Source<Value>,
+  written: Map<string, { text: string; value: Value } | null>,
+  scanned?: Row<Value>[],
+): void {
+  const rows = (scanned ?? loadCache(source)?.rows ?? []).filter(([name]) => !written.has(name));
+  for (const [name, file] of written) {
+    const stats = file && ifPresent(() => lstatSync(`${source.folder}/${name}`));
+    if (stats) rows.push([name, stats.ctimeMs, stats.size, file.value, null, checksum(file.text)]);
+  }
+  saveCache(source, rows);
+}

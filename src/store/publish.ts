@@ -1,0 +1,121 @@
+// Makes a commit and its files visible together. New files are staged first, so that a full disk stops the write
+// before anything changes. From the moment the intent is saved, the next command finishes what a killed one began.
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ifPresent, readCache, replaceFile } from "../system/files.ts";
+import { checksum } from "../system/ids.ts";
+import { sleep } from "../system/time.ts";
+import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
+import type { Location } from "./location.ts";
+import { BULK, isScript } from "./objects.ts";
+
+export interface FileChange {
+  /** What the file held when it was read; null if it did not exist. */
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+export interface Move {
+  parent: string;
+  commit: string;
+}
+
+interface StagedFile {
+  path: string;
+  before: string | null;
+  action: "write" | "remove" | "keep";
+}
+
+interface Intent extends Move {
+  files: StagedFile[];
+}
+
+const GIT_LOCKS = ["HEAD.lock", "refs/heads/main.lock", "index.lock"];
+const STALE_GIT_LOCK_MS = 5000;
+
+const intentFile = ({ history }: Location): string => join(history, "intent.json");
+const stagingFolder = ({ local }: Location): string => join(local, "staging");
+const fingerprint = (content: Buffer | null | undefined): string | null =>
+  content ? checksum(content.toString("latin1")) : null;
+
+export const hasUnfinishedWrite = (location: Location): boolean => existsSync(intentFile(location));
+
+/** Applies `changes` to the files and moves HEAD. With no `move`, as in a sandbox, only the files change. */
+export async function publish(location: Location, changes: Map<string, FileChange>, move?: Move): Promise<void> {
+  const files = stage(location, changes);
+  if (!move) return putInPlace(location, files);
+  replaceFile(intentFile(location), JSON.stringify({ ...move, files } satisfies Intent));
+  try {
+    await moveHead(location, move);
+  } catch (error) {
+    rmSync(intentFile(location), { force: true });
+    throw error;
+  }
+  await finish(location, files);
+}
+
+/** Completes the write of a process that died. The caller holds the lock. */
+export async function finishInterruptedWrite(location: Location): Promise<void> {
+  if (!hasUnfinishedWrite(location)) return;
+  // The dead process's git may still be running, or may have died too and left its locks.
+  const locks = GIT_LOCKS.map((name) => join(location.history, name));
+  for (let waited = 0; waited < 1000 && locks.some(existsSync); waited += 20) await sleep(20);
+  for (const lock of locks) rmSync(lock, { force: true });
+  const intent = readCache<Intent>(intentFile(location));
+  if (intent && (await historyHead(location)) === intent.parent) await historyGitSucceeds(location, updateRef(intent));
+  const landed = intent && (await historyGitSucceeds(location, ["merge-base", "--is-ancestor", intent.commit, "HEAD"]));
+  await finish(location, landed ? intent.files : []);
+}
+
+function stage(location: Location, changes: Map<string, FileChange>): StagedFile[] {
+  return [...changes].map(([path, { before, after }], index) => {
+    const unchanged = before && after ? before.equals(after) : before === after;
+    if (after && !unchanged) {
+      const options = { durable: changes.size <= BULK, mode: isScript(after) ? 0o777 : 0o666 };
+      replaceFile(join(stagingFolder(location), String(index)), after, options);
+    }
+    return { path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" };
+  });
+}
+
+function putInPlace(location: Location, files: StagedFile[]): void {
+  for (const [index, { path, before, action }] of files.entries()) {
+    const file = join(location.folder, path);
+    // A file saved by hand in the meantime stays; the history has this write's version.
+    if (action === "keep" || fingerprint(existsSync(file) ? readFileSync(file) : null) !== before) continue;
+    if (action === "remove") rmSync(file, { force: true });
+    else {
+      mkdirSync(dirname(file), { recursive: true });
+      ifPresent(() => renameSync(join(stagingFolder(location), String(index)), file));
+    }
+  }
+}
+
+async function finish(location: Location, files: StagedFile[]): Promise<void> {
+  putInPlace(location, files);
+  await refreshIndex(
+    location,
+    files.map(({ path }) => path),
+  );
+  rmSync(intentFile(location), { force: true });
+}
+
+/** The index only makes `git status` quick and truthful, so a person's git holding it does not fail the write. */
+export async function refreshIndex(location: Location, paths: string[]): Promise<void> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  await historyGitSucceeds(location, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+}
+
+const updateRef = ({ commit, parent }: Move): string[] => ["update-ref", "HEAD", commit, parent];
+
+/** Fails if HEAD is no longer `parent`, as when a person commits in the folder at the same moment. */
+async function moveHead(location: Location, move: Move): Promise<void> {
+  if (await historyGitSucceeds(location, updateRef(move))) return;
+  for (const lock of GIT_LOCKS.slice(0, 2).map((name) => join(location.history, name))) {
+    const isFresh = (): boolean =>
+      Math.abs(Date.now() - (ifPresent(() => statSync(lock).mtimeMs) ?? 0)) < STALE_GIT_LOCK_MS;
+    while (isFresh()) await sleep(20);
+    rmSync(lock, { force: true });
+  }
+  await historyGit(location, updateRef(move));
+}

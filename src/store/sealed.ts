@@ -1,0 +1,90 @@
+// Verdicts, approvals and frozen criteria count only as the tool wrote them. A commit names the files that it seals
+// in trailers, and those versions are copied to a mirror beside the history. Readers use the mirror, not the folder.
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent, readCache, readIfPresent, replaceFile } from "../system/files.ts";
+import { historyGit, historyGitSucceeds, historyHead, readObjects } from "./history.ts";
+import type { Location } from "./location.ts";
+
+export const SEALED_FOLDERS: string[] = ["evaluations", "approvals", "frozen"];
+export const SEAL_TRAILER = "Sealed";
+
+export interface Mirror {
+  /** The commit that the mirror has caught up with. */
+  head: string;
+  /** The last commit at which a mirrored file changed. */
+  version: string;
+  /** Paths in sealed folders that something else added, changed or removed. */
+  tampered: string[];
+}
+
+export const isSealedPath = (path: string): boolean => SEALED_FOLDERS.some((folder) => path.startsWith(`${folder}/`));
+export const mirrorFolder = ({ history }: Location): string => join(history, "cache", "sealed");
+const mirrorFile = (location: Location): string => join(mirrorFolder(location), "mirror.json");
+export const readMirror = (location: Location): Mirror | undefined => readCache(mirrorFile(location));
+const saveMirror = (location: Location, mirror: Mirror): void =>
+  replaceFile(mirrorFile(location), JSON.stringify(mirror));
+
+/** Moves the mirror past the tool's own commit without asking git, where that commit touched no sealed folder. */
+export async function followCommit(location: Location, parent: string, commit: string, paths: string[]): Promise<void> {
+  const mirror = readMirror(location);
+  if (mirror?.head !== parent) await catchUp(location);
+  else if (paths.some(isSealedPath)) await replay(location, commit, mirror);
+  else saveMirror(location, { ...mirror, head: commit });
+}
+
+/** Brings the mirror up to HEAD. The caller holds the lock. */
+export async function catchUp(location: Location): Promise<void> {
+  const head = await historyHead(location);
+  const mirror = readMirror(location);
+  if (mirror?.head === head) return;
+  const continues = mirror && (await historyGitSucceeds(location, ["merge-base", "--is-ancestor", mirror.head, head]));
+  if (!continues) {
+    rmSync(mirrorFile(location), { force: true });
+    rmSync(mirrorFolder(location), { recursive: true, force: true });
+  }
+  await replay(location, head, continues ? mirror : undefined);
+}
+
+async function replay(location: Location, head: string, from: Mirror | undefined): Promise<void> {
+  const log = await historyGit(location, [
+    ...["log", "--reverse", "--topo-order", "--full-history", "--no-merges", "--no-show-signature"],
+    ...["--raw", "--root", "--no-abbrev", "--no-renames", "-z"],
+    `--format=%x01%(trailers:key=${SEAL_TRAILER},valueonly)`,
+    from ? `${from.head}..${head}` : head,
+    "--",
+    ...SEALED_FOLDERS,
+  ]);
+  const sealed = new Map<string, string>();
+  const altered = new Map<string, string>();
+  const tampered = new Set(from?.tampered);
+  for (const commit of log.split("\x01")) {
+    const named = new Set(commit.slice(0, commit.indexOf("\0")).split("\n"));
+    for (const [, blob = "", path = ""] of commit.matchAll(/ ([0-9a-f]{40}) [A-Z]\0([^\0]+)/g)) {
+      const isSealed = named.has(path) && /^\w+\/[\w-][\w.-]*$/.test(path);
+      (isSealed ? sealed : altered).set(path, blob);
+      if (isSealed) altered.delete(path);
+      tampered.delete(path);
+    }
+  }
+  const contents = await readObjects(location, [...sealed.values(), ...altered.values()]);
+  const inMirror = (path: string): string => join(mirrorFolder(location), path);
+  for (const path of sealed.keys()) {
+    const content = contents.shift();
+    if (content) replaceFile(inMirror(path), content);
+    else rmSync(inMirror(path), { force: true });
+  }
+  for (const path of altered.keys()) {
+    if (contents.shift()?.toString() !== readIfPresent(inMirror(path))) tampered.add(path);
+  }
+  saveMirror(location, { head, version: from && sealed.size === 0 ? from.version : head, tampered: [...tampered] });
+}
+
+/** Whether anything in a sealed folder was touched since the last commit. It costs a stat for each file. */
+export function sealedFoldersTouched(location: Location): boolean {
+  const since = ifPresent(() => statSync(mirrorFile(location)).mtimeMs) ?? 0;
+  const touched = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > since;
+  return SEALED_FOLDERS.map((name) => join(location.folder, name)).some(
+    (folder) => touched(folder) || ifPresent(() => readdirSync(folder))?.some((name) => touched(`${folder}/${name}`)),
+  );
+}

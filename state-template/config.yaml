@@ -1,0 +1,2 @@
+# `agentstate config` lists every setting.
+format: 1
