@@ -1,0 +1,17 @@
+import type { AgentEvent, ContextUsage, Payload, Reply } from "./events.ts";
+import type { Headless } from "./headless.ts";
+
+/** All that is particular to one client. */
+export interface Adapter {
+  id: string;
+  name: string;
+  /** The executable's name. */
+  program: string;
+  /** Turns a hook's input into one of the tool's events, or nothing where the event is not this adapter's to handle. */
+  readEvent(name: string, payload: Payload): AgentEvent | undefined;
+  /** What the hook prints. */
+  writeReply(name: string, reply: Reply, event: AgentEvent): string;
+  /** How full the conversation is, from the client's own counts. It runs after every tool call, so it must be quick. */
+  contextUsage(event: AgentEvent): ContextUsage | undefined;
+  headless?: Headless;
+}

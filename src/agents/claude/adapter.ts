@@ -1,0 +1,14 @@
+import type { Adapter } from "../adapter.ts";
+import { contextUsage } from "./context.ts";
+import { readEvent, writeReply } from "./events.ts";
+import { headless } from "./headless.ts";
+
+export const claude: Adapter = {
+  id: "claude",
+  name: "Claude Code",
+  program: "claude",
+  readEvent,
+  writeReply,
+  contextUsage,
+  headless,
+};

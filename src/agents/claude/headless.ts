@@ -1,0 +1,72 @@
+import { gist } from "../../system/gist.ts";
+import { textAt } from "../events.ts";
+import { type Headless, jsonLines, type SessionRequest, type SessionResult } from "../headless.ts";
+
+interface Line {
+  type?: string;
+  subtype?: string;
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  structured_output?: unknown;
+  total_cost_usd?: number;
+  session_id?: string;
+  api_error?: string;
+  api_error_status?: number | null;
+  permission_denials?: { tool_name: string; tool_input: unknown }[];
+  rate_limit_info?: { status?: string; resetsAt?: number };
+}
+
+/** `--bare` would isolate as well, but it breaks subscription logins. */
+const readerArgs = ({ instructions = "Answer the request." }: SessionRequest): string[] => [
+  ...["--safe-mode", "--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence"],
+  ...["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--disallowedTools", "Read(./.agentstate/**)"],
+  ...["--system-prompt", instructions],
+];
+
+/** The rules go on the command line because a folder that was never trusted has its own ignored. */
+const workerArgs = ({ allowedCommands = [] }: SessionRequest): string[] => [
+  ...["--permission-mode", "acceptEdits"],
+  ...allowedCommands.flatMap((command) => ["--allowedTools", `Bash(${command}:*)`]),
+];
+
+function outcomeOf(result: Line | undefined, limited: boolean): SessionResult["outcome"] {
+  // An API error has the subtype "success", so only `is_error` tells.
+  if (result && !result.is_error) return "finished";
+  if (limited || result?.api_error_status === 429) return "usage-limit";
+  if (result?.api_error === "no_credential" || result?.api_error_status === 401) return "not-logged-in";
+  return result?.subtype === "error_max_budget_usd" ? "out-of-budget" : "failed";
+}
+
+export const headless: Headless = {
+  command: (request) => ({
+    args: [
+      ...["-p", "--output-format", "stream-json", "--verbose"],
+      ...(request.role === "reader" ? readerArgs(request) : workerArgs(request)),
+      ...(request.schema ? ["--json-schema", JSON.stringify(request.schema)] : []),
+      ...(request.model ? ["--model", request.model] : []),
+      ...(request.maxUsd ? ["--max-budget-usd", String(request.maxUsd)] : []),
+    ],
+    input: request.prompt,
+  }),
+  result({ stdout, stderr, code }) {
+    const lines = jsonLines<Line>(stdout.toString());
+    const result = lines.findLast(({ type }) => type === "result");
+    const limit = lines.findLast(({ type }) => type === "rate_limit_event")?.rate_limit_info;
+    const limited = limit?.status === "rejected";
+    return {
+      outcome: outcomeOf(result, limited),
+      text: result
+        ? (result.result ?? result.errors?.join("\n") ?? "")
+        : gist(stderr) || `Claude Code exited with ${code}.`,
+      answer: result?.structured_output,
+      costUsd: result?.total_cost_usd ?? 0,
+      resetsAt: limited && limit.resetsAt ? limit.resetsAt * 1000 : undefined,
+      denials: (result?.permission_denials ?? []).map(({ tool_name, tool_input }) => ({
+        tool: tool_name,
+        detail: textAt(tool_input, "command") || textAt(tool_input, "file_path"),
+      })),
+      clientSession: lines.find(({ session_id }) => session_id)?.session_id,
+    };
+  },
+};

@@ -1,0 +1,64 @@
+/** What an agent did with a tool, whatever its client calls the tool. */
+export interface ToolCall {
+  /** Pairs a call's start with its end. */
+  id: string;
+  kind: "command" | "edit" | "mcp" | "other";
+  name: string;
+  /** The command line, or an MCP call's arguments as JSON. */
+  detail?: string;
+  /** The files that an edit wrote. */
+  files?: string[];
+}
+
+export type Happening =
+  | { type: "start"; source: "startup" | "resume" | "clear" | "compact" }
+  | { type: "prompt"; text: string; byPerson: boolean }
+  | { type: "tool-start"; call: ToolCall }
+  | { type: "tool-end"; call: ToolCall; failed: boolean; output: string }
+  /** The turn ended. `continued` is set when a hook has already kept this turn going. */
+  | { type: "stop"; lastWords: string; continued: boolean; backgroundWork: boolean }
+  /** The turn was cut off: an API error, or the person's Esc. */
+  | { type: "failure"; reason: string; lastWords?: string }
+  /** The client is about to compact the conversation. */
+  | { type: "compact" }
+  | { type: "end"; reason: string }
+  | { type: "subagent-start" }
+  | { type: "subagent-stop"; agentType: string; lastWords: string };
+
+/** A client's event, as the rest of the tool sees it. */
+export type AgentEvent = Happening & {
+  /** The client's own id for the session. Never empty: an event without one is dropped. */
+  clientSession: string;
+  cwd: string;
+  /** The client's process, where it says. */
+  pid?: number;
+  /** Whether a person is at the terminal, where the client says. */
+  attended?: boolean;
+  transcript?: string;
+  /** Set on events from inside a subagent. */
+  subagent?: string;
+  /** The client's own payload, for its adapter alone. */
+  payload: Payload;
+};
+
+export type Payload = Record<string, unknown>;
+
+/** What a hook has to say. The adapter drops what its client cannot take at that event. */
+export interface Reply {
+  /** Text for the model. */
+  context?: string;
+  /** At a stop: keeps the turn going, for this reason. */
+  block?: string;
+}
+
+export interface ContextUsage {
+  tokens: number;
+  /** The count at which the client would compact, where that is known. */
+  window?: number;
+}
+
+/** Payloads come from other programs, so each field is checked where it is used. */
+export const textAt = (value: unknown, key: string): string => {
+  const inner = (value as Payload | null | undefined)?.[key];
+  return typeof inner === "string" ? inner : "";
+};

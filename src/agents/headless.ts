@@ -1,0 +1,81 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { UserError } from "../system/errors.ts";
+import { type RunOptions, type RunResult, run } from "../system/process.ts";
+import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "./presence.ts";
+
+/** A fresh session with nobody at the terminal. */
+export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "signal" | "onStart"> {
+  /** A reader has read-only tools, and none of the project's hooks, instructions or memory. A worker has them all. */
+  role: "reader" | "worker";
+  cwd: string;
+  prompt: string;
+  /** A reader's system prompt. */
+  instructions?: string;
+  /** JSON Schema, draft 7, of the answer wanted. */
+  schema?: object;
+  /** Commands that a worker may run without asking, each as the words that it starts with. */
+  allowedCommands?: string[];
+  model?: string;
+  maxUsd?: number;
+}
+
+export interface SessionResult {
+  outcome: "finished" | "usage-limit" | "not-logged-in" | "out-of-budget" | "timed-out" | "failed";
+  /** The last message, or what went wrong. */
+  text: string;
+  /** The answer to `schema`, not yet validated. */
+  answer?: unknown;
+  costUsd: number;
+  /** When a usage limit ends, in milliseconds since 1970, where the client says. */
+  resetsAt?: number;
+  /** What the agent tried and was not allowed to do. */
+  denials: { tool: string; detail: string }[];
+  clientSession?: string;
+}
+
+/** How one client is run headless. */
+export interface Headless {
+  /** `scratch` is an empty folder for files that the flags name. It is removed afterwards. */
+  command(request: SessionRequest, scratch: string): { args: string[]; input?: string; env?: NodeJS.ProcessEnv };
+  /** Reads the outcome from the client's structured output, never from the agent's words. */
+  result(output: RunResult): SessionResult;
+}
+
+export async function runHeadless(
+  { program, name, headless }: { program: string; name: string; headless?: Headless },
+  request: SessionRequest,
+): Promise<SessionResult> {
+  if (!headless)
+    throw new UserError("no-headless", `agentstate cannot run ${name} unattended.`, "Choose another client.");
+  const scratch = mkdtempSync(join(tmpdir(), "agentstate-session-"));
+  try {
+    const { args, input, env } = headless.command(request, scratch);
+    // The new session must not be taken for the one that this command may be running in.
+    const unset = Object.fromEntries(
+      [...SESSION_VARIABLES, ...PRESENCE_VARIABLES].map((variable) => [variable, undefined]),
+    );
+    const silenced = request.role === "reader" ? { AGENTSTATE: "off" } : {};
+    const output = await run(program, args, {
+      ...request,
+      input,
+      contained: true,
+      env: { ...unset, ...silenced, ...env, ...request.env },
+    });
+    const result = headless.result(output);
+    return output.timedOut ? { ...result, outcome: "timed-out", text: `${name} ran out of time.` } : result;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The objects of a stream of JSON lines. Clients mix warnings into it. */
+export const jsonLines = <Line>(text: string): Line[] =>
+  text.split("\n").flatMap((line) => {
+    try {
+      return line.startsWith("{") ? [JSON.parse(line)] : [];
+    } catch {
+      return [];
+    }
+  });

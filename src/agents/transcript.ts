@@ -1,0 +1,38 @@
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { ifPresent } from "../system/files.ts";
+import { jsonLines } from "./headless.ts";
+
+const FIRST_READ = 64 * 1024;
+const FURTHEST_READ = 4 * 1024 * 1024;
+
+/**
+ * The newest row of a JSON-lines transcript for which `pick` gives something. It reads from the end, and parses only
+ * the lines that hold one of the `markers`, so the transcript's size does not matter.
+ */
+export function newestInTranscript<Row, Found>(
+  file: string | undefined,
+  markers: string[],
+  pick: (row: Row) => Found | undefined,
+): Found | undefined {
+  const descriptor = file ? ifPresent(() => openSync(file, "r")) : undefined;
+  if (descriptor === undefined) return undefined;
+  try {
+    const { size } = fstatSync(descriptor);
+    for (let reach = FIRST_READ; reach <= FURTHEST_READ; reach *= 8) {
+      const tail = Buffer.allocUnsafe(Math.min(reach, size));
+      let end = readSync(descriptor, tail, 0, tail.length, size - tail.length);
+      while (end > 0) {
+        const start = tail.lastIndexOf(10, end - 1) + 1;
+        const line = tail.subarray(start, end);
+        const [row] = markers.some((marker) => line.includes(marker)) ? jsonLines<Row>(line.toString()) : [];
+        const found = row && pick(row);
+        if (found !== undefined) return found;
+        end = start - 1;
+      }
+      if (reach >= size) break;
+    }
+    return undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { type Command, InvalidArgumentError } from "commander";
+import { describeProblem } from "../records/kind.ts";
+import { openState, type State } from "../records/state.ts";
+import { ContentError, usageError } from "../system/errors.ts";
+import { decodeText } from "../system/files.ts";
+import { print, printJson, warn } from "./output.ts";
+
+/** What a command prints: `json` under `--json`, otherwise `text`. */
+export interface Outcome {
+  json: unknown;
+  /** A function, where making the text costs something. */
+  text: string | (() => string);
+  exitCode?: number;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: commander passes each command's own arguments and options
+type Arguments = any[];
+type Action = (this: Command, ...args: Arguments) => Promise<void>;
+
+function show(command: Command, { json, text, exitCode }: Outcome): void {
+  if (command.optsWithGlobals().json) printJson(json);
+  else {
+    const shown = typeof text === "string" ? text : text();
+    if (shown) print(shown);
+  }
+  if (exitCode) process.exitCode = exitCode;
+}
+
+/** A command that needs no state. The handler gets the arguments, then the options, then the command. */
+export const action = (handler: (...args: Arguments) => Outcome | Promise<Outcome>): Action =>
+  async function (...args) {
+    show(this, await handler(...args));
+  };
+
+/** A command on the state. Unreadable files that it meets are named, and hand edits that it meets are committed. */
+export const withState = (handler: (state: State, ...args: Arguments) => Outcome | Promise<Outcome>): Action =>
+  async function (...args) {
+    const state = await openState(process.cwd(), { seat: this.optsWithGlobals().seat });
+    show(this, await handler(state, ...args));
+    if (state.sawHandEdits) {
+      const { commitHandEdits } = await import("../records/write.ts");
+      await commitHandEdits(state).catch((error) =>
+        warn(`agentstate: hand edits are not committed yet: ${error.message}`),
+      );
+    }
+    for (const problem of state.problems.values()) warn(`agentstate: skipped ${describeProblem(problem)}`);
+  };
+
+/** For an option that can be given several times. */
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function wholeNumber(value: string): number {
+  if (!/^\d{1,6}$/.test(value)) throw new InvalidArgumentError("It must be a whole number, 0 or more.");
+  return Number(value);
+}
+
+export function readStdin(): string {
+  try {
+    return decodeText(readFileSync(0)).replace(/^\ufeff/, "");
+  } catch (error) {
+    throw error instanceof ContentError
+      ? usageError("The standard input is not UTF-8 text.", "Send it as UTF-8.")
+      : error;
+  }
+}
+
+/** For a text argument where `-` means the standard input. */
+export const textOrStdin = (value: string): string => (value === "-" ? readStdin() : value);

@@ -1,0 +1,52 @@
+import { Command } from "commander";
+import { packageVersion } from "../system/package.ts";
+import { emit } from "./output.ts";
+
+interface CommandGroup {
+  names: string[];
+  load: () => Promise<{ register(program: Command): void }>;
+}
+
+/** In the order of `--help`. Only the group that holds the command typed is loaded. */
+const GROUPS: CommandGroup[] = [
+  { names: ["init"], load: () => import("./commands/setup.ts") },
+
+  { names: ["status"], load: () => import("./commands/status.ts") },
+
+  { names: ["task"], load: () => import("./commands/task.ts") },
+
+  { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
+
+  { names: ["review"], load: () => import("./commands/review.ts") },
+
+  { names: ["config"], load: () => import("./commands/config.ts") },
+];
+
+const EXAMPLES = `Examples:
+  agentstate init
+  agentstate task add "Reject expired tokens" --check "npm test"
+  agentstate status
+  agentstate evaluate
+`;
+
+/** The command line for `args`; with no known command among them, all of it. */
+export async function buildProgram(args: string[] = []): Promise<Command> {
+  const program = new Command("agentstate")
+    .description("Lets coding agents work for days without losing their place.")
+    .option("--json", "print one JSON value")
+    .option("--seat <name>", "act as this seat (default: $AGENTSTATE_SEAT, or the worktree's name)")
+    .option("--no-color", "print no colour")
+    .option("-V, --version", "print the version")
+    .addHelpText("before", EXAMPLES)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: (text) => emit(1, text), writeErr: (text) => emit(2, text), outputError: () => {} })
+    .exitOverride();
+  program.on("option:version", () => {
+    emit(1, `${packageVersion()}\n`);
+    process.exit();
+  });
+  const name = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "--seat");
+  const wanted = GROUPS.filter(({ names }) => names.includes(name ?? ""));
+  for (const { load } of wanted.length > 0 ? wanted : GROUPS) (await load()).register(program);
+  return program;
+}

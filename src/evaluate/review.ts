@@ -1,0 +1,51 @@
+import { matchId } from "../records/read.ts";
+import { approvalKind, type ReviewItem, type ReviewSource, type Ruling } from "../records/review.ts";
+import type { State } from "../records/state.ts";
+import { create } from "../records/transaction.ts";
+import { refuseReadOnlyHistory, write } from "../records/write.ts";
+import { UserError } from "../system/errors.ts";
+import { checksum } from "../system/ids.ts";
+
+const SOURCES: ReviewSource[] = [];
+
+export type Waiting = ReviewItem & { id: string };
+
+export async function reviewQueue(state: State): Promise<Waiting[]> {
+  const items: ReviewItem[] = [];
+  for (const source of SOURCES) items.push(...(await source(state)));
+  return items.map((item) => ({ id: `r-${checksum(item.subject).slice(-8)}`, ...item }));
+}
+
+/** Records the person's ruling on items of the queue, and carries it out. */
+export function rule(state: State, ids: string[], ruling: Ruling): Promise<Waiting[]> {
+  if (state.byAgent) {
+    throw new UserError(
+      "person-only",
+      "Only the person can rule on what waits in review.",
+      "Ask them to run `agentstate review` in their own terminal.",
+    );
+  }
+  refuseReadOnlyHistory(state, "review");
+  return write(state, "review", async (tx) => {
+    const queue = await reviewQueue(tx);
+    const items = new Set(
+      ids.map((id) => {
+        const [item, other] = matchId(queue, id);
+        if (!item || other)
+          throw new UserError(
+            "unknown-item",
+            `"${id}" does not name one item in review.`,
+            "Run `agentstate review` to see the ids.",
+          );
+        return item;
+      }),
+    );
+    for (const item of items) {
+      const title = `${ruling === "approved" ? "Approved" : "Rejected"}: ${item.title}`;
+      create(tx, approvalKind, { fields: { subject: item.subject, ruling, topic: item.topic }, title });
+      await item.apply?.(tx, ruling);
+      tx.subject = title;
+    }
+    return [...items];
+  });
+}

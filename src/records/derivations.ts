@@ -1,0 +1,5 @@
+import { refreshProgress } from "./progress.ts";
+import type { Transaction } from "./transaction.ts";
+
+/** What follows from other records. Each runs, in order, before every commit, a hand edit's included. */
+export const DERIVATIONS: ((tx: Transaction) => void | Promise<void>)[] = [refreshProgress];

@@ -1,0 +1,37 @@
+import type { Doc } from "../markdown/document.ts";
+import { UserError } from "../system/errors.ts";
+
+/** One kind of record: a folder of markdown files, and what is cached about each. */
+export interface Kind<Summary extends object = object> {
+  /** In the singular, for messages. */
+  name: string;
+  folder: string;
+  /** What new ids start with. */
+  prefix: string;
+  /** The command that shows this kind's ids. */
+  listCommand: string;
+  /** What lists and derived states need. Keep it small and JSON. Throws `ContentError` for a bad field. */
+  summarize(doc: Doc): Summary;
+}
+
+export type Entry<Summary extends object = object> = Summary & {
+  id: string;
+  title: string;
+  /** From the state's folder, with forward slashes. */
+  path: string;
+};
+
+/** A file that cannot be read. It is left untouched, and work on the others goes on. */
+export interface Problem {
+  path: string;
+  line: number;
+  message: string;
+}
+
+export const describeProblem = ({ path, line, message }: Problem): string => `.agentstate/${path}:${line}: ${message}`;
+
+export class UnreadableError extends UserError {
+  constructor(readonly problem: Problem) {
+    super("unreadable", describeProblem(problem), "Mend that file, then try again. It was left as it is.");
+  }
+}

@@ -1,0 +1,174 @@
+// PROGRESS.md mixes generated lines with typed ones. A generated line ends in a checksum of itself, so one that was
+// edited is recognised as typed, and kept. Typed text past a page moves to a note.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Doc, itemsUnder, readDocument, sectionItems, sectionText } from "../markdown/document.ts";
+import { addSection, removeLines, splice } from "../markdown/edit.ts";
+import { findSections, outlineOf } from "../markdown/outline.ts";
+import { templateFolder } from "../store/create.ts";
+import { CACHE_VERSION } from "../store/listing.ts";
+import { readCache, writeCache } from "../system/files.ts";
+import { checksum } from "../system/ids.ts";
+import { redact } from "../system/redact.ts";
+import { clip, compareText, oneLine, plural } from "../system/text.ts";
+import { nextActionKind } from "./next-action.ts";
+import { noteKind } from "./note.ts";
+import { list, orReport, reading, readText } from "./read.ts";
+import type { State } from "./state.ts";
+import type { Task } from "./task.ts";
+import { byLatestChange, byUrgency, taskGraph } from "./task-graph.ts";
+import { create, putFile, type Transaction } from "./transaction.ts";
+
+export const PROGRESS_FILE = "PROGRESS.md";
+export const PROGRESS_SECTIONS = ["Goal", "Done", "In progress", "Next", "Notes"] as const;
+export type ProgressSection = (typeof PROGRESS_SECTIONS)[number];
+
+const SOURCES = /^(?:tasks\/|evaluations\/|approvals\/|frozen\/|next\/|PROGRESS\.md$)/;
+const TASKS_SHOWN = 6;
+const TYPED_LIMIT = { items: 12, characters: 1500 };
+const MARKED_LINE = /^(.*?) ?<!-- auto (\w{4}) -->(.*)(\r?\n|$)/gm;
+
+const signature = (line: string): string => checksum(line.replace(/^\W+/, "").trim()).slice(-4);
+
+/** The file without its generated lines. */
+export const typedPart = (text: string): string =>
+  text.replace(MARKED_LINE, (_, line: string, mark: string, added: string, ending: string) =>
+    signature(line) === mark && !added.trim() ? "" : line + added + ending,
+  );
+
+export const progressText = (state: State): string =>
+  readText(state, PROGRESS_FILE) ?? readFileSync(join(templateFolder, PROGRESS_FILE), "utf8");
+
+const typedCache = ({ local }: State): string => join(local, "cache", "progress.json");
+
+/** What people and agents typed in each section. It is cached by that text, which few writes change. */
+export const typedProgress = (state: State): TypedProgress => rememberTyped(state, progressText(state));
+
+export interface TypedProgress {
+  goal: string;
+  entries: Record<string, string[]>;
+}
+
+function rememberTyped(state: State, file: string): TypedProgress {
+  const text = typedPart(file);
+  const key = CACHE_VERSION + checksum(text);
+  const cached = readCache<{ key: string; typed: TypedProgress }>(typedCache(state));
+  if (cached?.key === key) return cached.typed;
+  const doc = reading(PROGRESS_FILE, () => readDocument(redact(text)));
+  const typed = {
+    goal: goalIn(doc),
+    entries: Object.fromEntries(PROGRESS_SECTIONS.slice(1).map((name) => [name, sectionItems(doc, name)])),
+  };
+  writeCache(typedCache(state), { key, typed });
+  state.sawHandEdits = true;
+  return typed;
+}
+
+export const goalIn = (progress: Doc): string =>
+  sectionText(progress, "Goal")
+    .replace(/<!--.*?-->/gs, "")
+    .trim();
+
+function generatedLines(state: State): Partial<Record<ProgressSection, string[]>> {
+  const graph = taskGraph(state);
+  const short = (text: string): string => clip(oneLine(text), 100).replaceAll("<", "&lt;");
+  const lines = (tasks: Task[], label: (task: Task) => string, more: string): string[] => [
+    ...tasks.slice(0, TASKS_SHOWN).map((task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`),
+    ...(tasks.length > TASKS_SHOWN ? [`and ${tasks.length - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
+  ];
+  const having = (...statuses: string[]): Task[] => graph.tasks.filter(({ stored }) => statuses.includes(stored));
+  const ready = graph.tasks.filter(graph.isReady).sort(byUrgency);
+  const waiting = having("todo").length - ready.length;
+  const actions = list(state, nextActionKind)
+    .filter(({ text }) => text)
+    .sort((a, b) => compareText(b.created ?? "", a.created ?? ""));
+  return {
+    Done: lines(
+      having("done").sort(byLatestChange),
+      (task) => graph.status(task).replace("done", "done, not verified"),
+      "task list --all",
+    ),
+    "In progress": lines(
+      having("doing", "blocked").sort(byUrgency),
+      (task) => [task.stored, task.stored === "doing" ? task.seat : task.why].filter(Boolean).join(": "),
+      "task list",
+    ),
+    Next: [
+      ...actions.slice(0, TASKS_SHOWN).map(({ id, text }) => `Next action of ${short(id)}: ${short(text)}`),
+      ...lines(ready, () => "ready", "task ready"),
+      ...(waiting > 0 ? [`${plural(waiting, "task")} waiting on others: \`agentstate task graph\``] : []),
+    ],
+  };
+}
+
+/** Moves the first typed entries of each overlong section to a note, leaving half of what fits. */
+function archiveOverflow(tx: Transaction, text: string): string {
+  const outline = outlineOf(text);
+  const overflow = PROGRESS_SECTIONS.slice(1).flatMap((heading) => {
+    const [section] = findSections(outline, [heading]);
+    const items = section ? itemsUnder(section, outline, text) : [];
+    const fitsFrom = (share: number): number =>
+      items.findIndex(
+        ({ start }, index) =>
+          items.length - index <= TYPED_LIMIT.items * share &&
+          (items.at(-1)?.end ?? 0) - start <= TYPED_LIMIT.characters * share,
+      );
+    const moved =
+      fitsFrom(1) === 0 ? [] : items.slice(0, fitsFrom(0.5) < 0 ? (fitsFrom(1) < 0 ? undefined : -1) : fitsFrom(0.5));
+    const [first, last] = [moved[0], moved.at(-1)];
+    return first && last ? { heading, start: first.start, end: last.end } : [];
+  });
+  if (overflow.length === 0) return text;
+  const sections = overflow.map(({ heading, start, end }) => ({ heading, text: text.slice(start, end) }));
+  create(tx, noteKind, { title: `Earlier entries of ${PROGRESS_FILE}`, sections });
+  const shortened = overflow
+    .sort((a, b) => b.start - a.start)
+    .reduce((result, { start, end }) => removeLines(result, start, end), text);
+  return shortened.includes(ARCHIVE_POINTER)
+    ? shortened
+    : withLines(shortened, { Notes: [ARCHIVE_POINTER] }, (line) => `${line}\n`);
+}
+
+const ARCHIVE_POINTER = "<!-- Earlier entries are in notes/: `agentstate note list` -->";
+
+/** Puts lines straight below their sections' headings. */
+function withLines(
+  text: string,
+  lines: Partial<Record<ProgressSection, string[]>>,
+  format: (line: string) => string,
+): string {
+  const outline = outlineOf(text);
+  const wanted = Object.entries(lines).filter(([, entries]) => entries.length > 0);
+  const missing = wanted.find(([name]) => findSections(outline, [name]).length === 0);
+  if (missing) return withLines(addSection(text, missing[0]), lines, format);
+  return wanted
+    .map(([name, entries]) => ({ end: findSections(outline, [name])[0]?.end ?? 0, entries }))
+    .sort((a, b) => b.end - a.end)
+    .reduce((result, { end, entries }) => {
+      const lineEnd = result.indexOf("\n", end) + 1 || result.length;
+      // Without a blank line, a typed paragraph below would become part of the last item.
+      const gap = /^(?:[-*+#]|\r?\n|$)/.test(result.slice(lineEnd, lineEnd + 2)) ? "" : "\n";
+      return splice(
+        result,
+        lineEnd,
+        lineEnd,
+        (result[lineEnd - 1] === "\n" ? "" : "\n") + entries.map(format).join("") + gap,
+      );
+    }, text);
+}
+
+export function refreshProgress(tx: Transaction): void {
+  if (![...tx.changes.keys()].some((path) => SOURCES.test(path))) return;
+  orReport(tx, () => {
+    const before = progressText(tx);
+    const after = reading(PROGRESS_FILE, () =>
+      withLines(
+        archiveOverflow(tx, typedPart(before)),
+        generatedLines(tx),
+        (line) => `- ${line} <!-- auto ${signature(line)} -->\n`,
+      ),
+    );
+    if (after !== readText(tx, PROGRESS_FILE)) putFile(tx, PROGRESS_FILE, after);
+    rememberTyped(tx, after);
+  });
+}

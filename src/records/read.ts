@@ -1,0 +1,181 @@
+import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Doc, readDocument } from "../markdown/document.ts";
+import { textField } from "../markdown/fields.ts";
+import { CACHE_VERSION, type Source, scan } from "../store/listing.ts";
+import { isSealedPath, mirrorFolder, readMirror } from "../store/sealed.ts";
+import { ContentError, UserError } from "../system/errors.ts";
+import { decodeText, ifPresent, readCache, writeCache } from "../system/files.ts";
+import { redact } from "../system/redact.ts";
+import { clip, oneLine } from "../system/text.ts";
+import { type Entry, type Kind, type Problem, UnreadableError } from "./kind.ts";
+import type { State } from "./state.ts";
+
+const stem = (path: string): string => path.slice(path.lastIndexOf("/") + 1, -".md".length);
+
+export function toEntry<Summary extends object>(kind: Kind<Summary>, path: string, doc: Doc): Entry<Summary> {
+  const id = textField(doc, "id") ?? stem(path);
+  const firstLine = doc.body.match(/[^\s#].*/)?.[0];
+  const title = clip(
+    oneLine(doc.title || (typeof doc.fields.title === "string" && doc.fields.title) || firstLine || id),
+    500,
+  );
+  return { id: oneLine(id), title, path, ...kind.summarize(doc) };
+}
+
+/** Sealed records are read from their mirror, and cached beside it, out of a sandboxed agent's reach. */
+const rootOf = (state: State, path: string): string => (isSealedPath(path) ? mirrorFolder(state) : state.folder);
+const cacheOf = (state: State, path: string): string => join(isSealedPath(path) ? state.history : state.local, "cache");
+
+export function sourceOf(state: State, kind: Kind): Source<Entry> {
+  const inside = `${kind.folder}/`;
+  return {
+    folder: join(rootOf(state, inside), kind.folder),
+    cacheFile: join(cacheOf(state, inside), `${kind.folder}.json`),
+    version: isSealedPath(inside) ? readMirror(state)?.version : undefined,
+    read: (name, text) => toEntry(kind, inside + name, readDocument(redact(text))),
+  };
+}
+
+/** Every readable record of a kind, in no set order, with a transaction's own changes. Do not modify the result. */
+export function list<Summary extends object>(state: State, kind: Kind<Summary>): Entry<Summary>[] {
+  let entries = state.entries.get(kind);
+  if (!entries) {
+    entries = withoutDuplicates(state, kind, currentEntries(state, kind));
+    state.entries.set(kind, entries);
+  }
+  return entries as Entry<Summary>[];
+}
+
+function currentEntries(state: State, kind: Kind): Entry[] {
+  let rows = state.rows.get(kind);
+  if (!rows) {
+    const source = sourceOf(state, kind);
+    const listing = scan(source);
+    rows = listing.rows;
+    state.rows.set(kind, rows);
+    state.sawHandEdits ||= listing.changed && source.version === undefined;
+  }
+  const entries: Entry[] = [];
+  for (const row of rows) {
+    const entry = row[3];
+    if (row[4]) report(state, { path: `${kind.folder}/${row[0]}`, ...row[4] });
+    else if (entry && !state.changes.get(entry.path)?.record) entries.push(entry);
+  }
+  for (const { record } of state.changes.values())
+    if (record?.kind === kind && record.entry) entries.push(record.entry);
+  return entries;
+}
+
+export const report = (state: State, problem: Problem): unknown => state.problems.set(problem.path, problem);
+
+/** A copied file repeats an id. The file that is named after the id keeps it. */
+function withoutDuplicates(state: State, kind: Kind, entries: Entry[]): Entry[] {
+  const isNamedById = ({ id, path }: Entry): boolean =>
+    path.length === kind.folder.length + id.length + 4 && path.startsWith(id, kind.folder.length + 1);
+  if (entries.every(isNamedById)) return entries;
+  const owners = new Map(entries.filter(isNamedById).map((entry) => [entry.id, entry]));
+  for (const entry of entries) {
+    const owner = owners.get(entry.id) ?? entry;
+    owners.set(entry.id, owner);
+    if (owner !== entry)
+      report(state, {
+        path: entry.path,
+        line: 1,
+        message: `its id ${entry.id} is already used by ${owner.path}; change or remove the id`,
+      });
+  }
+  return [...owners.values()];
+}
+
+/** The entries that an id, or the start of one, could mean. The `t-` of `t-k3f9` is optional. */
+export function matchId<Found extends { id: string }>(entries: Found[], typed: string): Found[] {
+  const exact = entries.find(({ id }) => id === typed);
+  if (exact) return [exact];
+  const start = typed.trim().toLowerCase();
+  const starting = (skip: (id: string) => number): Found[] =>
+    entries.filter(({ id }) => id.toLowerCase().startsWith(start, skip(id)));
+  const whole = start ? starting(() => 0) : [];
+  return whole.length > 0 || !start ? whole : starting((id) => id.indexOf("-") + 1);
+}
+
+export function find<Summary extends object>(state: State, kind: Kind<Summary>, typed: string): Entry<Summary> {
+  const [first, ...others] = matchId(list(state, kind), typed);
+  if (first && others.length === 0) return first;
+  if (first) {
+    const some = [first, ...others].slice(0, 5).map(({ id }) => id);
+    throw new UserError(
+      "ambiguous-id",
+      `"${typed}" could mean ${some.join(", ")}${others.length > 4 ? " or more" : ""}.`,
+      "Give more of the id.",
+    );
+  }
+  const problem = [...state.problems.values()].find(({ path }) => typed && path.startsWith(`${kind.folder}/${typed}`));
+  if (problem) throw new UnreadableError(problem);
+  throw new UserError(
+    `unknown-${kind.name}`,
+    `No ${kind.name} has the id "${typed}".`,
+    `Run \`agentstate ${kind.listCommand}\` to see the ids.`,
+  );
+}
+
+/** Runs a reader, naming the file and the line where its content is bad. */
+export function reading<T>(path: string, reader: () => T): T {
+  try {
+    return reader();
+  } catch (error) {
+    throw error instanceof ContentError
+      ? new UnreadableError({ path, line: error.line, message: error.message })
+      : error;
+  }
+}
+
+/** Runs a reader whose file may be unreadable, and reports that in place of failing. */
+export function orReport<T>(state: State, reader: () => T): T | undefined {
+  try {
+    return reader();
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error;
+    report(state, error.problem);
+    return undefined;
+  }
+}
+
+/** A state file's text, with a transaction's own changes. Links are not followed. */
+export function readText(state: State, path: string): string | undefined {
+  const change = state.changes.get(path);
+  const file = join(rootOf(state, path), path);
+  const isOwnChange = change && !(change.byHand && isSealedPath(path));
+  const bytes = isOwnChange ? change.after : ifPresent(() => (lstatSync(file).isFile() ? readFileSync(file) : null));
+  return bytes ? reading(path, () => decodeText(bytes)) : undefined;
+}
+
+interface CachedDoc {
+  reader: string;
+  text: string;
+  doc: Doc;
+}
+
+const docCacheFile = (state: State, path: string): string => join(cacheOf(state, path), "documents", `${path}.json`);
+
+export const rememberDoc = (state: State, path: string, text: string, doc: Doc): void =>
+  writeCache(docCacheFile(state, path), { reader: CACHE_VERSION, text, doc } satisfies CachedDoc);
+
+export const forgetDoc = (state: State, path: string): void => rmSync(docCacheFile(state, path), { force: true });
+
+/** The whole of one file. The parser is loaded only if the file changed since it was last parsed. */
+export function readDoc(state: State, path: string): Doc {
+  const pending = state.changes.get(path)?.record?.doc;
+  if (pending) return pending;
+  const source = readText(state, path);
+  if (source === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
+  const cached = readCache<CachedDoc>(docCacheFile(state, path));
+  if (cached?.reader === CACHE_VERSION && cached.text === source) return cached.doc;
+  const text = redact(source);
+  const doc = reading(path, () => readDocument(text));
+  rememberDoc(state, path, text, doc);
+  state.sawHandEdits ||= !isSealedPath(path);
+  return doc;
+}
+
+export const absolutePath = (state: State, { path }: { path: string }): string => join(state.folder, path);

@@ -1,0 +1,33 @@
+import * as v from "valibot";
+import { listSchema, type Setting } from "./setting.ts";
+
+export interface ProjectCheck {
+  run: string;
+  /** Globs. The check runs only where a changed file matches one; with none, always. */
+  paths: string[];
+}
+
+const command = (): v.GenericSchema<unknown, string> =>
+  v.pipe(v.string("it must be a command, in quotes"), v.trim(), v.nonEmpty("it must not be empty"));
+
+export const projectChecks: Setting<ProjectCheck[]> = {
+  key: "checks",
+  about:
+    "The project's checks, run by `evaluate`: commands, or `{run, paths}` to run one only where those paths changed.",
+  schema: () =>
+    listSchema(
+      v.pipe(
+        v.unknown(),
+        v.transform((value) => (typeof value === "object" ? value : { run: value })),
+        v.strictObject({ run: command(), paths: v.optional(listSchema(v.string()), []) }),
+      ),
+    ),
+  fallback: [],
+};
+
+export const installCommands: Setting<string[]> = {
+  key: "install",
+  about: "Commands that install the project's dependencies in a fresh checkout.",
+  schema: () => listSchema(command()),
+  fallback: [],
+};

@@ -1,0 +1,132 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { lineEndingOf } from "../../markdown/edit.ts";
+import { readMapping, spliceMapping } from "../../markdown/yaml.ts";
+import { CACHE_VERSION } from "../../store/listing.ts";
+import { CONFIG_FILE } from "../../store/location.ts";
+import { UserError } from "../../system/errors.ts";
+import { readCache, readIfPresent, replaceFile, writeCache } from "../../system/files.ts";
+import { redact } from "../../system/redact.ts";
+import { lineAt } from "../../system/text.ts";
+import { UnreadableError } from "../kind.ts";
+import { orReport, reading, readText } from "../read.ts";
+import type { State } from "../state.ts";
+import { putFile, type Transaction } from "../transaction.ts";
+
+export interface Setting<Value = unknown> {
+  /** A top-level key of config.yaml, in kebab case. */
+  key: string;
+  /** One sentence, for `agentstate config` and the manual. */
+  about: string;
+  /** A function, so that only the schemas in use are built. */
+  schema: () => v.GenericSchema<unknown, Value>;
+  fallback: Value;
+  /**
+   * A switch that makes hooks run something or reach the network. It is kept beside the history, where a sandboxed
+   * agent and `sync` cannot set it.
+   */
+  optIn?: true;
+}
+
+export interface Config {
+  values: Record<string, unknown>;
+  lines: Record<string, number>;
+}
+
+export function parseConfig(text: string): Config {
+  const { values, spans } = reading(CONFIG_FILE, () => readMapping(text, "core"));
+  return { values, lines: Object.fromEntries(Object.entries(spans).map(([key, [at]]) => [key, lineAt(text, at)])) };
+}
+
+export function readConfig(state: State): Config {
+  const text = readText(state, CONFIG_FILE) ?? "";
+  const file = join(state.local, "cache", "config.json");
+  const cached = readCache<{ reader: string; text: string; config: Config }>(file);
+  if (cached?.reader === CACHE_VERSION && cached.text === text) return cached.config;
+  const config = parseConfig(text);
+  if (redact(text) === text) writeCache(file, { reader: CACHE_VERSION, text, config });
+  return config;
+}
+
+const optInFile = ({ history }: State): string => join(history, "opt-ins.json");
+
+function readOptIns(state: State): Record<string, unknown> {
+  try {
+    return JSON.parse(readIfPresent(optInFile(state)) ?? "{}");
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new UserError(
+      "unreadable",
+      `${optInFile(state)} is not valid JSON.`,
+      "Mend or delete it; `agentstate config` writes it.",
+    );
+  }
+}
+
+/** A setting's value in a config, or an error that names its line. */
+export function settingIn<Value>({ values, lines }: Config, { key, schema, fallback }: Setting<Value>): Value {
+  if (values[key] == null) return fallback;
+  const parsed = v.safeParse(schema(), values[key]);
+  if (parsed.success) return parsed.output;
+  throw new UnreadableError({
+    path: CONFIG_FILE,
+    line: lines[key] ?? 1,
+    message: `\`${key}\`: ${parsed.issues[0].message}`,
+  });
+}
+
+/** Throws where the settings cannot be read: grading with a default in place of the person's checks would be wrong. */
+export const readSetting = <Value>(state: State, setting: Setting<Value>): Value =>
+  settingIn(setting.optIn ? { values: readOptIns(state), lines: {} } : readConfig(state), setting);
+
+/** For work that must go on while the settings are broken. The problem is still reported. */
+export const settingOrFallback = <Value>(state: State, setting: Setting<Value>): Value =>
+  orReport(state, () => readSetting(state, setting)) ?? setting.fallback;
+
+/** Sets a value or, with undefined, returns to the default. Comments in config.yaml stay. */
+export function putSetting(tx: Transaction, { key, schema, optIn }: Setting, value: unknown): void {
+  const parsed = value === undefined ? undefined : v.safeParse(schema(), value);
+  if (parsed?.issues)
+    throw new UserError(
+      "bad-setting",
+      `\`${key}\`: ${parsed.issues[0].message}`,
+      "Run `agentstate config` to see the settings.",
+      2,
+    );
+  if (optIn) {
+    if (tx.byAgent)
+      throw new UserError(
+        "person-only",
+        `Only the person can set \`${key}\`.`,
+        "Ask them to run this in their own terminal.",
+      );
+    replaceFile(optInFile(tx), `${JSON.stringify({ ...readOptIns(tx), [key]: value }, null, 2)}\n`, { durable: true });
+    return;
+  }
+  const text = readText(tx, CONFIG_FILE) ?? "";
+  putFile(
+    tx,
+    CONFIG_FILE,
+    reading(CONFIG_FILE, () => spliceMapping(text, key, value, lineEndingOf(text))),
+  );
+}
+
+/** YAML 1.2 reads `on` and `no` as words, and people type them as switches. */
+export const switchSchema = (): v.GenericSchema<unknown, boolean> =>
+  v.pipe(
+    v.unknown(),
+    v.transform((value) => String(value).toLowerCase()),
+    v.picklist(["true", "false", "on", "off", "yes", "no"], "it must be true or false"),
+    v.transform((word) => ["true", "on", "yes"].includes(word)),
+  );
+
+export const positiveSchema = (): v.GenericSchema<unknown, number> =>
+  v.pipe(v.number("it must be a number"), v.gtValue(0, "it must be above 0"));
+
+/** A list, or a single item without the brackets. */
+export const listSchema = <Item>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> =>
+  v.pipe(
+    v.unknown(),
+    v.transform((value): unknown[] => (Array.isArray(value) ? value : [value])),
+    v.array(item),
+  );

@@ -1,0 +1,75 @@
+import { sessionFromEnvironment } from "../agents/presence.ts";
+import type { Doc } from "../markdown/document.ts";
+import { prepareToRead } from "../store/access.ts";
+import type { Row } from "../store/listing.ts";
+import { type Location, locate } from "../store/location.ts";
+import type { FileChange } from "../store/publish.ts";
+import { usageError } from "../system/errors.ts";
+import type { Entry, Kind, Problem } from "./kind.ts";
+
+/** Who is acting. */
+export interface Actor {
+  seat: string;
+  /** The id of the session's record, when an agent's session is known. */
+  session?: string;
+  /** Whether this runs inside an agent's session, as opposed to a person's terminal. */
+  byAgent: boolean;
+}
+
+/** A change that a transaction has made but not yet committed. */
+export interface Change extends FileChange {
+  record?: { kind: Kind; entry?: Entry; doc?: Doc };
+  /** Made outside the tool, and so never sealed. */
+  byHand?: boolean;
+}
+
+/** The state as one command sees it. Each folder is read once; `reopen` looks again. */
+export interface State extends Location, Actor {
+  rows: Map<Kind, Row<Entry>[]>;
+  entries: Map<Kind, Entry[]>;
+  changes: Map<string, Change>;
+  /** The unreadable files met so far, by path. */
+  problems: Map<string, Problem>;
+  /** Set once a read has met a file that changed outside the tool. */
+  sawHandEdits: boolean;
+}
+
+export const DEFAULT_SEAT = "main";
+
+export function checkSeatName(seat: string): string {
+  if (/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(seat)) return seat;
+  throw usageError(`"${seat}" cannot name a seat.`, "Use up to 64 letters, digits, dots, dashes and underscores.");
+}
+
+/** A view of the state that has checked nothing, for the hooks that only append to a journal. */
+export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
+  const present = sessionFromEnvironment();
+  const named = actor.seat ?? (process.env.AGENTSTATE_SEAT || undefined);
+  const worktree = location.project.worktree
+    ?.replace(/[^\p{L}\p{N}_.-]/gu, "-")
+    .replace(/^[_.-]+/, "")
+    .slice(0, 64);
+  return {
+    project: location.project,
+    history: location.history,
+    folder: location.folder,
+    local: location.local,
+    seat: named === undefined ? worktree || DEFAULT_SEAT : checkSeatName(named),
+    session: actor.session ?? present.session,
+    byAgent: actor.byAgent ?? present.byAgent,
+    rows: new Map(),
+    entries: new Map(),
+    changes: new Map(),
+    problems: new Map(),
+    sawHandEdits: false,
+  };
+}
+
+export async function openState(where: string | Location, actor?: Partial<Actor>): Promise<State> {
+  const location = typeof where === "string" ? locate(where) : where;
+  await prepareToRead(location);
+  return stateAt(location, actor);
+}
+
+/** A fresh view for the same actor. Long-lived processes take one for each step. */
+export const reopen = (state: State): Promise<State> => openState(state, state);

@@ -1,0 +1,114 @@
+import { compareText } from "../system/text.ts";
+import { list, matchId } from "./read.ts";
+import { DEFAULT_SEAT, type State } from "./state.ts";
+import { type StoredStatus, type Task, taskKind } from "./task.ts";
+import { type Verdict, verdictKind } from "./verdict.ts";
+
+export type Status = StoredStatus | "verified" | "accepted";
+
+/** The tasks, and all that is derived from them and their verdicts. */
+export interface TaskGraph {
+  tasks: Task[];
+  /** The task that an id in `after` or `parent` means. People type the start of an id there too. */
+  get(id: string): Task | undefined;
+  status(task: Task): Status;
+  newestVerdict(task: Task): Verdict | undefined;
+  /** The ids in `after` that are not finished or dropped. A missing or unreadable task is not finished. */
+  waitingOn(task: Task): string[];
+  isReady(task: Task): boolean;
+}
+
+export const isClosed = ({ stored }: Task): boolean => stored === "done" || stored === "dropped";
+
+/** The most urgent first, then the oldest. */
+export const byUrgency = (a: Task, b: Task): number =>
+  a.priority - b.priority || compareText(a.created ?? "", b.created ?? "") || compareText(a.id, b.id);
+
+export const byLatestChange = (a: Task, b: Task): number =>
+  compareText(b.changed ?? b.created ?? "", a.changed ?? a.created ?? "") || compareText(a.id, b.id);
+
+export function taskGraph(state: State): TaskGraph {
+  const tasks = list(state, taskKind);
+  const byId = new Map<string, Task | undefined>();
+  for (const task of tasks) byId.set(task.id, task);
+  let verdicts: Map<string | undefined, Verdict> | undefined;
+
+  const get = (id: string): Task | undefined => {
+    if (!byId.has(id)) {
+      const matches = id.length >= 4 ? matchId(tasks, id) : [];
+      byId.set(id, matches.length === 1 ? matches[0] : undefined);
+    }
+    return byId.get(id);
+  };
+  const newestVerdict = (task: Task): Verdict | undefined => {
+    verdicts ??= newestByTask(list(state, verdictKind));
+    return verdicts.get(task.id);
+  };
+  const isOpen = (id: string): boolean => {
+    const task = get(id);
+    return !task || !isClosed(task);
+  };
+  return {
+    tasks,
+    get,
+    newestVerdict,
+    status: (task) => (task.stored === "done" ? earnedStatus(task, newestVerdict(task)) : task.stored),
+    waitingOn: (task) => task.after.filter(isOpen),
+    isReady: (task) => task.stored === "todo" && !task.after.some(isOpen),
+  };
+}
+
+function newestByTask(verdicts: Verdict[]): Map<string | undefined, Verdict> {
+  const newest = new Map<string | undefined, Verdict>();
+  for (const verdict of verdicts) {
+    if (verdict.created >= (newest.get(verdict.task)?.created ?? "")) newest.set(verdict.task, verdict);
+  }
+  return newest;
+}
+
+function earnedStatus(task: Task, verdict: Verdict | undefined): Status {
+  if (!verdict || !task.criteria.every((key) => verdict.criteria.includes(key))) return "done";
+  return verdict.result === "pass" ? "verified" : verdict.result === "accepted" ? "accepted" : "done";
+}
+
+/** A cycle as the ids along it, ending where it began. It keeps its own stack, since chains can be very long. */
+export function findCycle(starts: Iterable<string>, edges: (id: string) => string[]): string[] | undefined {
+  const finished = new Set<string>();
+  for (const start of starts) {
+    if (finished.has(start)) continue;
+    const stack = [{ id: start, rest: [...edges(start)] }];
+    const onPath = new Set([start]);
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const id = top.rest.pop();
+      if (id === undefined) {
+        finished.add(top.id);
+        onPath.delete(top.id);
+        stack.pop();
+      } else if (onPath.has(id)) {
+        const path = [...onPath];
+        return [...path.slice(path.indexOf(id)), id];
+      } else if (!finished.has(id)) {
+        onPath.add(id);
+        stack.push({ id, rest: [...edges(id)] });
+      }
+    }
+  }
+  return undefined;
+}
+
+/** A cycle of `after` links, or of `parent` links, that can be reached from the tasks given. */
+export function cycleIn(graph: TaskGraph, from: Task[] = graph.tasks): string[] | undefined {
+  const starts = from.map(({ id }) => id);
+  const along = (links: (task: Task) => string[]): string[] | undefined =>
+    findCycle(starts, (id) => {
+      const task = graph.get(id);
+      return task ? links(task).map((link) => graph.get(link)?.id ?? link) : [];
+    });
+  return along(({ after }) => after) ?? along(({ parent }) => (parent ? [parent] : []));
+}
+
+/** The task that the seat is working on: the one that it started last. */
+export const heldTask = (state: State): Task | undefined =>
+  list(state, taskKind)
+    .filter(({ stored, seat }) => stored === "doing" && (seat ?? DEFAULT_SEAT) === state.seat)
+    .sort(byLatestChange)[0];

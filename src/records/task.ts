@@ -1,0 +1,111 @@
+import { type Doc, sectionItems } from "../markdown/document.ts";
+import { badField, flagField, listField, textField } from "../markdown/fields.ts";
+import { checksum } from "../system/ids.ts";
+import { oneLine } from "../system/text.ts";
+import type { Entry, Kind } from "./kind.ts";
+
+export type StoredStatus = "todo" | "doing" | "blocked" | "done" | "dropped";
+
+export interface TaskSummary {
+  stored: StoredStatus;
+  /** Set where someone typed a status that only `evaluate` or `review` can give. It reads as `done`. */
+  claimed?: string;
+  priority: number;
+  after: string[];
+  parent?: string;
+  /** The seat that holds the task. */
+  seat?: string;
+  /** Why it is blocked or dropped. */
+  why?: string;
+  /** It must not be done twice, so nothing retries or reopens it without a person. */
+  once?: true;
+  /** A checksum of each criterion, to compare with what a verdict graded. */
+  criteria: string[];
+  created?: string;
+  /** When its status last changed. */
+  changed?: string;
+}
+
+export type Task = Entry<TaskSummary>;
+
+/** A sentence for the evaluator to judge, or a command that must exit 0. */
+export interface Criterion {
+  kind: "prose" | "check";
+  text: string;
+}
+
+export const ACCEPTANCE = ["Acceptance", "Acceptance criteria", "Criteria"] as const;
+export const DEFAULT_PRIORITY = 2;
+
+const STATUS_WORDS: Record<StoredStatus, string[]> = {
+  todo: ["todo", "open", "pending"],
+  doing: ["doing", "inprogress", "started", "wip"],
+  blocked: ["blocked"],
+  done: ["done", "complete", "completed", "finished", "verified", "accepted"],
+  dropped: ["dropped", "cancelled", "canceled"],
+};
+
+function readStatus(doc: Doc): Pick<TaskSummary, "stored" | "claimed"> {
+  const word = (textField(doc, "status") ?? "todo").toLowerCase().replace(/[\s_-]/g, "");
+  const statuses = Object.keys(STATUS_WORDS) as StoredStatus[];
+  const stored = statuses.find((status) => STATUS_WORDS[status].includes(word));
+  if (!stored) throw badField(doc, "status", `one of ${statuses.join(", ")}`);
+  return { stored, claimed: word === "verified" || word === "accepted" ? word : undefined };
+}
+
+function readPriority(doc: Doc): number {
+  const digits = (textField(doc, "priority") ?? String(DEFAULT_PRIORITY)).match(/^p?(\d{1,6})$/i)?.[1];
+  if (digits === undefined) throw badField(doc, "priority", "a whole number, 0 being the most urgent");
+  return Number(digits);
+}
+
+const CHECK = /^(?:\*\*)?check(?:\*\*)?\s?:(?:\*\*)?\s*(\S.*)$/is;
+
+/** `check: run it by hand` is a check too: the person wrote the label, and a wrong command fails loudly. */
+export function readCriterion(item: string): Criterion {
+  const rest = item.match(CHECK)?.[1];
+  if (rest === undefined) return { kind: "prose", text: item };
+  const fenced = rest.match(/^(`{3,}|~{3,})\w*\n(.*?)\n\1\s*$/s)?.[2];
+  const inline = rest.match(/^(`+)(?!`)(.*?[^`])\1(?!`)/s)?.[2];
+  return { kind: "check", text: (fenced ?? inline ?? rest).trim() };
+}
+
+export function writeCriterion({ kind, text }: Criterion): string {
+  if (kind === "prose") return text;
+  const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  if (text.includes("\n")) return `check:\n${ticks}\`\`sh\n${text}\n${ticks}\`\``;
+  return text.includes("`") ? `check: ${ticks} ${text} ${ticks}` : `check: ${ticks}${text}${ticks}`;
+}
+
+/** A check nested under a prose criterion is a criterion of its own. */
+export const criteriaOf = (doc: Doc): Criterion[] =>
+  sectionItems(doc, ...ACCEPTANCE).flatMap((item) => {
+    if (CHECK.test(item)) return readCriterion(item);
+    const lines = item.split("\n");
+    const nested = (line: string): string => line.replace(/^\s*(?:[-*+]|\d+[.)])?\s*(?:\[[ xX]\]\s+)?/, "");
+    const checks = lines.map(nested).filter((line) => CHECK.test(line));
+    return [lines.filter((line) => !CHECK.test(nested(line))).join("\n"), ...checks].filter(Boolean).map(readCriterion);
+  });
+
+/** Rewrapping a sentence does not make it another criterion. */
+export const criterionKey = ({ kind, text }: Criterion): string =>
+  checksum(`${kind}:${kind === "prose" ? oneLine(text) : text}`);
+
+export const taskKind: Kind<TaskSummary> = {
+  name: "task",
+  folder: "tasks",
+  prefix: "t",
+  listCommand: "task list --all",
+  summarize: (doc) => ({
+    ...readStatus(doc),
+    priority: readPriority(doc),
+    after: listField(doc, "after"),
+    parent: textField(doc, "parent"),
+    seat: textField(doc, "seat"),
+    why: textField(doc, "why"),
+    once: flagField(doc, "once") || undefined,
+    criteria: criteriaOf(doc).map(criterionKey),
+    created: textField(doc, "created"),
+    changed: textField(doc, "changed"),
+  }),
+};

@@ -1,0 +1,135 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readDocument } from "../markdown/document.ts";
+import { type Draft, renderDocument } from "../markdown/render.ts";
+import type { Trailer } from "../store/commit.ts";
+import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
+import { ContentError, UserError } from "../system/errors.ts";
+import { newId } from "../system/ids.ts";
+import { redact } from "../system/redact.ts";
+import { printable } from "../system/text.ts";
+import { timestamp } from "../system/time.ts";
+import { type Entry, type Kind, UnreadableError } from "./kind.ts";
+import { reading, readText, toEntry } from "./read.ts";
+import type { Change, State } from "./state.ts";
+
+/** The state inside `write`: locked, freshly read, and showing its own changes. */
+export interface Transaction extends State {
+  /** The commit's subject. */
+  subject: string;
+  trailers: Trailer[];
+  /** The project's HEAD, or undefined before its first commit. */
+  projectHead: string | undefined;
+  /** False in a sandbox, where the write lands in the files and the next hook commits it. */
+  commits: boolean;
+}
+
+export function redactBytes(bytes: Buffer): Buffer {
+  if (bytes.includes(0)) return bytes;
+  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+  return Buffer.from(redact(bytes.toString(encoding)), encoding);
+}
+
+/** Redacts each string by itself, before YAML quoting or a line break can disguise a secret. */
+export function redactDeep<T>(value: T): T {
+  if (typeof value === "string") return redact(printable(value)) as T;
+  if (Array.isArray(value)) return value.map(redactDeep) as T;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, redactDeep(inner)])) as T;
+}
+
+function stage(tx: Transaction, path: string, after: Buffer | null, record?: Change["record"]): void {
+  if (path.split(/[/\\]/).some((part) => /^(\.{0,2}|\.git|\.local)$/i.test(part)) || /[\0\n]/.test(path)) {
+    throw new UserError(
+      "bad-path",
+      `"${path}" cannot name a file in the state.`,
+      "Use a plain name inside .agentstate/.",
+    );
+  }
+  const file = join(tx.folder, path);
+  const earlier = tx.changes.get(path);
+  const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
+  tx.changes.set(path, { before, after, record });
+  if (record) tx.entries.delete(record.kind);
+}
+
+/** Writes or, with null, removes a file that is not a record, such as PROGRESS.md or an attachment. */
+export function putFile(tx: Transaction, path: string, content: string | Buffer | null): void {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  if (bytes && bytes.length > MAX_FILE_BYTES) {
+    throw new UserError(
+      "too-large",
+      `${path} is over the limit of 10 MB for a file in the state.`,
+      "Keep it elsewhere and save a shorter part.",
+    );
+  }
+  stage(tx, path, bytes && redactBytes(bytes));
+}
+
+/** Sets a record's whole text. What could not be read back is refused. */
+export function put<Summary extends object>(
+  tx: Transaction,
+  kind: Kind<Summary>,
+  path: string,
+  source: string,
+): Entry<Summary> {
+  const text = redact(source);
+  const doc = refusingBadContent(kind, () => readDocument(text));
+  const entry = refusingBadContent(kind, () => toEntry(kind, path, doc));
+  stage(tx, path, Buffer.from(text), { kind, entry, doc });
+  return entry;
+}
+
+function refusingBadContent<T>(kind: Kind, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof ContentError)) throw error;
+    throw new UserError(
+      "bad-content",
+      `The ${kind.name} cannot be saved: ${error.message}.`,
+      "Shorten or simplify the text. Nothing was changed.",
+    );
+  }
+}
+
+export const pathOf = (kind: Kind, id: string): string => `${kind.folder}/${id}.md`;
+
+/** Adds a record stamped with its time, or replaces the one with the `id` given. */
+export function create<Summary extends object>(
+  tx: Transaction,
+  kind: Kind<Summary>,
+  draft: Draft,
+  id: string = newId(kind.prefix),
+): Entry<Summary> {
+  const fields = { id, ...draft.fields, created: draft.fields?.created ?? timestamp() };
+  return put(tx, kind, pathOf(kind, id), renderDocument(redactDeep({ ...draft, fields })));
+}
+
+/** Changes a record's text, with the splices in markdown/edit.ts. */
+export function edit<Summary extends object>(
+  tx: Transaction,
+  kind: Kind<Summary>,
+  { path }: { path: string },
+  change: (text: string) => string,
+): Entry<Summary> {
+  const text = readText(tx, path);
+  if (text === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
+  return put(
+    tx,
+    kind,
+    path,
+    reading(path, () => change(text)),
+  );
+}
+
+export const remove = (tx: Transaction, kind: Kind, { path }: { path: string }): void =>
+  stage(tx, path, null, { kind });
+
+/** The fields that say who wrote a record. */
+export const authorship = ({ seat, session, byAgent }: State): Record<string, string | undefined> => ({
+  by: byAgent ? "agent" : "person",
+  seat,
+  session,
+});

@@ -1,0 +1,43 @@
+import { readMapping } from "../markdown/yaml.ts";
+import { ALL_SETTINGS } from "../records/settings/catalog.ts";
+import { putSetting, type Setting, settingOrFallback } from "../records/settings/setting.ts";
+import type { State } from "../records/state.ts";
+import { write } from "../records/write.ts";
+import { ContentError, usageError } from "../system/errors.ts";
+
+export interface SettingView {
+  key: string;
+  value: unknown;
+  about: string;
+  optIn: boolean;
+}
+
+export function settingNamed(key: string): Setting {
+  const setting = ALL_SETTINGS.find((candidate) => candidate.key === key);
+  if (!setting) throw usageError(`There is no setting "${key}".`, "Run `agentstate config` to see them all.");
+  return setting;
+}
+
+export const viewSetting = (state: State, setting: Setting): SettingView => ({
+  key: setting.key,
+  value: settingOrFallback(state, setting) ?? null,
+  about: setting.about,
+  optIn: setting.optIn ?? false,
+});
+
+/** Numbers, switches, `[lists]` and `{maps}` are read as YAML. Anything else is text, `#` and `: ` included. */
+function readValue(typed: string): unknown {
+  if (!/^(?:\[.*\]|\{.*\}|-?[\d.]+|true|false)$/s.test(typed.trim())) return typed;
+  try {
+    return readMapping(`value: ${typed}`, "core").values.value;
+  } catch (error) {
+    throw error instanceof ContentError ? usageError(error.message, "Write a list as `[a, b]`.") : error;
+  }
+}
+
+/** Sets a setting from the text that the person typed or, with undefined, returns it to its default. */
+export const changeSetting = (state: State, setting: Setting, typed: string | undefined): Promise<void> =>
+  write(state, "config", (tx) => {
+    tx.subject = typed === undefined ? `Unset ${setting.key}` : `Set ${setting.key} to ${typed}`;
+    putSetting(tx, setting, typed === undefined ? undefined : readValue(typed));
+  });

@@ -1,0 +1,87 @@
+import { decisionKind } from "../records/decision.ts";
+import { nextActionOf } from "../records/next-action.ts";
+import { typedProgress } from "../records/progress.ts";
+import { list, orReport } from "../records/read.ts";
+import { readConfig } from "../records/settings/setting.ts";
+import type { State } from "../records/state.ts";
+import { byLatestChange, byUrgency, cycleIn, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
+import { commitHandEdits } from "../records/write.ts";
+import { hookErrors } from "../store/hook-log.ts";
+import { readMirror, sealedFoldersTouched } from "../store/sealed.ts";
+import { age } from "../system/time.ts";
+import { type TaskView, viewTask } from "../tasks/view.ts";
+
+export interface ProjectStatus {
+  goal: string;
+  seat: string;
+  next: string | null;
+  counts: Record<Status, number> & { ready: number };
+  /** The first few of each. */
+  active: TaskView[];
+  unverified: TaskView[];
+  ready: TaskView[];
+  /** What a person should look at, a sentence each. */
+  warnings: string[];
+}
+
+const SHOWN = 5;
+const DAY_MS = 86_400_000;
+
+export async function projectStatus(state: State): Promise<ProjectStatus> {
+  if (sealedFoldersTouched(state)) await commitHandEdits(state);
+  const graph = taskGraph(state);
+  const counts = { todo: 0, ready: 0, doing: 0, blocked: 0, done: 0, verified: 0, accepted: 0, dropped: 0 };
+  for (const task of graph.tasks) counts[graph.status(task)]++;
+  const ready = graph.tasks.filter(graph.isReady).sort(byUrgency);
+  const first = (tasks: typeof ready): TaskView[] => tasks.slice(0, SHOWN).map((task) => viewTask(state, task, graph));
+  // Read so that their problems are named.
+  list(state, decisionKind);
+  orReport(state, () => readConfig(state));
+  return {
+    goal: orReport(state, () => typedProgress(state).goal) ?? "",
+    seat: state.seat,
+    next: nextActionOf(state)?.text ?? null,
+    counts: { ...counts, ready: ready.length },
+    active: first(graph.tasks.filter(({ stored }) => stored === "doing" || stored === "blocked").sort(byLatestChange)),
+    unverified: first(graph.tasks.filter((task) => graph.status(task) === "done").sort(byLatestChange)),
+    ready: first(ready),
+    warnings: [...graphWarnings(graph), ...sealWarnings(state), ...hookWarnings(state)],
+  };
+}
+
+function graphWarnings(graph: TaskGraph): string[] {
+  const open = graph.tasks.filter(({ stored }) => stored === "todo");
+  const cycle = cycleIn(graph, open);
+  return [
+    ...(cycle
+      ? [
+          `These tasks wait on each other: ${cycle.join(" → ")}. Remove a link with \`agentstate task edit ID --remove-after ID\`.`,
+        ]
+      : []),
+    ...open
+      .flatMap(({ id, after }) =>
+        after
+          .filter((link) => !graph.get(link))
+          .map((link) => `${id} waits on ${link}, which is missing or unreadable.`),
+      )
+      .slice(0, SHOWN),
+    ...graph.tasks
+      .filter((task) => task.claimed && graph.status(task) === "done")
+      .slice(0, SHOWN)
+      .map(
+        ({ id, claimed }) =>
+          `${id} says "${claimed}" in its file, which verifies nothing. Run \`agentstate evaluate\`.`,
+      ),
+  ];
+}
+
+const sealWarnings = (state: State): string[] =>
+  (readMirror(state)?.tampered ?? [])
+    .slice(0, SHOWN)
+    .map((path) => `${path} was added, changed or removed by hand. That counts for nothing, and verifies nothing.`);
+
+const hookWarnings = (state: State): string[] =>
+  hookErrors(state)
+    .filter(({ at }) => Date.now() - Date.parse(at) < DAY_MS)
+    .slice(-1)
+    .map(({ at, hook, message }) => `The hook "${hook}" failed ${age(at)}: ${message} Run \`agentstate doctor\`.`);
