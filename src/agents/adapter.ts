@@ -13,5 +13,7 @@ export interface Adapter {
   writeReply(name: string, reply: Reply, event: AgentEvent): string;
   /** How full the conversation is, from the client's own counts. It runs after every tool call, so it must be quick. */
   contextUsage(event: AgentEvent): ContextUsage | undefined;
+  /** What the agent said last, the oldest first, for a turn that never reached its stop. */
+  recentWords?(transcript: string): string[];
   headless?: Headless;
 }

@@ -37,6 +37,10 @@ export type AgentEvent = Happening & {
   transcript?: string;
   /** Set on events from inside a subagent. */
   subagent?: string;
+  /** Set where text given at this event would not reach the model, so that what is owed to it stays owed. */
+  deaf?: boolean;
+  /** Set where the adapter has seen, with no event of the client's, that the conversation was compacted or cleared. */
+  compacted?: boolean;
   /** The client's own payload, for its adapter alone. */
   payload: Payload;
 };
@@ -55,6 +59,8 @@ export interface ContextUsage {
   tokens: number;
   /** The count at which the client would compact, where that is known. */
   window?: number;
+  /** Where it is not known: the lowest that it is likely to be. */
+  windowAtLeast?: number;
 }
 
 /** Payloads come from other programs, so each field is checked where it is used. */
