@@ -17,6 +17,8 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
 
+  { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
+
   { names: ["review"], load: () => import("./commands/review.ts") },
 
   { names: ["config"], load: () => import("./commands/config.ts") },

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { sessionFromEnvironment } from "../agents/presence.ts";
 import type { Doc } from "../markdown/document.ts";
 import { prepareToRead } from "../store/access.ts";
@@ -5,11 +6,14 @@ import type { Row } from "../store/listing.ts";
 import { type Location, locate } from "../store/location.ts";
 import type { FileChange } from "../store/publish.ts";
 import { usageError } from "../system/errors.ts";
+import { readIfPresent } from "../system/files.ts";
 import type { Entry, Kind, Problem } from "./kind.ts";
 
 /** Who is acting. */
 export interface Actor {
   seat: string;
+  /** The same as `seat` where nothing named one, and the default was assumed. */
+  assumedSeat?: string;
   /** The id of the session's record, when an agent's session is known. */
   session?: string;
   /** Whether this runs inside an agent's session, as opposed to a person's terminal. */
@@ -36,15 +40,27 @@ export interface State extends Location, Actor {
 
 export const DEFAULT_SEAT = "main";
 
+export const SEAT_NAME: RegExp = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
+
 export function checkSeatName(seat: string): string {
-  if (/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(seat)) return seat;
+  if (SEAT_NAME.test(seat)) return seat;
   throw usageError(`"${seat}" cannot name a seat.`, "Use up to 64 letters, digits, dots, dashes and underscores.");
+}
+
+/** Holds the seat that a session took with `seats take`. It is in the folder, which a sandboxed agent can write. */
+export const chosenSeatFile = ({ local }: Location, session: string): string => join(local, "chosen-seats", session);
+
+function chosenSeat(location: Location, session: string | undefined): string | undefined {
+  const seat = session && readIfPresent(chosenSeatFile(location, session));
+  return seat && SEAT_NAME.test(seat) ? seat : undefined;
 }
 
 /** A view of the state that has checked nothing, for the hooks that only append to a journal. */
 export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
   const present = sessionFromEnvironment();
-  const named = actor.seat ?? (process.env.AGENTSTATE_SEAT || undefined);
+  const session = actor.session ?? present.session;
+  const given = actor.seat === actor.assumedSeat ? undefined : actor.seat;
+  const named = given ?? (process.env.AGENTSTATE_SEAT || chosenSeat(location, session));
   const worktree = location.project.worktree
     ?.replace(/[^\p{L}\p{N}_.-]/gu, "-")
     .replace(/^[_.-]+/, "")
@@ -55,7 +71,8 @@ export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
     folder: location.folder,
     local: location.local,
     seat: named === undefined ? worktree || DEFAULT_SEAT : checkSeatName(named),
-    session: actor.session ?? present.session,
+    assumedSeat: named === undefined && !worktree ? DEFAULT_SEAT : undefined,
+    session,
     byAgent: actor.byAgent ?? present.byAgent,
     rows: new Map(),
     entries: new Map(),

@@ -15,6 +15,12 @@ export interface TaskSummary {
   parent?: string;
   /** The seat that holds the task. */
   seat?: string;
+  /** The clone where that seat works, once the state is shared. */
+  machine?: string;
+  /** The seat that held it before, whose handoff and snapshot say how far it got. */
+  previousSeat?: string;
+  /** The seat in whose queue it is. */
+  assignee?: string;
   /** Why it is blocked or dropped. */
   why?: string;
   /** It must not be done twice, so nothing retries or reopens it without a person. */
@@ -102,6 +108,9 @@ export const taskKind: Kind<TaskSummary> = {
     after: listField(doc, "after"),
     parent: textField(doc, "parent"),
     seat: textField(doc, "seat"),
+    machine: textField(doc, "machine"),
+    previousSeat: textField(doc, "previous-seat"),
+    assignee: textField(doc, "assignee"),
     why: textField(doc, "why"),
     once: flagField(doc, "once") || undefined,
     criteria: criteriaOf(doc).map(criterionKey),

@@ -1,4 +1,5 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
+
 import { posix } from "node:path";
 import { resolveRevision } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
@@ -13,6 +14,7 @@ import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
 import { DERIVATIONS } from "./derivations.ts";
 import type { Entry, Kind } from "./kind.ts";
+import { renewLease } from "./lease.ts";
 import { forgetDoc, list, rememberDoc, sourceOf } from "./read.ts";
 import { type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
@@ -54,6 +56,9 @@ export async function write<T>(
     try {
       const result = await change(tx);
       await finish(tx, operation, assertHeld);
+      // A sync, or a person who gives orders from a terminal, is no sign that the seat's agent lives.
+      if (commits && tx.changes.size > 0 && operation !== "sync" && (tx.byAgent || tx.seat !== tx.assumedSeat))
+        renewLease(tx);
       return result;
     } finally {
       Object.assign(state, { rows: new Map(), entries: new Map(), sawHandEdits: false });

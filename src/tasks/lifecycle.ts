@@ -1,13 +1,15 @@
 import { setFields } from "../markdown/edit.ts";
+import { hasLapsed, isHeldHere, isOwnHold, thisMachine } from "../records/lease.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type StoredStatus, type Task, taskKind } from "../records/task.ts";
-import { taskGraph } from "../records/task-graph.ts";
+import { isClosed, taskGraph } from "../records/task-graph.ts";
 import { edit, redactDeep, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
+import { tasksFor } from "./queue.ts";
 
 /** Changes a task's status inside a write. `fields` is further front matter to set. */
 export function setStatus(
@@ -18,7 +20,16 @@ export function setStatus(
 ): Task {
   const changed = task.stored === status ? {} : { changed: timestamp() };
   return edit(tx, taskKind, task, (text) =>
-    setFields(text, redactDeep({ status, ...changed, why: undefined, ...fields })),
+    setFields(
+      text,
+      redactDeep({
+        status,
+        ...changed,
+        why: undefined,
+        machine: status === "doing" ? task.machine : undefined,
+        ...fields,
+      }),
+    ),
   );
 }
 
@@ -30,20 +41,43 @@ function move(state: State, verb: string, id: string, change: (tx: Transaction, 
   });
 }
 
+/** Gives a task to the acting seat inside a write, whoever had it. */
+export function holdTask(tx: Transaction, task: Task): Task {
+  if (isOwnHold(tx, task)) return task;
+  const previous = task.seat && task.seat !== tx.seat ? task.seat : task.previousSeat;
+  const hold = { seat: tx.seat, machine: thisMachine(tx), changed: timestamp(), "previous-seat": previous };
+  return setStatus(tx, task, "doing", hold);
+}
+
+function refuseToStart(tx: Transaction, task: Task): void {
+  const refusal = (code: string, reason: string): UserError =>
+    new UserError(code, `${task.id} ${reason}.`, "Run `agentstate task ready` for another task, or add --force.");
+  if (task.stored === "doing" && task.seat && !isOwnHold(tx, task) && !hasLapsed(tx, task))
+    throw refusal("task-held", `is held by the seat ${task.seat}${isHeldHere(tx, task) ? "" : " on another machine"}`);
+  if (isClosed(task)) throw refusal("task-closed", `is already ${task.stored}`);
+  if (task.stored !== "doing" && task.assignee && task.assignee !== tx.seat)
+    throw refusal("task-assigned", `is in the queue of the seat ${task.assignee}`);
+  const waiting = taskGraph(tx).waitingOn(task);
+  if (waiting.length > 0) throw refusal("task-waiting", `waits on ${waiting.join(", ")}`);
+}
+
 /** Takes a task for this seat. `force` takes it from another seat, or before the tasks that it waits on. */
 export const startTask = (state: State, id: string, { force = false } = {}): Promise<Task> =>
   move(state, "start", id, (tx, task) => {
-    const hint = `Run \`agentstate task ready\` for another task, or add --force.`;
-    if (!force && task.stored === "doing" && task.seat && task.seat !== tx.seat) {
-      throw new UserError("task-held", `${task.id} is held by the seat ${task.seat}.`, hint);
-    }
-    if (!force && (task.stored === "done" || task.stored === "dropped")) {
-      throw new UserError("task-closed", `${task.id} is already ${task.stored}.`, hint);
-    }
-    const waiting = taskGraph(tx).waitingOn(task);
-    if (!force && waiting.length > 0)
-      throw new UserError("task-waiting", `${task.id} waits on ${waiting.join(", ")}.`, hint);
-    return setStatus(tx, task, "doing", { seat: tx.seat });
+    if (!force) refuseToStart(tx, task);
+    return holdTask(tx, task);
+  });
+
+/** Chooses and takes the seat's next task in one step, so that racing seats get one each. */
+export const startNextTask = (
+  state: State,
+  isWanted: (task: Task) => boolean = () => true,
+): Promise<Task | undefined> =>
+  write(state, "task start", (tx) => {
+    const task = tasksFor(tx).find(isWanted);
+    if (!task) return undefined;
+    tx.subject = `Mark ${task.id} doing: ${task.title}`;
+    return holdTask(tx, task);
   });
 
 export const finishTask = (state: State, id: string): Promise<Task> =>
@@ -58,4 +92,6 @@ export const dropTask = (state: State, id: string, why?: string): Promise<Task> 
   move(state, "drop", id, (tx, task) => setStatus(tx, task, "dropped", { why: why && oneLine(why) }));
 
 export const reopenTask = (state: State, id: string): Promise<Task> =>
-  move(state, "reopen", id, (tx, task) => setStatus(tx, task, "todo", { seat: undefined }));
+  move(state, "reopen", id, (tx, task) =>
+    setStatus(tx, task, "todo", { seat: undefined, "previous-seat": task.seat ?? task.previousSeat }),
+  );

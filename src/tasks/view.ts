@@ -5,6 +5,7 @@ import type { State } from "../records/state.ts";
 import { ACCEPTANCE, type Criterion, criteriaOf, type Task, taskKind } from "../records/task.ts";
 import { byUrgency, isClosed, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
 import { compareText } from "../system/text.ts";
+import { isFree } from "./queue.ts";
 
 /** A task as every door shows it. */
 export interface TaskView {
@@ -16,6 +17,8 @@ export interface TaskView {
   ready: boolean;
   parent?: string;
   seat?: string;
+  assignee?: string;
+  previousSeat?: string;
   why?: string;
   once?: boolean;
   file: string;
@@ -30,7 +33,7 @@ export interface TaskDetail extends TaskView {
 }
 
 export function viewTask(state: State, task: Task, graph: TaskGraph = taskGraph(state)): TaskView {
-  const { id, title, priority, after, parent, seat, why, once } = task;
+  const { id, title, priority, after, parent, seat, assignee, previousSeat, why, once } = task;
   // `join` would cost more than all the rest for 10,000 tasks.
   const file = state.folder + sep + task.path.replace("/", sep);
   return {
@@ -39,9 +42,11 @@ export function viewTask(state: State, task: Task, graph: TaskGraph = taskGraph(
     status: graph.status(task),
     priority,
     after,
-    ready: graph.isReady(task),
+    ready: isFree(state, graph, task),
     parent,
     seat,
+    assignee,
+    previousSeat,
     why,
     once,
     file,
@@ -62,7 +67,7 @@ export function listTasks(state: State, { all = false } = {}): TaskView[] {
 export function readyTasks(state: State): TaskView[] {
   const graph = taskGraph(state);
   return graph.tasks
-    .filter(graph.isReady)
+    .filter((task) => isFree(state, graph, task))
     .sort(byUrgency)
     .map((task) => viewTask(state, task, graph));
 }

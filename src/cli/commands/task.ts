@@ -6,6 +6,7 @@ import { drawMermaid, drawTree } from "../../tasks/draw.ts";
 import { addTask, editTask, type TaskEdit, type TaskInput } from "../../tasks/edit.ts";
 import { blockTask, dropTask, finishTask, reopenTask, startTask } from "../../tasks/lifecycle.ts";
 import { listTasks, readyTasks, showTask, type TaskView, viewTask } from "../../tasks/view.ts";
+import { assignTask, repeatTask } from "../../team/assign.ts";
 import { type Outcome, repeatable, textOrStdin, wholeNumber, withState } from "../action.ts";
 import { taskDetailText, taskLine } from "../task-text.ts";
 
@@ -98,9 +99,26 @@ export function register(program: Command): void {
     );
 
   task
+    .command("assign <id> [seat]")
+    .description("Put a task in a seat's queue; with no seat, in nobody's")
+    .option("--force", "take it from the seat that holds it")
+    .action(
+      withState(async (state, id: string, seat: string | undefined, options: { force?: boolean }) =>
+        changedTask(state, await assignTask(state, id, seat, options)),
+      ),
+    );
+
+  task
+    .command("repeat <id> [seat]")
+    .description("Add a fresh copy of a task, in a seat's queue if one is given")
+    .action(
+      withState(async (state, id: string, seat?: string) => changedTask(state, await repeatTask(state, id, seat))),
+    );
+
+  task
     .command("start <id>")
     .description("Take a task for this seat")
-    .option("--force", "take it even if it is held, closed or waiting on others")
+    .option("--force", "take it even if it is held, assigned to another seat, closed or waiting on others")
     .action(
       withState(async (state, id: string, options: { force?: boolean }) =>
         changedTask(state, await startTask(state, id, options)),

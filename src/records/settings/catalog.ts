@@ -1,8 +1,9 @@
 import * as project from "./project.ts";
 import type { Setting } from "./setting.ts";
 import * as snapshots from "./snapshots.ts";
+import * as team from "./team.ts";
 
-const AREAS: object[] = [project, snapshots];
+const AREAS: object[] = [project, snapshots, team];
 
 const isSetting = (value: unknown): value is Setting =>
   typeof value === "object" && value !== null && "schema" in value;

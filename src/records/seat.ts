@@ -1,0 +1,29 @@
+import { textField } from "../markdown/fields.ts";
+import { clip } from "../system/text.ts";
+import type { Entry, Kind } from "./kind.ts";
+import { list } from "./read.ts";
+import type { State } from "./state.ts";
+
+export interface SeatSummary {
+  role: string;
+  /** A line in the seat's own words. */
+  status?: string;
+}
+
+/** Its id is its name. A seat needs no record to work: a record makes it one that sessions choose among. */
+export type Seat = Entry<SeatSummary>;
+
+export const seatKind: Kind<SeatSummary> = {
+  name: "seat",
+  folder: "seats",
+  prefix: "",
+  listCommand: "seats",
+  summarize: (doc) => ({ role: clip(doc.body.trim(), 1000), status: textField(doc, "status") }),
+};
+
+export const seatRecord = (state: State, name: string = state.seat): Seat | undefined =>
+  list(state, seatKind).find(({ id }) => id === name);
+
+/** An agent that nothing has named, where there are seats to choose from, is given nobody's handoff or messages. */
+export const mustPickSeat = (state: State): boolean =>
+  state.byAgent && state.seat === state.assumedSeat && list(state, seatKind).length > 0;

@@ -1,0 +1,27 @@
+import { hasLapsed, isOwnHold } from "../records/lease.ts";
+import { list } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { type Task, taskKind } from "../records/task.ts";
+import { byLatestChange, byUrgency, type TaskGraph, taskGraph } from "../records/task-graph.ts";
+
+/** Ready, or left behind by a seat that went silent. */
+export const isFree = (state: State, graph: TaskGraph, task: Task): boolean =>
+  graph.isReady(task) || (hasLapsed(state, task) && graph.waitingOn(task).length === 0);
+
+/** The tasks assigned to a seat that it has yet to start, the most urgent first. */
+export const queueOf = (state: State, seat: string = state.seat): Task[] =>
+  list(state, taskKind)
+    .filter(({ stored, assignee }) => assignee === seat && stored === "todo")
+    .sort(byUrgency);
+
+/** What the seat could work on, best first: what it holds, its queue, then what is free and in nobody's queue. */
+export function tasksFor(state: State): Task[] {
+  const graph = taskGraph(state);
+  const free = graph.tasks.filter((task) => isFree(state, graph, task)).sort(byUrgency);
+  const isAbandoned = ({ stored }: Task): boolean => stored === "doing";
+  return [
+    ...graph.tasks.filter((task) => isOwnHold(state, task)).sort(byLatestChange),
+    ...free.filter(({ assignee }) => assignee === state.seat),
+    ...free.filter((task) => task.assignee !== state.seat && (!task.assignee || isAbandoned(task))),
+  ];
+}
