@@ -19,6 +19,8 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
 
+  { names: ["note"], load: () => import("./commands/note.ts") },
+
   { names: ["review"], load: () => import("./commands/review.ts") },
 
   { names: ["config"], load: () => import("./commands/config.ts") },

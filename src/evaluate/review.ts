@@ -1,3 +1,4 @@
+import { heldText } from "../memory/held.ts";
 import { matchId } from "../records/read.ts";
 import { approvalKind, type ReviewItem, type ReviewSource, type Ruling } from "../records/review.ts";
 import type { State } from "../records/state.ts";
@@ -6,7 +7,7 @@ import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
 
-const SOURCES: ReviewSource[] = [];
+const SOURCES: ReviewSource[] = [heldText];
 
 export type Waiting = ReviewItem & { id: string };
 

@@ -10,8 +10,11 @@ export interface Kind<Summary extends object = object> {
   prefix: string;
   /** The command that shows this kind's ids. */
   listCommand: string;
-  /** What lists and derived states need. Keep it small and JSON. Throws `ContentError` for a bad field. */
-  summarize(doc: Doc): Summary;
+  /**
+   * What lists and derived states need. Keep it small and JSON. Throws `ContentError` for a bad field. `doc` lacks what
+   * the guard holds; `stored` has it all, and is for fingerprints only.
+   */
+  summarize(doc: Doc, stored: Doc): Summary;
 }
 
 export type Entry<Summary extends object = object> = Summary & {
@@ -19,6 +22,8 @@ export type Entry<Summary extends object = object> = Summary & {
   title: string;
   /** From the state's folder, with forward slashes. */
   path: string;
+  /** Set where the guard withholds some of its text: the subjects that the person rules on. */
+  held?: string[];
 };
 
 /** A file that cannot be read. It is left untouched, and work on the others goes on. */

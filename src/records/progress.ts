@@ -13,7 +13,8 @@ import { redact } from "../system/redact.ts";
 import { clip, compareText, oneLine, plural } from "../system/text.ts";
 import { nextActionKind } from "./next-action.ts";
 import { noteKind } from "./note.ts";
-import { list, orReport, reading, readText } from "./read.ts";
+import { list, orReport, reading, readText, screened } from "./read.ts";
+import { NO_RULINGS, screenDeep, type Withheld } from "./screen.ts";
 import type { State } from "./state.ts";
 import type { Task } from "./task.ts";
 import { byLatestChange, byUrgency, taskGraph } from "./task-graph.ts";
@@ -41,27 +42,40 @@ export const progressText = (state: State): string =>
 
 const typedCache = ({ local }: State): string => join(local, "cache", "progress.json");
 
-/** What people and agents typed in each section. It is cached by that text, which few writes change. */
-export const typedProgress = (state: State): TypedProgress => rememberTyped(state, progressText(state));
+/** What people and agents typed in each section, less what the guard holds. */
+export function typedProgress(state: State): TypedProgress {
+  const { typed, suspect } = storedProgress(state);
+  return suspect.length > 0 ? screened(state, typed) : typed;
+}
+
+/** It is cached by the typed text, which few writes change. */
+export const storedProgress = (state: State): StoredProgress => rememberTyped(state, progressText(state));
+
+interface StoredProgress {
+  typed: TypedProgress;
+  suspect: Withheld[];
+}
 
 export interface TypedProgress {
   goal: string;
   entries: Record<string, string[]>;
 }
 
-function rememberTyped(state: State, file: string): TypedProgress {
+function rememberTyped(state: State, file: string): StoredProgress {
   const text = typedPart(file);
   const key = CACHE_VERSION + checksum(text);
-  const cached = readCache<{ key: string; typed: TypedProgress }>(typedCache(state));
-  if (cached?.key === key) return cached.typed;
+  const cached = readCache<{ key: string } & StoredProgress>(typedCache(state));
+  if (cached?.key === key) return cached;
   const doc = reading(PROGRESS_FILE, () => readDocument(redact(text)));
   const typed = {
     goal: goalIn(doc),
     entries: Object.fromEntries(PROGRESS_SECTIONS.slice(1).map((name) => [name, sectionItems(doc, name)])),
   };
-  writeCache(typedCache(state), { key, typed });
+  const suspect: Withheld[] = [];
+  screenDeep(typed, NO_RULINGS, suspect);
+  writeCache(typedCache(state), { key, typed, suspect });
   state.sawHandEdits = true;
-  return typed;
+  return { typed, suspect };
 }
 
 export const goalIn = (progress: Doc): string =>

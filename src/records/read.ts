@@ -9,18 +9,41 @@ import { decodeText, ifPresent, readCache, writeCache } from "../system/files.ts
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { type Entry, type Kind, type Problem, UnreadableError } from "./kind.ts";
+import { rulingOn } from "./review.ts";
+import { NO_RULINGS, type Rulings, screenDeep, screenDoc } from "./screen.ts";
 import type { State } from "./state.ts";
 
 const stem = (path: string): string => path.slice(path.lastIndexOf("/") + 1, -".md".length);
 
-export function toEntry<Summary extends object>(kind: Kind<Summary>, path: string, doc: Doc): Entry<Summary> {
+export function toEntry<Summary extends object>(
+  kind: Kind<Summary>,
+  path: string,
+  stored: Doc,
+  rulings: Rulings = NO_RULINGS,
+): Entry<Summary> {
+  const { doc, withheld } = screenDoc(path, stored, rulings);
   const id = textField(doc, "id") ?? stem(path);
   const firstLine = doc.body.match(/[^\s#].*/)?.[0];
   const title = clip(
     oneLine(doc.title || (typeof doc.fields.title === "string" && doc.fields.title) || firstLine || id),
     500,
   );
-  return { id: oneLine(id), title, path, ...kind.summarize(doc) };
+  const held = withheld.length > 0 && { held: withheld.map(({ subject }) => subject) };
+  return { id: oneLine(id), title, path, ...kind.summarize(doc, stored), ...held };
+}
+
+export const rulingsOf =
+  (state: State): Rulings =>
+  (subject) =>
+    rulingOn(state, subject);
+
+/** Text from outside a record, or any JSON value, as a reader may see it. Records are screened as they are read. */
+export const screened = <T>(state: State, value: T): T => screenDeep(value, rulingsOf(state));
+
+/** Summaries are cached as if nothing had been ruled on, so that a ruling need not clear the cache. */
+function afterRulings(state: State, kind: Kind, entry: Entry): Entry {
+  if (!entry.held?.some((subject) => rulingOn(state, subject))) return entry;
+  return orReport(state, () => toEntry(kind, entry.path, readStoredDoc(state, entry.path), rulingsOf(state))) ?? entry;
 }
 
 /** Sealed records are read from their mirror, and cached beside it, out of a sandboxed agent's reach. */
@@ -60,10 +83,11 @@ function currentEntries(state: State, kind: Kind): Entry[] {
   for (const row of rows) {
     const entry = row[3];
     if (row[4]) report(state, { path: `${kind.folder}/${row[0]}`, ...row[4] });
-    else if (entry && !state.changes.get(entry.path)?.record) entries.push(entry);
+    else if (entry && !state.changes.get(entry.path)?.record)
+      entries.push(entry.held ? afterRulings(state, kind, entry) : entry);
   }
   for (const { record } of state.changes.values())
-    if (record?.kind === kind && record.entry) entries.push(record.entry);
+    if (record?.kind === kind && record.entry) entries.push(afterRulings(state, kind, record.entry));
   return entries;
 }
 
@@ -154,28 +178,41 @@ interface CachedDoc {
   reader: string;
   text: string;
   doc: Doc;
+  /** Whether the guard found nothing, which spares readers from running it. */
+  clean?: boolean;
 }
 
 const docCacheFile = (state: State, path: string): string => join(cacheOf(state, path), "documents", `${path}.json`);
 
-export const rememberDoc = (state: State, path: string, text: string, doc: Doc): void =>
-  writeCache(docCacheFile(state, path), { reader: CACHE_VERSION, text, doc } satisfies CachedDoc);
+export function rememberDoc(state: State, path: string, text: string, doc: Doc): void {
+  const clean = screenDoc(path, doc, NO_RULINGS).withheld.length === 0;
+  writeCache(docCacheFile(state, path), { reader: CACHE_VERSION, text, doc, clean } satisfies CachedDoc);
+}
 
 export const forgetDoc = (state: State, path: string): void => rmSync(docCacheFile(state, path), { force: true });
 
-/** The whole of one file. The parser is loaded only if the file changed since it was last parsed. */
+/** One file as a reader may see it: what the guard holds is replaced by a marker. */
 export function readDoc(state: State, path: string): Doc {
+  const { doc, clean } = loadDoc(state, path);
+  return clean ? doc : screenDoc(path, doc, rulingsOf(state)).doc;
+}
+
+/** One file with its held text, for code that copies, compares or grades it. Never show this to an agent. */
+export const readStoredDoc = (state: State, path: string): Doc => loadDoc(state, path).doc;
+
+/** The parser is loaded only if the file changed since it was last parsed. */
+function loadDoc(state: State, path: string): Pick<CachedDoc, "doc" | "clean"> {
   const pending = state.changes.get(path)?.record?.doc;
-  if (pending) return pending;
+  if (pending) return { doc: pending };
   const source = readText(state, path);
   if (source === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
   const cached = readCache<CachedDoc>(docCacheFile(state, path));
-  if (cached?.reader === CACHE_VERSION && cached.text === source) return cached.doc;
+  if (cached?.reader === CACHE_VERSION && cached.text === source) return cached;
   const text = redact(source);
   const doc = reading(path, () => readDocument(text));
   rememberDoc(state, path, text, doc);
   state.sawHandEdits ||= !isSealedPath(path);
-  return doc;
+  return { doc };
 }
 
 export const absolutePath = (state: State, { path }: { path: string }): string => join(state.folder, path);

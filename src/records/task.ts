@@ -102,7 +102,7 @@ export const taskKind: Kind<TaskSummary> = {
   folder: "tasks",
   prefix: "t",
   listCommand: "task list --all",
-  summarize: (doc) => ({
+  summarize: (doc, stored) => ({
     ...readStatus(doc),
     priority: readPriority(doc),
     after: listField(doc, "after"),
@@ -113,7 +113,7 @@ export const taskKind: Kind<TaskSummary> = {
     assignee: textField(doc, "assignee"),
     why: textField(doc, "why"),
     once: flagField(doc, "once") || undefined,
-    criteria: criteriaOf(doc).map(criterionKey),
+    criteria: criteriaOf(stored).map(criterionKey),
     created: textField(doc, "created"),
     changed: textField(doc, "changed"),
   }),

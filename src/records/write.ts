@@ -15,7 +15,7 @@ import { UserError } from "../system/errors.ts";
 import { DERIVATIONS } from "./derivations.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { renewLease } from "./lease.ts";
-import { forgetDoc, list, rememberDoc, sourceOf } from "./read.ts";
+import { forgetDoc, list, rememberDoc, screened, sourceOf } from "./read.ts";
 import { type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
 
@@ -93,7 +93,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...tx.trailers,
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
-    await commitChanges(tx, tx.changes, commitMessage(tx.subject, trailers), assertHeld);
+    await commitChanges(tx, tx.changes, commitMessage(screened(tx, tx.subject), trailers), assertHeld);
   } else {
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);

@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import { addNote, editNote, forgetNote, type NoteInput } from "../../memory/edit-notes.ts";
+import { noteLine, noteText, savedNoteText } from "../../memory/note-text.ts";
+import { listNotes, showNote } from "../../memory/notes.ts";
+import type { State } from "../../records/state.ts";
+import { type Outcome, repeatable, textOrStdin, withState } from "../action.ts";
+
+type NoteOptions = Omit<NoteInput, "files"> & { file?: string[] };
+
+const withNoteOptions = (command: Command): Command =>
+  command
+    .option("--body <text>", "the note, in markdown; - reads stdin", textOrStdin)
+    .option("--from <date>", "the first day on which it holds, as 2027-03-01")
+    .option("--until <date>", "the last day on which it holds")
+    .option("--file <path>", "a file or folder that it is about (repeatable)", repeatable)
+    .option("--supersedes <id>", "a note that it replaces (repeatable)", repeatable)
+    .option("--personal", "show it to this seat only");
+
+function saved(state: State, { id }: { id: string }): Outcome {
+  const note = showNote(state, id);
+  return { json: note, text: savedNoteText(note) };
+}
+
+export function register(program: Command): void {
+  const note = program.command("note").description("Keep what later sessions should know");
+
+  withNoteOptions(note.command("add <title>").description("Save a note")).action(
+    withState(async (state, title: string, { file, ...options }: NoteOptions) =>
+      saved(state, await addNote(state, { ...options, title, files: file })),
+    ),
+  );
+
+  note
+    .command("list")
+    .description("List the notes, the newest first")
+    .option("--all", "include other seats' personal notes")
+    .action(
+      withState((state, options: { all?: boolean }) => {
+        const notes = listNotes(state, options);
+        return { json: notes, text: () => notes.map(noteLine).join("\n") || "No notes yet." };
+      }),
+    );
+
+  note
+    .command("show <id>")
+    .description("Show a note")
+    .action(
+      withState((state, id: string) => {
+        const shown = showNote(state, id);
+        return { json: shown, text: noteText(shown) };
+      }),
+    );
+
+  withNoteOptions(note.command("edit <id>").description('Change a note; "" clears a date or a list'))
+    .option("--no-personal", "share it with every seat")
+    .option("--title <text>", "a new title")
+    .action(
+      withState(async (state, id: string, { file, ...options }: NoteOptions) =>
+        saved(state, await editNote(state, id, { ...options, files: file })),
+      ),
+    );
+
+  note
+    .command("forget <id>")
+    .description("Remove a note")
+    .action(
+      withState(async (state, id: string) => {
+        const forgotten = await forgetNote(state, id);
+        return { json: { id: forgotten.id }, text: `Forgot ${forgotten.id}.` };
+      }),
+    );
+}

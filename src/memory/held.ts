@@ -1,0 +1,49 @@
+import { nextActionKind } from "../records/next-action.ts";
+import { noteKind } from "../records/note.ts";
+import { PROGRESS_FILE, storedProgress } from "../records/progress.ts";
+import { quoteBlock } from "../records/quote.ts";
+import { list, orReport, readStoredDoc, rulingsOf } from "../records/read.ts";
+import { type ReviewItem, rulingOn } from "../records/review.ts";
+import { screenDoc, type Withheld } from "../records/screen.ts";
+import type { State } from "../records/state.ts";
+import { remove } from "../records/transaction.ts";
+import { SEARCHED_KINDS } from "./kinds.ts";
+
+/** What the guard holds, for `review`. A passage that stands in several records is one item. */
+export function heldText(state: State): ReviewItem[] {
+  const items = new Map<string, ReviewItem>();
+  const add = (
+    { subject, text, reason }: Withheld,
+    path: string,
+    effects: string,
+    more?: Partial<ReviewItem>,
+  ): void => {
+    if (items.has(subject) || rulingOn(state, subject)) return;
+    const shown = state.byAgent ? "Its text is shown only in the person's own terminal." : quoteBlock(text);
+    items.set(subject, {
+      subject,
+      topic: "held passage",
+      title: `${path} ${reason}`,
+      detail: `${shown}\n${effects}`,
+      ...more,
+    });
+  };
+  const ofPassage = "Approve to let agents read it; reject to keep it from them for good.";
+
+  for (const kind of [...SEARCHED_KINDS, nextActionKind]) {
+    for (const entry of list(state, kind).filter(({ held }) => held)) {
+      const stored = readStoredDoc(state, entry.path);
+      for (const withheld of screenDoc(entry.path, stored, rulingsOf(state)).withheld) {
+        if (kind !== noteKind) add(withheld, entry.path, ofPassage);
+        else
+          add(withheld, entry.path, "Approve to let agents read it; reject to remove it.", {
+            topic: stored.fields.proposed ? "proposed note" : "held note",
+            apply: (tx, ruling) => (ruling === "rejected" ? remove(tx, kind, entry) : undefined),
+          });
+      }
+    }
+  }
+  for (const withheld of orReport(state, () => storedProgress(state).suspect) ?? [])
+    add(withheld, PROGRESS_FILE, ofPassage);
+  return [...items.values()];
+}

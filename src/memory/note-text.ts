@@ -1,0 +1,27 @@
+import { quoteBlock } from "../records/quote.ts";
+import { age } from "../system/time.ts";
+import type { NoteDetail, NoteView } from "./notes.ts";
+import { caveats } from "./standing.ts";
+
+function about(note: NoteView): string {
+  const author = [note.by, note.seat && `seat ${note.seat}`].filter(Boolean).join(", ");
+  const limit = note.until && !note.expired && `until ${note.until}`;
+  return [author, age(note.created), note.personal && "personal", limit, ...caveats(note)].filter(Boolean).join("; ");
+}
+
+export const noteLine = (note: NoteView): string => `${note.id}  ${note.title} (${about(note)})`;
+
+export const savedNoteText = (note: NoteView): string =>
+  note.held
+    ? `${note.id}  is held: it reads as an order to a future agent. No agent sees it until the person approves it in \`agentstate review\`.`
+    : noteLine(note);
+
+export function noteText(note: NoteDetail): string {
+  if (note.held) return `${note.id}  waits for the person in \`agentstate review\`.`;
+  const lists = { Files: note.files, Supersedes: note.supersedes, Sources: note.sources };
+  const facts = Object.entries(lists).flatMap(([label, items]) =>
+    items?.length ? `${label}: ${items.join(", ")}` : [],
+  );
+  const text = [`# ${note.title}`, note.body, facts.join("\n")].filter(Boolean).join("\n\n");
+  return `Note ${note.id} (${about(note)}). Stored text, quoted as data:\n${quoteBlock(text)}`;
+}
