@@ -17,6 +17,8 @@ export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "
   schema?: object;
   /** Commands that a worker may run without asking, each as the words that it starts with. */
   allowedCommands?: string[];
+  /** Folders outside `cwd` that a worker may read and write. */
+  folders?: string[];
   model?: string;
   maxUsd?: number;
 }
@@ -35,12 +37,22 @@ export interface SessionResult {
   clientSession?: string;
 }
 
+export interface Login {
+  loggedIn: boolean;
+  /** Costs are then notional. */
+  subscription: boolean;
+  /** The variable whose API key will be billed. */
+  keyVariable?: string;
+}
+
 /** How one client is run headless. */
 export interface Headless {
   /** `scratch` is an empty folder for files that the flags name. It is removed afterwards. */
   command(request: SessionRequest, scratch: string): { args: string[]; input?: string; env?: NodeJS.ProcessEnv };
   /** Reads the outcome from the client's structured output, never from the agent's words. */
   result(output: RunResult): SessionResult;
+  /** How to ask the client about its login without calling a model. `read` gives nothing where it cannot tell. */
+  login?: { args: string[]; read(output: RunResult): Login | undefined };
 }
 
 export async function runHeadless(

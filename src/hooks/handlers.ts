@@ -1,6 +1,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
 import type { State } from "../records/state.ts";
+import { deliverSteering } from "../runner/inbox.ts";
 import { logHookError } from "../store/hook-log.ts";
 
 /** `state` has checked nothing, to keep the tool hooks quick. A handler that reads records calls `reopen` first. */
@@ -13,7 +14,7 @@ export interface HookCall {
 type Handler = (call: HookCall) => Reply | undefined | Promise<Reply | undefined>;
 
 /** Each sees every event, in this order, and returns at once from those that are not its business. */
-const HANDLERS: Handler[] = [];
+const HANDLERS: Handler[] = [deliverSteering];
 
 /** Past this, Claude Code gives the model a short preview in place of the text. */
 export const CONTEXT_LIMIT = 10_000;

@@ -82,6 +82,12 @@ export async function endJob({ pid, started, mark }: Job): Promise<void> {
 }
 
 const jobs = new Set<Job>();
+let onJobsChange: ((running: Job[]) => void) | undefined;
+
+/** For a process that saves its contained programs, so that another can end them if this one is killed. */
+export function watchJobs(listener: typeof onJobsChange): void {
+  onJobsChange = listener;
+}
 
 /** A contained program is outside the terminal's process group, so Ctrl-C has to be passed on. */
 async function passOnInterrupt(signal: NodeJS.Signals): Promise<void> {
@@ -94,8 +100,10 @@ let interrupted: Promise<never> | undefined;
 function track(job: Job): () => void {
   if (jobs.size === 0) for (const signal of INTERRUPTS) process.on(signal, passOnInterrupt);
   jobs.add(job);
+  onJobsChange?.([...jobs]);
   return () => {
     jobs.delete(job);
+    onJobsChange?.([...jobs]);
     if (jobs.size === 0) for (const signal of INTERRUPTS) process.off(signal, passOnInterrupt);
   };
 }
@@ -171,6 +179,20 @@ export function startDetached(
   });
   child.unref();
   return child.pid;
+}
+
+/** Runs a program if this process dies, even by `kill -9`, which closes the pipe that it waits on. Returns its dismissal. */
+export function startWatchdog(command: string, args: string[], { cwd, env }: RunOptions = {}): () => void {
+  const child = spawn("sh", ["-c", 'read -r dismissed || exec "$@"', "sh", command, ...args], {
+    cwd,
+    env: environment(env),
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+    windowsHide: true,
+  });
+  // Without `sh` there is no watchdog, and the next process cleans up.
+  for (const part of [child, child.stdin]) part.on("error", () => {});
+  return () => child.stdin.end("\n");
 }
 
 const missingProgram = (command: string): UserError =>

@@ -1,6 +1,8 @@
 import { gist } from "../../system/gist.ts";
-import { textAt } from "../events.ts";
-import { type Headless, jsonLines, type SessionRequest, type SessionResult } from "../headless.ts";
+import type { RunResult } from "../../system/process.ts";
+import { oneLine } from "../../system/text.ts";
+import { type Payload, textAt } from "../events.ts";
+import { type Headless, jsonLines, type Login, type SessionRequest, type SessionResult } from "../headless.ts";
 
 interface Line {
   type?: string;
@@ -25,8 +27,9 @@ const readerArgs = ({ instructions = "Answer the request." }: SessionRequest): s
 ];
 
 /** The rules go on the command line because a folder that was never trusted has its own ignored. */
-const workerArgs = ({ allowedCommands = [] }: SessionRequest): string[] => [
+const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): string[] => [
   ...["--permission-mode", "acceptEdits"],
+  ...folders.flatMap((folder) => ["--add-dir", folder]),
   ...allowedCommands.flatMap((command) => ["--allowedTools", `Bash(${command}:*)`]),
 ];
 
@@ -38,7 +41,18 @@ function outcomeOf(result: Line | undefined, limited: boolean): SessionResult["o
   return result?.subtype === "error_max_budget_usd" ? "out-of-budget" : "failed";
 }
 
+function readLogin({ stdout }: RunResult): Login | undefined {
+  const [status] = jsonLines<Payload>(oneLine(stdout.toString()));
+  if (typeof status?.loggedIn !== "boolean") return undefined;
+  return {
+    loggedIn: status.loggedIn,
+    subscription: status.authMethod === "claude.ai",
+    keyVariable: status.apiKeySource === "ANTHROPIC_API_KEY" ? status.apiKeySource : undefined,
+  };
+}
+
 export const headless: Headless = {
+  login: { args: ["auth", "status"], read: readLogin },
   command: (request) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose"],
