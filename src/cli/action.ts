@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { describeProblem } from "../records/kind.ts";
-import { openState, type State } from "../records/state.ts";
+import { openState, openToWrite, type State } from "../records/state.ts";
 import { ContentError, usageError } from "../system/errors.ts";
 import { decodeText } from "../system/files.ts";
 import { print, printJson, warn } from "./output.ts";
@@ -33,10 +33,12 @@ export const action = (handler: (...args: Arguments) => Outcome | Promise<Outcom
     show(this, await handler(...args));
   };
 
+type StateHandler = (state: State, ...args: Arguments) => Outcome | Promise<Outcome>;
+
 /** A command on the state. Unreadable files that it meets are named, and hand edits that it meets are committed. */
-export const withState = (handler: (state: State, ...args: Arguments) => Outcome | Promise<Outcome>): Action =>
+export const withState = (handler: StateHandler, open: typeof openState = openState): Action =>
   async function (...args) {
-    const state = await openState(process.cwd(), { seat: this.optsWithGlobals().seat });
+    const state = await open(process.cwd(), { seat: this.optsWithGlobals().seat });
     show(this, await handler(state, ...args));
     if (state.sawHandEdits) {
       const { commitHandEdits } = await import("../records/write.ts");
@@ -44,8 +46,12 @@ export const withState = (handler: (state: State, ...args: Arguments) => Outcome
         warn(`agentstate: hand edits are not committed yet: ${error.message}`),
       );
     }
+    if (state.committed) await (await import("../store/pack.ts")).packIfNeeded(state);
     for (const problem of state.problems.values()) warn(`agentstate: skipped ${describeProblem(problem)}`);
   };
+
+/** The same, and quicker on a large state, for a command that reads nothing before it writes. */
+export const withWrite = (handler: StateHandler): Action => withState(handler, openToWrite);
 
 /** For an option that can be given several times. */
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];

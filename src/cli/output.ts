@@ -1,4 +1,4 @@
-import { fstatSync, writeSync } from "node:fs";
+import { fstatSync, statSync, writeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { errorCode, type UserError } from "../system/errors.ts";
 import { randomToken } from "../system/ids.ts";
@@ -19,8 +19,15 @@ export function emit(descriptor: 1 | 2, content: string | Uint8Array): void {
   }
 }
 
-export const isTerminal = (descriptor: 0 | 1 | 2): boolean =>
-  fstatSync(descriptor).isCharacterDevice() && isatty(descriptor);
+/** Pipes, files and /dev/null are told by a stat, because loading `node:tty` takes a tenth of a short command's time. */
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
+  const stats = fstatSync(descriptor);
+  return (
+    stats.isCharacterDevice() &&
+    stats.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev &&
+    isatty(descriptor)
+  );
+}
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 /** Styles travel as marks that stored text cannot guess, so that all real escape sequences can be removed. */

@@ -33,6 +33,17 @@ export async function resolveRevision(root: string, revision = "HEAD"): Promise<
   return code === 0 ? stdout.toString().trim() : undefined;
 }
 
+/** HEAD's commit where git's plain files tell it, which saves starting git. */
+export function looseHead(gitDir: string, commonDir: string): string | undefined {
+  const head = readIfPresent(join(gitDir, "HEAD"));
+  const branch = head?.match(/^ref: (refs\/heads\/.+)/)?.[1];
+  return (branch ? readIfPresent(join(commonDir, branch)) : head)?.match(/^[0-9a-f]{40,64}$/m)?.[0];
+}
+
+/** The checkout's commit, or undefined before the first. */
+export const projectHead = async ({ root, gitDir, commonDir }: Checkout): Promise<string | undefined> =>
+  looseHead(gitDir, commonDir) ?? resolveRevision(root);
+
 /** The checked-out branch, or undefined where HEAD is detached. */
 export async function currentBranch({ root, gitDir }: Checkout): Promise<string | undefined> {
   const branch = readIfPresent(join(gitDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];

@@ -1,13 +1,14 @@
-import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Doc, readDocument } from "../markdown/document.ts";
 import { textField } from "../markdown/fields.ts";
-import { CACHE_VERSION, type Source, scan } from "../store/listing.ts";
+import { type Source, scan } from "../store/listing.ts";
 import { isSealedPath, mirrorFolder, readMirror } from "../store/sealed.ts";
 import { ContentError, UserError } from "../system/errors.ts";
-import { decodeText, ifPresent, readCache, writeCache } from "../system/files.ts";
+import { decodeText, ifPresent } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
+import { cachedDoc, cacheFolder, type Parsed, type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import { type Entry, type Kind, type Problem, UnreadableError } from "./kind.ts";
 import { rulingOn } from "./review.ts";
 import { NO_RULINGS, type Rulings, screenDeep, screenDoc } from "./screen.ts";
@@ -46,17 +47,21 @@ function afterRulings(state: State, kind: Kind, entry: Entry): Entry {
   return orReport(state, () => toEntry(kind, entry.path, readStoredDoc(state, entry.path), rulingsOf(state))) ?? entry;
 }
 
-/** Sealed records are read from their mirror, and cached beside it, out of a sandboxed agent's reach. */
 const rootOf = (state: State, path: string): string => (isSealedPath(path) ? mirrorFolder(state) : state.folder);
-const cacheOf = (state: State, path: string): string => join(isSealedPath(path) ? state.history : state.local, "cache");
 
-export function sourceOf(state: State, kind: Kind): Source<Entry> {
+/** Where a kind's files and cache are. What gets parsed is added to `parsed`. */
+export function sourceOf(state: State, kind: Kind, parsed?: ParsedFiles): Source<Entry> {
   const inside = `${kind.folder}/`;
   return {
     folder: join(rootOf(state, inside), kind.folder),
-    cacheFile: join(cacheOf(state, inside), `${kind.folder}.json`),
-    version: isSealedPath(inside) ? readMirror(state)?.version : undefined,
-    read: (name, text) => toEntry(kind, inside + name, readDocument(redact(text))),
+    cacheFile: join(cacheFolder(state, inside), `${kind.folder}.json`),
+    version: isSealedPath(inside) ? readMirror(state)?.version : state.trees.get(kind.folder),
+    read(name, text) {
+      const doc = readDocument(redact(text));
+      const entry = toEntry(kind, inside + name, doc);
+      parsed?.set(inside + name, { text, doc, clean: !entry.held });
+      return entry;
+    },
   };
 }
 
@@ -73,8 +78,10 @@ export function list<Summary extends object>(state: State, kind: Kind<Summary>):
 function currentEntries(state: State, kind: Kind): Entry[] {
   let rows = state.rows.get(kind);
   if (!rows) {
-    const source = sourceOf(state, kind);
+    const parsed: ParsedFiles = new Map();
+    const source = sourceOf(state, kind, parsed);
     const listing = scan(source);
+    rememberDocs(state, parsed);
     rows = listing.rows;
     state.rows.set(kind, rows);
     state.sawHandEdits ||= listing.changed && source.version === undefined;
@@ -83,7 +90,7 @@ function currentEntries(state: State, kind: Kind): Entry[] {
   for (const row of rows) {
     const entry = row[3];
     if (row[4]) report(state, { path: `${kind.folder}/${row[0]}`, ...row[4] });
-    else if (entry && !state.changes.get(entry.path)?.record)
+    else if (entry && !(state.changes.size > 0 && state.changes.get(entry.path)?.record))
       entries.push(entry.held ? afterRulings(state, kind, entry) : entry);
   }
   for (const { record } of state.changes.values())
@@ -174,23 +181,6 @@ export function readText(state: State, path: string): string | undefined {
   return bytes ? reading(path, () => decodeText(bytes)) : undefined;
 }
 
-interface CachedDoc {
-  reader: string;
-  text: string;
-  doc: Doc;
-  /** Whether the guard found nothing, which spares readers from running it. */
-  clean?: boolean;
-}
-
-const docCacheFile = (state: State, path: string): string => join(cacheOf(state, path), "documents", `${path}.json`);
-
-export function rememberDoc(state: State, path: string, text: string, doc: Doc): void {
-  const clean = screenDoc(path, doc, NO_RULINGS).withheld.length === 0;
-  writeCache(docCacheFile(state, path), { reader: CACHE_VERSION, text, doc, clean } satisfies CachedDoc);
-}
-
-export const forgetDoc = (state: State, path: string): void => rmSync(docCacheFile(state, path), { force: true });
-
 /** One file as a reader may see it: what the guard holds is replaced by a marker. */
 export function readDoc(state: State, path: string): Doc {
   const { doc, clean } = loadDoc(state, path);
@@ -201,18 +191,18 @@ export function readDoc(state: State, path: string): Doc {
 export const readStoredDoc = (state: State, path: string): Doc => loadDoc(state, path).doc;
 
 /** The parser is loaded only if the file changed since it was last parsed. */
-function loadDoc(state: State, path: string): Pick<CachedDoc, "doc" | "clean"> {
+function loadDoc(state: State, path: string): Parsed {
   const pending = state.changes.get(path)?.record?.doc;
-  if (pending) return { doc: pending };
+  if (pending) return { doc: pending, clean: false };
   const source = readText(state, path);
   if (source === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
-  const cached = readCache<CachedDoc>(docCacheFile(state, path));
-  if (cached?.reader === CACHE_VERSION && cached.text === source) return cached;
-  const text = redact(source);
-  const doc = reading(path, () => readDocument(text));
-  rememberDoc(state, path, text, doc);
+  const cached = cachedDoc(state, path, source);
+  if (cached) return cached;
+  const doc = reading(path, () => readDocument(redact(source)));
+  const clean = screenDoc(path, doc, NO_RULINGS).withheld.length === 0;
+  rememberDocs(state, new Map([[path, { text: source, doc, clean }]]));
   state.sawHandEdits ||= !isSealedPath(path);
-  return { doc };
+  return { doc, clean };
 }
 
 export const absolutePath = (state: State, { path }: { path: string }): string => join(state.folder, path);

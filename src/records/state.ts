@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { sessionFromEnvironment } from "../agents/presence.ts";
 import type { Doc } from "../markdown/document.ts";
 import { prepareToRead } from "../store/access.ts";
-import type { Row } from "../store/listing.ts";
+import { isWorthSurveying, survey } from "../store/hand-edits.ts";
+import { preloadCache, type Row } from "../store/listing.ts";
 import { type Location, locate } from "../store/location.ts";
 import type { FileChange } from "../store/publish.ts";
 import { usageError } from "../system/errors.ts";
@@ -29,6 +30,8 @@ export interface Change extends FileChange {
 
 /** The state as one command sees it. Each folder is read once; `reopen` looks again. */
 export interface State extends Location, Actor {
+  /** The tree id of each folder that git has found unedited. */
+  trees: Map<string, string>;
   rows: Map<Kind, Row<Entry>[]>;
   entries: Map<Kind, Entry[]>;
   changes: Map<string, Change>;
@@ -36,6 +39,8 @@ export interface State extends Location, Actor {
   problems: Map<string, Problem>;
   /** Set once a read has met a file that changed outside the tool. */
   sawHandEdits: boolean;
+  /** Set once this view has been used to commit. */
+  committed?: boolean;
 }
 
 export const DEFAULT_SEAT = "main";
@@ -74,6 +79,7 @@ export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
     assumedSeat: named === undefined && !worktree ? DEFAULT_SEAT : undefined,
     session,
     byAgent: actor.byAgent ?? present.byAgent,
+    trees: new Map(),
     rows: new Map(),
     entries: new Map(),
     changes: new Map(),
@@ -82,10 +88,23 @@ export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
   };
 }
 
-export async function openState(where: string | Location, actor?: Partial<Actor>): Promise<State> {
+/** Opens the state for a command that goes straight to `write`, which surveys the files itself. */
+export async function openToWrite(where: string | Location, actor?: Partial<Actor>): Promise<State> {
   const location = typeof where === "string" ? locate(where) : where;
   await prepareToRead(location);
   return stateAt(location, actor);
+}
+
+export async function openState(where: string | Location, actor?: Partial<Actor>): Promise<State> {
+  const state = await openToWrite(where, actor);
+  if (isWorthSurveying(state)) {
+    // Where git fails, each file is checked by its stat as usual.
+    const surveying = survey(state).catch(() => undefined);
+    // Nearly every command reads the tasks.
+    preloadCache(join(state.local, "cache", "tasks.json"));
+    state.trees = (await surveying)?.trees ?? state.trees;
+  }
+  return state;
 }
 
 /** A fresh view for the same actor. Long-lived processes take one for each step. */

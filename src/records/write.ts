@@ -1,23 +1,20 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
-
-import { posix } from "node:path";
-import { resolveRevision } from "../project/repository.ts";
+import { readDocument } from "../markdown/document.ts";
+import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
-import { findHandEdits } from "../store/hand-edits.ts";
+import { readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
-import { remember } from "../store/listing.ts";
 import type { AssertHeld } from "../store/lock.ts";
-import { BULK } from "../store/objects.ts";
 import { publish } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
 import { DERIVATIONS } from "./derivations.ts";
-import type { Entry, Kind } from "./kind.ts";
 import { renewLease } from "./lease.ts";
-import { forgetDoc, list, rememberDoc, screened, sourceOf } from "./read.ts";
+import { screened } from "./read.ts";
 import { type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
+import { warmCaches } from "./warm-caches.ts";
 
 export const HAND_EDIT = "hand edit";
 
@@ -31,39 +28,40 @@ export async function write<T>(
   change: (tx: Transaction) => T | Promise<T>,
 ): Promise<T> {
   if ("trailers" in state) throw new Error(`${operation} was started inside another write`);
-  const projectHead = resolveRevision(state.project.root);
-  projectHead.catch(() => {});
   return withWriteLock(state, async (assertHeld) => {
     await mend(state);
     refuseDuringMerge(state);
     const commits = historyIsWritable(state);
-    const [edits, head] = await Promise.all([commits ? findHandEdits(state) : [], projectHead]);
+    const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
+    // Nearly every write parses, and the parsers load while git looks for hand edits.
+    if (operation !== HAND_EDIT) readDocument("---\nid: warm\n---\n# Up\n- now");
+    const [surveyed, head] = await looking;
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
+      trees: new Map(surveyed?.trees),
       subject,
       trailers: [],
       projectHead: head,
       commits,
     });
 
-    const byHand = begin("Record edits to");
+    const edits = readHandEdits(state, surveyed?.edited ?? []);
+    const byHand = begin(`Record edits to ${[...edits.keys()].slice(0, 10).join(", ")}`);
     for (const [path, before] of edits)
       byHand.changes.set(path, { before, after: before && redactBytes(before), byHand: true });
-    byHand.subject += ` ${[...byHand.changes.keys()].slice(0, 10).join(", ")}`;
     await finish(byHand, HAND_EDIT, assertHeld);
 
-    const tx = begin(operation);
-    try {
-      const result = await change(tx);
-      await finish(tx, operation, assertHeld);
-      // A sync, or a person who gives orders from a terminal, is no sign that the seat's agent lives.
-      if (commits && tx.changes.size > 0 && operation !== "sync" && (tx.byAgent || tx.seat !== tx.assumedSeat))
-        renewLease(tx);
-      return result;
-    } finally {
-      Object.assign(state, { rows: new Map(), entries: new Map(), sawHandEdits: false });
-      for (const [path, problem] of [...byHand.problems, ...tx.problems]) state.problems.set(path, problem);
-    }
+    const tx = { ...begin(operation), trees: byHand.trees };
+    Object.assign(state, { trees: new Map(), rows: new Map(), entries: new Map(), sawHandEdits: false });
+    const result = await change(tx);
+    // A sync, or a person who gives orders from a terminal, is no sign that the seat's agent lives.
+    const showsLife = tx.changes.size > 0 && operation !== "sync" && (tx.byAgent || tx.seat !== tx.assumedSeat);
+    await finish(tx, operation, assertHeld);
+    if (commits && showsLife) renewLease(tx);
+    // The caller's view becomes the state as this write left it.
+    Object.assign(state, { trees: tx.trees, rows: tx.rows, entries: new Map(), committed: commits });
+    for (const [path, problem] of [...byHand.problems, ...tx.problems]) state.problems.set(path, problem);
+    return result;
   });
 }
 
@@ -84,6 +82,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
   if (tx.changes.size === 0) return;
   for (const derive of DERIVATIONS) await derive(tx);
   const sealed = [...tx.changes].filter(([path, { byHand }]) => isSealedPath(path) && !byHand).map(([path]) => path);
+  let newTrees: Map<string, string> | undefined;
   if (tx.commits) {
     const trailers: Trailer[] = [
       ["Operation", operation],
@@ -93,30 +92,13 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...tx.trailers,
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
-    await commitChanges(tx, tx.changes, commitMessage(screened(tx, tx.subject), trailers), assertHeld);
+    const message = commitMessage(screened(tx, tx.subject), trailers);
+    newTrees = (await commitChanges(tx, tx.changes, message, assertHeld))?.trees;
   } else {
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);
     assertHeld();
     await publish(tx, tx.changes);
   }
-  warmCaches(tx);
-}
-
-/** The parser is loaded now, and need not be by the next reader. */
-function warmCaches(tx: Transaction): void {
-  const written = new Map<Kind, Map<string, { text: string; value: Entry } | null>>();
-  for (const [path, { after, record }] of tx.changes) {
-    if (!after) forgetDoc(tx, path);
-    if (!record) continue;
-    const text = String(after);
-    const files = written.get(record.kind) ?? new Map();
-    written.set(record.kind, files.set(posix.basename(path), record.entry ? { text, value: record.entry } : null));
-    if (record.doc && tx.changes.size <= BULK) rememberDoc(tx, path, text, record.doc);
-  }
-  for (const [kind, files] of written) {
-    const source = sourceOf(tx, kind);
-    if (source.version === undefined) remember(source, files, tx.rows.get(kind));
-    else list(stateAt(tx, tx), kind);
-  }
+  warmCaches(tx, newTrees);
 }

@@ -6,7 +6,7 @@ import { clip, oneLine } from "../system/text.ts";
 import { historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
-import { type Author, writeCommitObjects } from "./objects.ts";
+import { type Author, type WrittenCommit, writeCommitObjects } from "./objects.ts";
 import { type FileChange, publish, refreshIndex } from "./publish.ts";
 import { followCommit } from "./sealed.ts";
 
@@ -35,11 +35,12 @@ export async function commitChanges(
   changes: Map<string, FileChange>,
   message: string,
   assertHeld: AssertHeld,
-): Promise<string | undefined> {
+): Promise<WrittenCommit | undefined> {
   const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
   for (let attempt = 1; ; attempt++) {
     const parent = await historyHead(location);
-    const commit = await writeCommitObjects(location, parent, contents, message, await authorOf(location));
+    const written = await writeCommitObjects(location, parent, contents, message, await authorOf(location));
+    const commit = written?.commit;
     assertHeld();
     try {
       await publish(location, changes, commit ? { parent, commit } : undefined);
@@ -50,6 +51,7 @@ export async function commitChanges(
     }
     if (commit) await followCommit(location, parent, commit, [...changes.keys()]);
     else await refreshIndex(location, [...changes.keys()]);
-    return commit;
+    // After a retry, the trees also hold what someone else committed.
+    return written && attempt > 1 ? { ...written, trees: new Map() } : written;
   }
 }

@@ -26,7 +26,6 @@ const GIT_SETTINGS = `[core]
 	attributesFile = /dev/null
 	fsync = committed
 [gc]
-	auto = 1000
 	autoDetach = false
 `;
 const NEVER_COMMITTED = [
@@ -80,6 +79,6 @@ async function createHistory(location: Location): Promise<void> {
   const paths = filesUnder(templateFolder).filter((path) => !path.includes("/"));
   const contents = new Map(paths.map((path) => [path, readFileSync(join(templateFolder, path))]));
   const message = commitMessage("Start the state", [["Operation", "init"]]);
-  const commit = await writeCommitObjects(location, undefined, contents, message, await authorOf(location));
-  await historyGit(location, ["update-ref", "HEAD", String(commit)]);
+  const written = await writeCommitObjects(location, undefined, contents, message, await authorOf(location));
+  await historyGit(location, ["update-ref", "HEAD", String(written?.commit)]);
 }

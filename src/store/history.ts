@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { join } from "node:path";
+import { looseHead } from "../project/repository.ts";
 import { UserError } from "../system/errors.ts";
-import { readIfPresent } from "../system/files.ts";
 import { git, gitBytes, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
 import type { RunOptions } from "../system/process.ts";
 import type { Location } from "./location.ts";
@@ -21,11 +21,8 @@ export const historyGit = (location: Location, args: string[], options?: RunOpti
 export const historyGitSucceeds = async (location: Location, args: string[], options?: RunOptions): Promise<boolean> =>
   (await tryGit(historyArgs(location, args), { cwd: location.folder, ...options })).code === 0;
 
-export async function historyHead(location: Location): Promise<string> {
-  const branch = readIfPresent(join(location.history, "HEAD"))?.match(/^ref: (.+)/)?.[1];
-  const loose = branch && readIfPresent(join(location.history, branch))?.match(/^[0-9a-f]{40}$/m)?.[0];
-  return loose || historyGit(location, ["rev-parse", "--verify", "HEAD"]);
-}
+export const historyHead = async (location: Location): Promise<string> =>
+  looseHead(location.history, location.history) ?? historyGit(location, ["rev-parse", "--verify", "HEAD"]);
 
 /** The content of each object (an id, or `commit:path`), or undefined where there is none. One process reads all. */
 export async function readObjects(location: Location, names: string[]): Promise<(Buffer | undefined)[]> {

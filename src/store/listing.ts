@@ -27,7 +27,7 @@ export type Row<Value> = [
 export interface Source<Value> {
   folder: string;
   cacheFile: string;
-  /** For a folder that only the tool writes: while this stays the same, the files are not looked at. */
+  /** Names the folder's content, where that is known: a cache of the same version is used without a look at the files. */
   version?: string;
   read(name: string, text: string): Value;
 }
@@ -46,13 +46,24 @@ interface Cache<Value> {
 
 const MAX_RECENT_ROWS = 50;
 
+const preloaded = new Map<string, unknown>();
+
+/** Parses a cache ahead of its use, while the process would only be waiting for git. */
+export const preloadCache = (cacheFile: string): unknown => preloaded.set(cacheFile, readCache(cacheFile));
+
 function loadCache<Value>({ cacheFile }: Source<Value>): Cache<Value> | undefined {
-  const cache = readCache<Cache<Value>>(cacheFile);
+  const cache = (preloaded.get(cacheFile) ?? readCache(cacheFile)) as Cache<Value> | undefined;
+  preloaded.delete(cacheFile);
   return cache?.reader === CACHE_VERSION && Array.isArray(cache.rows) ? cache : undefined;
 }
 
 const saveCache = <Value>({ cacheFile, version }: Source<Value>, rows: Row<Value>[]): void =>
-  writeCache(cacheFile, { reader: CACHE_VERSION, version, rows } satisfies Cache<Value>);
+  writeCache(cacheFile, {
+    reader: CACHE_VERSION,
+    // A file that could not be read is tried again every time.
+    version: rows.some((row) => row[4] && row[5]) ? undefined : version,
+    rows,
+  } satisfies Cache<Value>);
 
 /** Whole-second times mean a file system whose clock ticks once in two seconds at worst. */
 const isRecent = ({ ctimeMs }: Stats): boolean => Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
@@ -82,7 +93,7 @@ export function scan<Value>(source: Source<Value>): Listing<Value> {
     rows.push(row);
   }
   changed ||= rows.length !== known.size;
-  if (changed || rechecked > MAX_RECENT_ROWS || (rows.length > 0 && source.version !== cache?.version))
+  if (changed || rechecked > MAX_RECENT_ROWS || (source.version && source.version !== cache?.version))
     saveCache(source, rows);
   return { rows, changed };
 }
@@ -107,16 +118,23 @@ function readRow<Value>(source: Source<Value>, name: string, stats: Stats, previ
   }
 }
 
-/** Tells the cache what a write just put in the folder, so that the next reader need not parse it. */
+/**
+ * Tells the cache what a write just put in the folder, so that the next reader need not parse it. `source` is the folder
+ * as it was, and `scanned` its rows if the write read them. Returns the rows now, where they are known to be complete.
+ */
 export function remember<Value>(
   source: Source<Value>,
   written: Map<string, { text: string; value: Value } | null>,
-  scanned?: Row<Value>[],
-): void {
-  const rows = (scanned ?? loadCache(source)?.rows ?? []).filter(([name]) => !written.has(name));
+  scanned: Row<Value>[] | undefined,
+  newVersion: string | undefined,
+): Row<Value>[] | undefined {
+  const cache = scanned ? undefined : loadCache(source);
+  const isComplete = scanned !== undefined || (source.version !== undefined && cache?.version === source.version);
+  const rows = (scanned ?? cache?.rows ?? []).filter((row) => !written.has(row[0]));
   for (const [name, file] of written) {
     const stats = file && ifPresent(() => lstatSync(`${source.folder}/${name}`));
     if (stats) rows.push([name, stats.ctimeMs, stats.size, file.value, null, checksum(file.text)]);
   }
-  saveCache(source, rows);
+  saveCache({ ...source, version: isComplete && source.version ? newVersion : undefined }, rows);
+  return isComplete ? rows : undefined;
 }

@@ -15,6 +15,12 @@ export interface Author {
   email: string;
 }
 
+export interface WrittenCommit {
+  commit: string;
+  /** The new tree id of each folder that changed. */
+  trees: Map<string, string>;
+}
+
 /** Past this many files, one pack is much quicker than a flushed file for each. */
 export const BULK = 64;
 
@@ -58,7 +64,8 @@ export async function writeCommitObjects(
   contents: Contents,
   message: string,
   author: Author,
-): Promise<string | undefined> {
+): Promise<WrittenCommit | undefined> {
+  const trees = new Map<string, string>();
   const store = { fs: atomicFileSystem(location.history), gitdir: location.history };
   const put = (type: "blob" | "tree", object: Buffer): Promise<string> =>
     writeObject({ ...store, type, object, format: "content" });
@@ -89,19 +96,21 @@ export async function writeCommitObjects(
       record(path, object && oid ? { mode: isScript(object) ? "100755" : "100644", oid } : null);
     }
   };
-  const [trees] = await Promise.all([oldTrees, writeBlobs()]);
+  const [olds] = await Promise.all([oldTrees, writeBlobs()]);
   if (parent)
     await assertReadable(
       location,
       parent,
-      folders.filter((_, index) => !trees[index]),
+      folders.filter((_, index) => !olds[index]),
     );
 
   for (const [index, folder] of folders.entries()) {
-    const before = trees[index] ?? Buffer.alloc(0);
+    const before = olds[index] ?? Buffer.alloc(0);
     const after = editTree(before, edits.get(folder) ?? new Map());
     if (folder !== ".") {
-      record(folder, after.length > 0 ? { mode: TREE_MODE, oid: await put("tree", after) } : null);
+      const oid = after.length > 0 ? await put("tree", after) : undefined;
+      if (oid) trees.set(folder, oid);
+      record(folder, oid ? { mode: TREE_MODE, oid } : null);
     } else if (!after.equals(before)) {
       const now = new Date();
       const who = { ...author, timestamp: Math.floor(now.getTime() / 1000), timezoneOffset: now.getTimezoneOffset() };
@@ -112,7 +121,7 @@ export async function writeCommitObjects(
         committer: who,
         message,
       };
-      return writeCommit({ ...store, commit });
+      return { commit: await writeCommit({ ...store, commit }), trees };
     }
   }
   return undefined;

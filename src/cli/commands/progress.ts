@@ -5,7 +5,7 @@ import { absolutePath } from "../../records/read.ts";
 import { age } from "../../system/time.ts";
 import { type DecisionInput, decide, listDecisions } from "../../tasks/decisions.ts";
 import { recordProgress, setNextAction } from "../../tasks/progress.ts";
-import { repeatable, textOrStdin, withState } from "../action.ts";
+import { repeatable, textOrStdin, withState, withWrite } from "../action.ts";
 
 const SECTIONS = new Map(PROGRESS_SECTIONS.map((name) => [name.toLowerCase().replace(" ", "-"), name]));
 
@@ -15,7 +15,7 @@ export function register(program: Command): void {
     .description("Show or set this seat's next action")
     .argument("[text]", "what to do next; - reads stdin", textOrStdin)
     .action(
-      withState(async (state, text?: string) => {
+      withWrite(async (state, text?: string) => {
         const next = text === undefined ? nextActionOf(state) : await setNextAction(state, text);
         const json = { seat: state.seat, text: next?.text ?? null, created: next?.created };
         if (!next) return { json, text: "No next action. Set one with `agentstate next TEXT`." };
@@ -33,7 +33,7 @@ export function register(program: Command): void {
         .default("notes"),
     )
     .action(
-      withState(async (state, text: string | undefined, { section }: { section: string }) => {
+      withWrite(async (state, text: string | undefined, { section }: { section: string }) => {
         if (text !== undefined) await recordProgress(state, text, SECTIONS.get(section));
         const json = { file: absolutePath(state, { path: PROGRESS_FILE }), text: progressText(state) };
         return {
@@ -54,7 +54,7 @@ export function register(program: Command): void {
     .option("--supersedes <id>", "an earlier decision that this one replaces (repeatable)", repeatable)
     .option("--task <id>", "the task that it belongs to (default: the one in hand)")
     .action(
-      withState(async (state, title: string, options: DecisionInput) => {
+      withWrite(async (state, title: string, options: DecisionInput) => {
         const decision = await decide(state, { ...options, title });
         return {
           json: { ...decision, file: absolutePath(state, decision) },

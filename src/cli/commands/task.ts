@@ -7,7 +7,7 @@ import { addTask, editTask, type TaskEdit, type TaskInput } from "../../tasks/ed
 import { blockTask, dropTask, finishTask, reopenTask, startTask } from "../../tasks/lifecycle.ts";
 import { listTasks, readyTasks, showTask, type TaskView, viewTask } from "../../tasks/view.ts";
 import { assignTask, repeatTask } from "../../team/assign.ts";
-import { type Outcome, repeatable, textOrStdin, wholeNumber, withState } from "../action.ts";
+import { type Outcome, repeatable, textOrStdin, wholeNumber, withState, withWrite } from "../action.ts";
 import { taskDetailText, taskLine } from "../task-text.ts";
 
 const withTaskOptions = (command: Command): Command =>
@@ -34,7 +34,7 @@ export function register(program: Command): void {
   const task = program.command("task").description("Add, take and finish tasks");
 
   withTaskOptions(task.command("add <title>").description("Add a task")).action(
-    withState(async (state, title: string, options: TaskInput) =>
+    withWrite(async (state, title: string, options: TaskInput) =>
       changedTask(state, await addTask(state, { ...options, title })),
     ),
   );
@@ -91,7 +91,7 @@ export function register(program: Command): void {
       (value: string, earlier: number[] = []) => [...earlier, wholeNumber(value)],
     )
     .action(
-      withState(async (state, id: string, options: TaskEdit & { removeCriterion?: number[] }) => {
+      withWrite(async (state, id: string, options: TaskEdit & { removeCriterion?: number[] }) => {
         if (Object.keys(options).length === 0)
           throw usageError("There is nothing to change.", "Run `agentstate task edit --help` to see the options.");
         return changedTask(state, await editTask(state, id, { ...options, removeCriteria: options.removeCriterion }));
@@ -120,7 +120,7 @@ export function register(program: Command): void {
     .description("Take a task for this seat")
     .option("--force", "take it even if it is held, assigned to another seat, closed or waiting on others")
     .action(
-      withState(async (state, id: string, options: { force?: boolean }) =>
+      withWrite(async (state, id: string, options: { force?: boolean }) =>
         changedTask(state, await startTask(state, id, options)),
       ),
     );
@@ -129,7 +129,7 @@ export function register(program: Command): void {
     .command("done <id>")
     .description("Say that a task is finished; only `evaluate` can verify it")
     .action(
-      withState(async (state, id: string) =>
+      withWrite(async (state, id: string) =>
         changedTask(state, await finishTask(state, id), "It counts as verified once `agentstate evaluate` passes it."),
       ),
     );
@@ -139,7 +139,7 @@ export function register(program: Command): void {
     .description("Set a task aside until something is resolved")
     .requiredOption("--why <text>", "what it waits for, or the question to answer")
     .action(
-      withState(async (state, id: string, { why }: { why: string }) =>
+      withWrite(async (state, id: string, { why }: { why: string }) =>
         changedTask(state, await blockTask(state, id, why)),
       ),
     );
@@ -149,7 +149,7 @@ export function register(program: Command): void {
     .description("Give a task up")
     .option("--why <text>", "the reason")
     .action(
-      withState(async (state, id: string, { why }: { why?: string }) =>
+      withWrite(async (state, id: string, { why }: { why?: string }) =>
         changedTask(state, await dropTask(state, id, why)),
       ),
     );
@@ -157,5 +157,5 @@ export function register(program: Command): void {
   task
     .command("reopen <id>")
     .description("Put a task back to todo")
-    .action(withState(async (state, id: string) => changedTask(state, await reopenTask(state, id))));
+    .action(withWrite(async (state, id: string) => changedTask(state, await reopenTask(state, id))));
 }
