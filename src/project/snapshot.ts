@@ -24,19 +24,27 @@ export interface SnapshotOptions {
 const SECRET_FILE =
   /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(?:\.json)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:p12|pfx|jks|keystore|tfstate))$/i;
 
-/** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
-export async function takeSnapshot(project: Checkout, options: SnapshotOptions): Promise<Snapshot> {
-  const cwd = project.root;
-  const [report, revisions] = await Promise.all([
-    git(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"], { cwd }),
-    tryGit(["rev-parse", "HEAD", "HEAD^{tree}", "--"], { cwd }),
-  ]);
-  const [head, headTree] = revisions.code === 0 ? revisions.stdout.toString().split("\n") : [];
-  const entries = nulSeparated(report).map((line) => ({
+export async function uncommitted({ root }: Checkout): Promise<{ path: string; staged: boolean; edited: boolean }[]> {
+  const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+  return nulSeparated(await git(args, { cwd: root })).map((line) => ({
     staged: line[0] !== " " && line[0] !== "?",
     edited: line[1] !== " ",
     path: line.slice(3),
   }));
+}
+
+/** What git ignores, and so no snapshot holds. An ignored folder is one path. */
+export const ignoredPaths = async ({ root }: Checkout): Promise<string[]> =>
+  nulSeparated(await git(["ls-files", "-z", "-oi", "--exclude-standard", "--directory"], { cwd: root }));
+
+/** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
+export async function takeSnapshot(project: Checkout, options: SnapshotOptions): Promise<Snapshot> {
+  const cwd = project.root;
+  const [entries, revisions] = await Promise.all([
+    uncommitted(project),
+    tryGit(["rev-parse", "HEAD", "HEAD^{tree}", "--"], { cwd }),
+  ]);
+  const [head, headTree] = revisions.code === 0 ? revisions.stdout.toString().split("\n") : [];
   if (headTree && entries.length === 0) return { tree: headTree, head, changed: [], skipped: [] };
 
   const reasons = new Map<string, string>();

@@ -1,8 +1,30 @@
-import { positiveSchema, type Setting } from "./setting.ts";
+import { positiveSchema, type Setting, switchSchema } from "./setting.ts";
 
 export const snapshotMaxFileMb: Setting<number> = {
   key: "snapshot-max-file-mb",
   about: "Uncommitted files larger than this stay out of snapshots.",
   schema: positiveSchema,
   fallback: 10,
+};
+
+export const snapshotDays: Setting<number> = {
+  key: "snapshot-days",
+  about: "Snapshots older than this many days are pruned, apart from each seat's newest.",
+  schema: positiveSchema,
+  fallback: 30,
+};
+
+export const snapshotsKept: Setting<number> = {
+  key: "snapshots-kept",
+  about: "The most snapshots that are kept for each seat.",
+  schema: positiveSchema,
+  fallback: 200,
+};
+
+export const commitOnBranch: Setting<boolean> = {
+  key: "commit-on-branch",
+  about: "At each stop, also commit the project's uncommitted work on its branch.",
+  schema: switchSchema,
+  fallback: false,
+  optIn: true,
 };

@@ -1,0 +1,94 @@
+// Boils a journal down to what its record says.
+import type { Activity, Effort } from "../records/session.ts";
+import type { JournalEntry } from "./journal.ts";
+
+interface Call {
+  text: string;
+  outcome?: "ok" | "failed";
+  gist?: string;
+  /** When it ran, in milliseconds. One that never reported back may still be running. */
+  from: number;
+  to: number;
+}
+
+const KEPT = { calls: 30, failures: 5, lastWords: 3, files: 200, commits: 50, briefings: 3, promptCharacters: 60_000 };
+
+const LOOKS =
+  /^(?:cd|ls|cat|head|tail|less|grep|egrep|rg|wc|pwd|which|tree|stat|file|du|sort|uniq|cut|echo|diff|sed -n|find(?!.* -(?:delete|exec))|git (?:status|log|diff|show|blame|grep|ls-files|rev-parse)|agentstate(?! (?:exec|evaluate|run)))(?: |$)/;
+
+/** Whether a command only looks around, or keeps the state, which has its own history. */
+export const onlyLooks = (command: string): boolean =>
+  command
+    .replace(/'[^']*'|"[^"]*"|\d?>(?:&\d| ?\/dev\/null)|^(agentstate handoff [^<]*)<<.*/g, "$1")
+    .split(/[|;&]+/)
+    .every((part) => LOOKS.test(part.trim()) && !part.includes(">"));
+
+/** In the order in which they began. */
+export function callsIn(journal: JournalEntry[]): Call[] {
+  const calls: Call[] = [];
+  const latest = new Map<string, Call>();
+  let previous = 0;
+  for (const entry of journal) {
+    const at = Date.parse(entry.at);
+    if (entry.type === "call") {
+      const { id, text, outcome, gist } = entry;
+      const key = id || text;
+      let call = latest.get(key);
+      // An event that is fired twice repeats its id. Where there are no ids, a finished call is simply run again.
+      if (!call || (call.outcome && (!id || call.text !== text))) {
+        // Some clients tell only of a call's end.
+        call = { text, from: outcome ? previous || at : at, to: Number.POSITIVE_INFINITY };
+        latest.set(key, call);
+        calls.push(call);
+      }
+      if (outcome) Object.assign(call, { outcome, gist, to: at });
+    }
+    previous = at;
+  }
+  return calls;
+}
+
+/** Each text once, where it last appeared. */
+const distinct = (texts: string[]): string[] => [...new Set(texts.toReversed())].reverse();
+
+/** The first, which is the request, and as many of the latest as fit. */
+function keptPrompts([first, ...later]: string[]): string[] {
+  let room = KEPT.promptCharacters;
+  const fits = (text: string): boolean => {
+    room -= text.length + 20;
+    return room > 0;
+  };
+  return first ? [first, ...distinct(later).reverse().filter(fits).reverse().filter((text) => text !== first)] : [];
+}
+
+export function activityOf(journal: JournalEntry[]): Activity {
+  const texts = (type: string): string[] =>
+    journal.flatMap((entry) => (entry.type === type && "text" in entry ? entry.text : []));
+  const changes = journal.filter((entry) => entry.type === "changes");
+  const calls = callsIn(journal).filter(({ text }) => text && !onlyLooks(text));
+  const lastRuns = [...new Map(calls.map((call) => [call.text, call])).values()].sort((a, b) => a.from - b.from);
+  const briefings = texts("briefing");
+  return {
+    prompts: keptPrompts(texts("prompt")),
+    files: distinct(changes.flatMap(({ files }) => files)).slice(-KEPT.files),
+    commits: distinct(changes.flatMap(({ commits = [] }) => commits)).slice(-KEPT.commits),
+    calls: distinct(calls.map(({ outcome = "outcome unknown", text }) => `${outcome}: ${text}`)).slice(-KEPT.calls),
+    failures: lastRuns
+      .filter(({ outcome }) => outcome === "failed")
+      .slice(-KEPT.failures)
+      .map(({ text, gist = "" }) => `${text}\n${gist}`.trim()),
+    unknown: lastRuns.flatMap(({ outcome, text }) => (outcome ? [] : text)).slice(-KEPT.calls),
+    lastWords: distinct(texts("words")).slice(-KEPT.lastWords),
+    leftOut: [],
+    briefings: [...briefings.slice(0, 1), ...briefings.slice(1).slice(-KEPT.briefings)],
+  };
+}
+
+/** Files outside the project, such as a client's own plans, and the state's files are not the project's work. */
+export const isProjectFile = (path: string): boolean => !/^(?:\/|[A-Za-z]:|\.agentstate\/)/.test(path);
+
+export function effortOf({ files, commits, calls, prompts, lastWords }: Activity): Effort {
+  if (files.some(isProjectFile) || commits.length > 0) return "changes";
+  if (files.length > 0 || calls.length > 0) return "calls";
+  return prompts.length > 0 || lastWords.length > 0 ? "talk" : "nothing";
+}

@@ -1,0 +1,78 @@
+import { currentBranch, resolveRevision } from "../../project/repository.ts";
+import { orReport } from "../../records/read.ts";
+import type { State } from "../../records/state.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { redact } from "../../system/redact.ts";
+import type { Head } from "../drift.ts";
+import { type Choice, select } from "../selector.ts";
+import { guide, identity } from "./orders.ts";
+import { type Content, fit, type Part, type Sources } from "./part.ts";
+import { decisions, goal, nextAction, tasks } from "./plans.ts";
+import { drift, handoff, prompts, record } from "./resume.ts";
+
+export const BRIEFING_LIMIT = 9000;
+
+/** In the order in which they are read. Spare room goes to the earlier ones first. */
+const PARTS: Part[] = [
+  { name: "identity", share: 350, cap: 600, content: identity },
+
+  { name: "next", share: 400, cap: 1000, content: nextAction },
+
+  { name: "prompts", share: 1100, cap: 3000, content: prompts },
+  { name: "handoff", share: 1100, cap: 3000, content: handoff },
+  { name: "drift", share: 450, cap: 1000, content: drift },
+  { name: "record", share: 1100, cap: 3000, content: record },
+  { name: "goal", share: 250, cap: 700, content: goal },
+  { name: "tasks", share: 550, cap: 1500, content: tasks },
+
+  { name: "decisions", share: 400, cap: 900, content: decisions },
+
+  { name: "guide", share: 850, cap: 2000, content: guide },
+];
+
+export interface Briefing {
+  text: string;
+  head: Head;
+  /** What the selector chose and passed over. */
+  choices: Choice[];
+  /** The characters that each part took, and would have taken whole. */
+  parts: { name: string; used: number; wanted: number }[];
+}
+
+/** One unreadable file must not cost the agent its briefing. */
+async function contentOf(part: Part, sources: Sources): Promise<Content | undefined> {
+  try {
+    const content = await orReport(sources.state, () => part.content(sources));
+    const entries = content?.entries.filter(Boolean) ?? [];
+    return content && entries.length > 0 ? { ...content, entries } : undefined;
+  } catch (error) {
+    const entries = [`The part "${part.name}" is missing: ${redact(errorMessage(error))}`];
+    return { heading: "", entries, rest: "`agentstate doctor`" };
+  }
+}
+
+/** What a new session of the state's seat is told. It only reads. */
+export async function buildBriefing(state: State): Promise<Briefing> {
+  const head = Promise.all([resolveRevision(state.project.root), currentBranch(state.project)]).then(
+    ([commit, branch]): Head => ({ commit, branch }),
+    (): Head => ({}),
+  );
+  const sources: Sources = { ...select(state), state, head };
+  const contents = await Promise.all(PARTS.map((part) => contentOf(part, sources)));
+  const present = PARTS.flatMap((part, index) => {
+    const content = contents[index];
+    return content ? { ...part, content, wanted: fit(content, Number.POSITIVE_INFINITY).length } : [];
+  });
+  let spare = present.reduce((left, { share, wanted }) => left - Math.min(share, wanted) - 2, BRIEFING_LIMIT);
+  const parts = present.map(({ name, share, cap, content, wanted }) => {
+    const text = fit(content, Math.min(cap, Math.min(share, wanted) + Math.max(0, spare)));
+    spare -= text.length - Math.min(share, wanted);
+    return { name, text, wanted };
+  });
+  return {
+    text: parts.map(({ text }) => text).join("\n\n"),
+    head: await head,
+    choices: sources.choices,
+    parts: parts.map(({ name, text, wanted }) => ({ name, used: text.length, wanted })),
+  };
+}

@@ -1,0 +1,91 @@
+// What has changed since a handoff was written.
+import { lstatSync, readFileSync } from "node:fs";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { listField } from "../markdown/fields.ts";
+import type { Handoff } from "../records/handoff.ts";
+import { quoteInline } from "../records/quote.ts";
+import { list, readDoc } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
+import { byLatestChange } from "../records/task-graph.ts";
+import { tryGit } from "../system/git.ts";
+import { checksum } from "../system/ids.ts";
+
+/** Where the project stands now. */
+export interface Head {
+  commit?: string;
+  branch?: string;
+}
+
+const FILES_WATCHED = 30;
+const LARGEST_READ = 256 * 1024;
+const SHOWN = 5;
+
+function fingerprint(file: string): string | undefined {
+  try {
+    const stats = lstatSync(file);
+    if (!stats.isFile()) return undefined;
+    return checksum(stats.size > LARGEST_READ ? `${stats.size} ${stats.mtimeMs}` : readFileSync(file, "latin1")).slice(-6);
+  } catch {
+    // Most words of a text are no file, and some are not even a possible path.
+    return undefined;
+  }
+}
+
+/** `<checksum> <path>` for each file that a text names, then for the changed ones. It needs no git object to check. */
+export function fingerprints({ project }: State, text: string, changed: string[]): string[] {
+  const words = [...text.matchAll(/`([^`\n]+)`|"([^"\n]+)"/g)].map((match) => match[1] ?? match[2] ?? "");
+  words.push(...text.split(/[\s`'"()[\]<>,;]+/).map((word) => word.replace(/(?::\d+|#L\d+|[.:!?*])+$/, "")));
+  const paths = [...new Set(words)].flatMap((word) =>
+    [project.root, process.cwd()].map((base) => relative(project.root, resolve(base, word)).replaceAll("\\", "/")),
+  );
+  const found: string[] = [];
+  for (const path of new Set([...paths, ...changed])) {
+    const sum = path.startsWith("../") || isAbsolute(path) ? undefined : fingerprint(join(project.root, path));
+    if (sum && found.push(`${sum} ${path}`) === FILES_WATCHED) break;
+  }
+  return found;
+}
+
+/** A few texts in one line, and how many more there are. */
+export const some = (texts: string[], shown: number = SHOWN, width = 80): string =>
+  texts
+    .slice(0, shown)
+    .map((text) => quoteInline(text, width))
+    .join(", ") + (texts.length > shown ? ` and ${texts.length - shown} more` : "");
+
+async function commitsSince({ project }: State, { commit, created }: Handoff, head: Head): Promise<string[]> {
+  if (commit === head.commit) return [];
+  const cwd = project.root;
+  const range = commit && /^[0-9a-f]{7,64}$/.test(commit) ? [`${commit}...HEAD`] : [`--since=${created}`, "HEAD"];
+  const { code, stdout } = await tryGit(["log", "-100", "--no-show-signature", "--format=%m%h %s", ...range, "--"], { cwd });
+  if (code !== 0) return ["Its commit is not in this repository."];
+  const lines = stdout.toString().split("\n");
+  const side = (mark: string): string[] => lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
+  return [labelled("New commits", side(">")), labelled("Commits that it had and HEAD lacks", side("<"), 2)];
+}
+
+export const labelled = (label: string, texts: string[], shown?: number, width?: number): string =>
+  texts.length > 0 ? `${label}: ${some(texts, shown, width)}` : "";
+
+/** A line for each kind of change. */
+export async function driftSince(state: State, handoff: Handoff, head: Head): Promise<string[]> {
+  const commits = commitsSince(state, handoff, head);
+  const files = listField(readDoc(state, handoff.path), "files")
+    .slice(0, FILES_WATCHED)
+    .map((line) => ({ path: line.slice(7), was: line.slice(0, 6) }))
+    .map((file) => ({ ...file, now: fingerprint(join(state.project.root, file.path)) }));
+  const paths = (matches: (file: (typeof files)[number]) => boolean): string[] =>
+    files.filter(matches).map(({ path }) => path);
+  const finished = list(state, taskKind)
+    .filter(({ stored, changed = "" }) => stored === "done" && changed > handoff.created)
+    .sort(byLatestChange);
+  const now = head.branch ? `the branch is now ${quoteInline(head.branch)}` : "HEAD is now detached";
+  return [
+    handoff.branch && handoff.branch !== head.branch ? `It was written on ${quoteInline(handoff.branch)}; ${now}.` : "",
+    labelled("Files that it names which have vanished", paths(({ now }) => !now)),
+    labelled("Files that it names which have changed", paths(({ now, was }) => now !== undefined && now !== was)),
+    ...(await commits),
+    labelled("Tasks finished", finished.map(({ id, title }) => `${id} ${title}`), 3),
+  ].filter(Boolean);
+}

@@ -1,0 +1,37 @@
+// What continuity does at each event. Only the recorder is loaded for the hooks around a tool call.
+import type { Adapter } from "../agents/adapter.ts";
+import type { AgentEvent, Reply } from "../agents/events.ts";
+import { setFlag, takeFlag } from "../records/live-session.ts";
+import type { State } from "../records/state.ts";
+import { record } from "./recorder.ts";
+
+interface Call {
+  state: State;
+  adapter: Adapter;
+  event: AgentEvent;
+}
+
+const BRIEFING_OWED = "briefing-owed";
+
+/** Whether text given at this event reaches the agent itself. */
+const reachesAgent = ({ type, deaf, subagent }: AgentEvent): boolean =>
+  !deaf && !subagent && (type === "start" || type === "prompt" || type === "tool-end");
+
+export function recordEvent({ state, adapter, event }: Call): undefined {
+  if (!state.session) return;
+  const { contextIsNew } = record(state, state.session, adapter, event);
+  if (contextIsNew) setFlag(state, state.session, BRIEFING_OWED);
+}
+
+export async function briefIfOwed({ state, event }: Call): Promise<Reply | undefined> {
+  const { session } = state;
+  if (!session || !reachesAgent(event) || !takeFlag(state, session, BRIEFING_OWED)) return undefined;
+  const { briefSession } = await import("./lifecycle.ts");
+  return { context: await briefSession(state, session) };
+}
+
+export async function checkpointOnStop({ state, event }: Call): Promise<Reply | undefined> {
+  if (event.subagent || !["stop", "failure", "compact", "end"].includes(event.type)) return undefined;
+  const { pauseSession } = await import("./lifecycle.ts");
+  return pauseSession(state, event);
+}

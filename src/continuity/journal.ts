@@ -1,0 +1,51 @@
+// A session's journal: one JSON line for each thing that happened. Hooks append to it as they run, with no lock.
+import { appendFileSync } from "node:fs";
+import { jsonLines } from "../agents/headless.ts";
+import { sessionFile } from "../records/live-session.ts";
+import type { Location } from "../store/location.ts";
+import { readIfPresent } from "../system/files.ts";
+import { redact } from "../system/redact.ts";
+import { printable } from "../system/text.ts";
+import { timestamp } from "../system/time.ts";
+
+export type Fact =
+  | { type: "start"; commit?: string; branch?: string }
+  | { type: "briefing" | "prompt" | "words"; text: string }
+  /** Without an outcome, the call has only begun. */
+  | { type: "call"; id: string; text: string; outcome?: "ok" | "failed"; gist?: string }
+  | { type: "changes"; files: string[]; commits?: string[] };
+
+export type JournalEntry = Fact & { at: string };
+
+const journalFile = (location: Location, session: string): string => sessionFile(location, session, "journal.jsonl");
+
+/** The line break comes first, so that a line torn by a crash does not take the next one with it. */
+export const addToJournal = (location: Location, session: string, fact: Fact): void =>
+  appendFileSync(journalFile(location, session), `\n${JSON.stringify({ at: timestamp(), ...fact })}`, { mode: 0o600 });
+
+export const readJournal = (location: Location, session: string): JournalEntry[] =>
+  jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "");
+
+/** Spans can nest, and one that is never closed runs to the end. */
+export function withoutPrivate(text: string): string {
+  let depth = 0;
+  return text
+    .split(/(<\/?private\s*>)/i)
+    .map((piece, index) => {
+      if (index % 2 === 0) return depth > 0 ? "" : piece;
+      depth = Math.max(0, depth + (piece[1] === "/" ? -1 : 1));
+      return "";
+    })
+    .join("");
+}
+
+/** Text that is fit to be stored. Shorten it afterwards: a secret that was cut in two is no longer recognised. */
+export const storable = (text: string): string => redact(withoutPrivate(printable(text))).trim();
+
+/** Keeps both ends of a long text, since a request often follows a pasted log. */
+export function abridge(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.max(0, (limit >> 1) - 3);
+  const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, "");
+  return `${head} […] ${text.slice(text.length - half).replace(/^[\udc00-\udfff]/, "")}`;
+}

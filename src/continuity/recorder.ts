@@ -1,0 +1,123 @@
+// Runs at every event, so it starts no process and reads no record.
+import { isAbsolute, relative, resolve } from "node:path";
+import type { Adapter } from "../agents/adapter.ts";
+import type { AgentEvent, ContextUsage, ToolCall } from "../agents/events.ts";
+import { type LiveSession, markOpen, pidSpace, saveLiveSession, storedSession } from "../records/live-session.ts";
+import type { State } from "../records/state.ts";
+import { gist } from "../system/gist.ts";
+import { processInfo } from "../system/process-table.ts";
+import { oneLine } from "../system/text.ts";
+import { timestamp } from "../system/time.ts";
+import { abridge, addToJournal, type Fact, storable } from "./journal.ts";
+
+/** Starts a prompt that the tool itself types into a client, which is not the person's. */
+export const TOOL_PROMPT_MARK = "[agentstate]";
+
+export const LIMITS = { prompt: 20_000, words: 2000, call: 400, gist: 600 };
+
+export interface Recorded {
+  session: LiveSession;
+  /** Whether this event shows that the agent has no briefing in its context. */
+  contextIsNew: boolean;
+}
+
+/** Journals an event and brings the session's status up to date. */
+export function record(state: State, id: string, adapter: Adapter, event: AgentEvent): Recorded {
+  const before = storedSession(state, id);
+  const now = timestamp();
+  const reopens = !before || (before.status === "ended" && (event.type === "start" || event.type === "prompt"));
+  const session: LiveSession = {
+    ...(before ?? { id, started: now, status: "idle" }),
+    ...(reopens && { status: "idle", ending: undefined }),
+    ...whereItRuns(event, before),
+    seat: state.seat,
+    client: adapter.id,
+    checkout: state.project.root,
+    lastActive: now,
+  };
+  // A late event, such as a tool's end that follows SIGTERM, does not bring a session back.
+  if (session.status !== "ended") Object.assign(session, statusAfter(event, session));
+  session.context = event.type === "start" ? undefined : (measure(adapter, event, before?.context) ?? before?.context);
+  if (reopens) markOpen(state, id);
+  saveLiveSession(state, session);
+  const fact = factOf(state, event);
+  if (fact) addToJournal(state, id, fact);
+
+  const shrank = Number(session.context?.tokens) < Number(before?.context?.tokens) / 2;
+  const wasReset = event.type === "start" || event.type === "compact" || event.compacted === true;
+  return { session, contextIsNew: !before || shrank || wasReset };
+}
+
+function whereItRuns({ pid, attended, transcript, subagent }: AgentEvent, before?: LiveSession): Partial<LiveSession> {
+  const { TMUX, TMUX_PANE } = process.env;
+  return {
+    ...(pid && pid !== before?.pid && { pid, pidStarted: processInfo(pid)?.started, pidSpace: pidSpace() }),
+    ...(transcript && !subagent && { transcript }),
+    attended: attended ?? before?.attended,
+    tmux: TMUX && TMUX_PANE ? { socket: TMUX.replace(/,\d+,-?\d+$/, ""), pane: TMUX_PANE } : undefined,
+  };
+}
+
+function statusAfter(event: AgentEvent, { status, ending }: LiveSession): Partial<LiveSession> {
+  switch (event.type) {
+    case "start":
+      return { source: event.source, status: event.source === "compact" ? status : "idle" };
+    case "prompt":
+      return { status: "busy", lastWords: undefined, ending: undefined };
+    case "tool-start":
+    case "tool-end":
+      // A subagent in the background goes on while its parent is idle.
+      return event.subagent ? {} : { status: "busy" };
+    case "stop":
+      return {
+        status: "idle",
+        lastWords: abridge(storable(event.lastWords), LIMITS.words),
+        backgroundWork: event.backgroundWork,
+      };
+    case "failure":
+      return { status: "idle", ending: `cut off: ${abridge(oneLine(storable(event.reason)), 100)}` };
+    case "end": {
+      const cutOff = status === "busy" ? "cut off in the middle of a turn" : undefined;
+      return { status: "ended", ending: ending ?? cutOff ?? (event.reason === "clear" ? "cleared" : "exited") };
+    }
+    default:
+      return {};
+  }
+}
+
+/** Not every event tells the window, so the last one that did stands. */
+function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsage): ContextUsage | undefined {
+  if (event.subagent || !["prompt", "tool-end", "stop"].includes(event.type)) return undefined;
+  const usage = adapter.contextUsage(event);
+  return usage && !usage.window && !usage.windowAtLeast ? { ...before, tokens: usage.tokens } : usage;
+}
+
+function factOf(state: State, event: AgentEvent): Fact | undefined {
+  if (event.type === "stop" || event.type === "prompt") {
+    if (event.type === "prompt" && !isThePersons(event.text, event.byPerson)) return undefined;
+    const [type, said] = event.type === "stop" ? ["words" as const, event.lastWords] : [event.type, event.text];
+    const text = abridge(storable(said), LIMITS[type]);
+    return text ? { type, text } : undefined;
+  }
+  if (event.type !== "tool-start" && event.type !== "tool-end") return undefined;
+  const { call } = event;
+  if (call.kind === "edit" && event.type === "tool-end" && !event.failed)
+    return { type: "changes", files: (call.files ?? []).map((file) => projectPath(state, resolve(event.cwd, file))) };
+  if (call.kind !== "command" && call.kind !== "mcp") return undefined;
+  const begun = { type: "call", id: call.id, text: describe(call) } as const;
+  if (event.type === "tool-start") return begun;
+  if (!event.failed) return { ...begun, outcome: "ok" };
+  return { ...begun, outcome: "failed", gist: gist(storable(event.output), LIMITS.gist) };
+}
+
+/** The runner writes its workers' prompts. */
+const isThePersons = (text: string, byPerson: boolean): boolean =>
+  byPerson && !process.env.AGENTSTATE_RUN && !text.startsWith(TOOL_PROMPT_MARK);
+
+const describe = ({ kind, name, detail = "" }: ToolCall): string =>
+  abridge(oneLine(storable(kind === "mcp" ? `${name} ${detail}` : detail)), LIMITS.call);
+
+function projectPath({ project }: State, file: string): string {
+  const inside = relative(project.root, file);
+  return oneLine(storable(/^\.\.[/\\]/.test(inside) || isAbsolute(inside) ? file : inside.replaceAll("\\", "/")));
+}

@@ -1,0 +1,57 @@
+import { bodyText } from "../markdown/document.ts";
+import type { DraftSection } from "../markdown/render.ts";
+import type { Snapshot } from "../project/snapshot.ts";
+import { isRunning, type LiveSession } from "../records/live-session.ts";
+import { readDoc, readText } from "../records/read.ts";
+import { ACTIVITY_HEADINGS, type Activity, type Session, sessionKind } from "../records/session.ts";
+import { heldTask } from "../records/task-graph.ts";
+import { create, pathOf, type Transaction } from "../records/transaction.ts";
+import { clip, oneLine } from "../system/text.ts";
+import { activityOf, effortOf } from "./activity.ts";
+import { startOf } from "./code-changes.ts";
+import type { JournalEntry } from "./journal.ts";
+
+const LISTS: (keyof Activity)[] = ["files", "commits", "calls", "leftOut"];
+
+export const endingOf = (session: LiveSession): string | undefined =>
+  isRunning(session) ? undefined : (session.ending ?? "died without warning");
+
+/** Writes a session's record from its journal. Fields, notes and sections that someone added to the file stay. */
+export function putSessionRecord(
+  tx: Transaction,
+  session: LiveSession,
+  journal: JournalEntry[],
+  code: { snapshot?: Snapshot; branch?: string },
+): Session {
+  const { snapshot, branch } = code;
+  const path = pathOf(sessionKind, session.id);
+  const old = readText(tx, path) === undefined ? undefined : readDoc(tx, path);
+  const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => `${path}: ${reason}`) ?? [];
+  const activity: Activity = { ...activityOf(journal), leftOut };
+  const sections = (Object.keys(ACTIVITY_HEADINGS) as (keyof Activity)[]).map(
+    (key): DraftSection => ({
+      heading: ACTIVITY_HEADINGS[key],
+      [LISTS.includes(key) ? "items" : "verbatim"]: activity[key],
+    }),
+  );
+  const fields = {
+    ...old?.fields,
+    seat: session.seat,
+    client: session.client,
+    task: heldTask({ ...tx, seat: session.seat })?.id ?? old?.fields.task,
+    did: effortOf(activity),
+    created: session.started,
+    updated: session.lastActive,
+    ended: endingOf(session),
+    tokens: session.context?.tokens,
+    "start-commit": startOf(journal).commit,
+    ...(snapshot && {
+      branch,
+      "end-commit": snapshot.head,
+      snapshot: snapshot.changed.length > 0 ? snapshot.tree : undefined,
+    }),
+  };
+  const title = clip(oneLine(activity.prompts[0] ?? `Session of ${session.seat}`), 80);
+  const body = old && bodyText(old, ...Object.values(ACTIVITY_HEADINGS));
+  return create(tx, sessionKind, { fields, title, body, sections }, session.id);
+}

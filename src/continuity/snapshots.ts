@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { currentBranch } from "../project/repository.ts";
+import { type Snapshot, takeSnapshot, withIndexCopy } from "../project/snapshot.ts";
+import { settingOrFallback } from "../records/settings/setting.ts";
+import { snapshotDays, snapshotMaxFileMb, snapshotsKept } from "../records/settings/snapshots.ts";
+import type { State } from "../records/state.ts";
+import { UserError } from "../system/errors.ts";
+import { git, WITHOUT_HOOKS } from "../system/git.ts";
+
+export interface KeptSnapshot extends Snapshot {
+  /** Unset where nothing was uncommitted. */
+  ref?: string;
+}
+
+const ROOT = "refs/agentstate/snapshots";
+
+/** Sorts by time, and can stand in a ref's name. */
+const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString().replace(/[-:.]/g, "");
+
+/** Keeps the uncommitted work under `refs/agentstate/snapshots/<seat>/<time>`, and prunes the old refs there. */
+export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
+  const cwd = state.project.root;
+  const [snapshot, listing] = await Promise.all([
+    takeSnapshot(state.project, { maxFileBytes: settingOrFallback(state, snapshotMaxFileMb) * 2 ** 20 }),
+    git(["for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname)", ROOT], { cwd }),
+  ]);
+  const kept = listing.split("\n").flatMap((line) => {
+    const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];
+    return tree ? { ref, folder, time, tree } : [];
+  });
+  const folder = `${ROOT}/${state.seat.replaceAll(".", "%")}`;
+  const newest = kept.find((other) => other.folder === folder);
+  const commands: string[] = [];
+  const counts = new Map<string, number>();
+  let ref = snapshot.changed.length > 0 ? newest?.ref : undefined;
+  if (snapshot.changed.length > 0 && newest?.tree !== snapshot.tree) {
+    ref = `${folder}/${stamp(Date.now())}`;
+    commands.push(`update ${ref} ${snapshot.tree}\n`);
+    counts.set(folder, 1);
+  }
+  const oldest = stamp(Date.now() - settingOrFallback(state, snapshotDays) * 86_400_000);
+  const most = settingOrFallback(state, snapshotsKept);
+  const doomed = kept.filter((other) => {
+    const newer = counts.get(other.folder) ?? 0;
+    counts.set(other.folder, newer + 1);
+    return newer > 0 && (newer >= most || other.time < oldest);
+  });
+  const update = (lines: string[]): Promise<string> =>
+    git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input: lines.join("") });
+  if (commands.length > 0) await update(commands);
+  // Another seat may be pruning the same refs. What is left over goes next time.
+  if (doomed.length > 0) await update(doomed.map((other) => `delete ${other.ref}\n`)).catch(() => {});
+  return { ...snapshot, ref };
+}
+
+const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
+
+/** Commits what a snapshot holds, with the person's own identity and hooks. What it left out stays uncommitted. */
+export async function commitSnapshot(state: State, { tree, changed }: Snapshot, subject: string): Promise<void> {
+  const { project } = state;
+  if (!(await currentBranch(project)) || UNFINISHED.some((name) => existsSync(join(project.gitDir, name)))) {
+    throw new UserError(
+      "not-on-branch",
+      "The work is in a snapshot but not committed: HEAD is detached, or a merge or rebase is under way.",
+      "Finish that, then run `agentstate checkpoint`.",
+    );
+  }
+  const cwd = project.root;
+  await withIndexCopy(project, async (env) => {
+    await git([...WITHOUT_HOOKS, "read-tree", "--reset", tree], { cwd, env });
+    await git(["commit", "-q", "-F", "-"], { cwd, env: { ...env, AGENTSTATE: process.env.AGENTSTATE }, input: subject });
+  });
+  const reset = ["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  await git([...WITHOUT_HOOKS, ...reset], { cwd, input: changed.join("\0") });
+}

@@ -1,0 +1,105 @@
+// What the hooks know of each session on this machine. It lies beside the history, where a sandboxed agent cannot write.
+import { mkdirSync, readdirSync, readlinkSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { ContextUsage } from "../agents/events.ts";
+import type { Location } from "../store/location.ts";
+import { errorCode } from "../system/errors.ts";
+import { ifPresent, readCache, replaceFile } from "../system/files.ts";
+import { isAlive } from "../system/process-table.ts";
+import { compareText } from "../system/text.ts";
+
+export interface LiveSession {
+  /** The id of its record. */
+  id: string;
+  seat: string;
+  client: string;
+  /** The root of the checkout that it works in. */
+  checkout: string;
+  /** `lost` is never stored: it is a session whose client has gone without ending it. */
+  status: "busy" | "idle" | "ended" | "lost";
+  /** How it last started: startup, resume, clear or compact. */
+  source?: string;
+  started: string;
+  lastActive: string;
+  /** Why it ended, or why its last turn was cut off. */
+  ending?: string;
+  /** The end of the agent's message at its last stop. A new prompt removes it. */
+  lastWords?: string;
+  /** Whether a background job, which may start a turn, was running at the last stop. */
+  backgroundWork?: boolean;
+  context?: ContextUsage;
+  attended?: boolean;
+  pid?: number;
+  pidStarted?: number;
+  pidSpace?: string;
+  transcript?: string;
+  tmux?: { socket: string; pane: string };
+}
+
+/** With no process to ask, a session is given up after this much silence. */
+const SILENCE_MS = 2 * 3_600_000;
+
+export const journalsFolder = ({ history }: Location): string => join(history, "journals");
+
+export const sessionFile = (location: Location, id: string, name: string): string =>
+  join(journalsFolder(location), id, name);
+
+/** Names the sessions that are not yet closed, so that no hook has to look through the old ones. */
+const openFolder = ({ history }: Location): string => join(history, "open-sessions");
+
+/** A pid means nothing from inside another container or sandbox. */
+export const pidSpace = (): string | undefined => ifPresent(() => readlinkSync("/proc/self/ns/pid"));
+
+export const storedSession = (location: Location, id: string): LiveSession | undefined =>
+  readCache(sessionFile(location, id, "status.json"));
+
+export const canSeeProcess = (session: LiveSession): boolean => Boolean(session.pid) && session.pidSpace === pidSpace();
+
+/** One session of this machine, open or closed. */
+export function liveSession(location: Location, id: string): LiveSession | undefined {
+  const session = storedSession(location, id);
+  if (!session || session.status === "ended") return session;
+  const isGone = canSeeProcess(session)
+    ? !isAlive(Number(session.pid), session.pidStarted)
+    : Date.now() - Date.parse(session.lastActive) > SILENCE_MS;
+  return isGone ? { ...session, status: "lost" } : session;
+}
+
+/** The sessions that are running, and those that ended or were lost and are not yet closed. The latest active first. */
+export const liveSessions = (location: Location): LiveSession[] =>
+  (ifPresent(() => readdirSync(openFolder(location))) ?? [])
+    .flatMap((id) => liveSession(location, id) ?? [])
+    .sort((a, b) => compareText(b.lastActive, a.lastActive));
+
+export const isRunning = ({ status }: LiveSession): boolean => status === "busy" || status === "idle";
+
+export const saveLiveSession = (location: Location, session: LiveSession): void =>
+  replaceFile(sessionFile(location, session.id, "status.json"), JSON.stringify(session), { mode: 0o600 });
+
+export function markOpen(location: Location, id: string): void {
+  mkdirSync(openFolder(location), { recursive: true });
+  writeFileSync(join(openFolder(location), id), "");
+}
+
+export const markClosed = (location: Location, id: string): void =>
+  rmSync(join(openFolder(location), id), { force: true });
+
+/** Sets a flag of a session. Of the hooks that race to set it, one gets true: use it to do a thing once. */
+export function setFlag(location: Location, id: string, flag: string): boolean {
+  try {
+    writeFileSync(sessionFile(location, id, `${flag}.flag`), "", { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+/** Removes a flag. Of the hooks that race to take it, one gets true. */
+export function takeFlag(location: Location, id: string, flag: string): boolean {
+  const remove = (): boolean => {
+    unlinkSync(sessionFile(location, id, `${flag}.flag`));
+    return true;
+  };
+  return ifPresent(remove) ?? false;
+}
