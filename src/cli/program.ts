@@ -17,6 +17,8 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
 
+  { names: ["brief", "handoff", "checkpoint"], load: () => import("./commands/continuity.ts") },
+
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
 
   { names: ["note"], load: () => import("./commands/note.ts") },

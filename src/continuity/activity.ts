@@ -58,7 +58,16 @@ function keptPrompts([first, ...later]: string[]): string[] {
     room -= text.length + 20;
     return room > 0;
   };
-  return first ? [first, ...distinct(later).reverse().filter(fits).reverse().filter((text) => text !== first)] : [];
+  return first
+    ? [
+        first,
+        ...distinct(later)
+          .reverse()
+          .filter(fits)
+          .reverse()
+          .filter((text) => text !== first),
+      ]
+    : [];
 }
 
 export function activityOf(journal: JournalEntry[]): Activity {

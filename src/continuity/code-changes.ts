@@ -30,10 +30,11 @@ export async function journalCodeChanges(state: State, session: string, snapshot
     ranAt(changedAt(join(cwd, path)), CLOCK_SLACK_MS),
   );
   const commits: string[] = [];
-  if (snapshot.head !== startOf(journal).commit) {
-    const since = `--since=${journal[0]?.at}`;
+  const start = startOf(journal).commit;
+  if (snapshot.head !== start) {
+    const range = [`--since=${journal[0]?.at}`, "--ignore-missing", "HEAD", ...(start ? [`^${start}`] : []), "--"];
     const format = ["--format=%x00%ct %h %s", "--name-only", "--no-renames", "--no-show-signature"];
-    const log = await tryGit(["-c", "core.quotePath=false", "log", "-50", since, ...format], { cwd });
+    const log = await tryGit(["-c", "core.quotePath=false", "log", "-50", ...format, ...range], { cwd });
     for (const commit of log.stdout.toString().split("\0").slice(1).reverse()) {
       const [line = "", ...paths] = commit.split("\n").filter(Boolean);
       // A commit's time is in whole seconds.

@@ -4,7 +4,7 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { listField } from "../markdown/fields.ts";
 import type { Handoff } from "../records/handoff.ts";
 import { quoteInline } from "../records/quote.ts";
-import { list, readDoc } from "../records/read.ts";
+import { list, readDoc, screened } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { byLatestChange } from "../records/task-graph.ts";
@@ -25,7 +25,9 @@ function fingerprint(file: string): string | undefined {
   try {
     const stats = lstatSync(file);
     if (!stats.isFile()) return undefined;
-    return checksum(stats.size > LARGEST_READ ? `${stats.size} ${stats.mtimeMs}` : readFileSync(file, "latin1")).slice(-6);
+    return checksum(stats.size > LARGEST_READ ? `${stats.size} ${stats.mtimeMs}` : readFileSync(file, "latin1")).slice(
+      -6,
+    );
   } catch {
     // Most words of a text are no file, and some are not even a possible path.
     return undefined;
@@ -54,13 +56,15 @@ export const some = (texts: string[], shown: number = SHOWN, width = 80): string
     .map((text) => quoteInline(text, width))
     .join(", ") + (texts.length > shown ? ` and ${texts.length - shown} more` : "");
 
-async function commitsSince({ project }: State, { commit, created }: Handoff, head: Head): Promise<string[]> {
+async function commitsSince(state: State, { commit, created }: Handoff, head: Head): Promise<string[]> {
   if (commit === head.commit) return [];
-  const cwd = project.root;
+  const cwd = state.project.root;
   const range = commit && /^[0-9a-f]{7,64}$/.test(commit) ? [`${commit}...HEAD`] : [`--since=${created}`, "HEAD"];
-  const { code, stdout } = await tryGit(["log", "-100", "--no-show-signature", "--format=%m%h %s", ...range, "--"], { cwd });
+  const { code, stdout } = await tryGit(["log", "-100", "--no-show-signature", "--format=%m%h %s", ...range, "--"], {
+    cwd,
+  });
   if (code !== 0) return ["Its commit is not in this repository."];
-  const lines = stdout.toString().split("\n");
+  const lines = screened(state, stdout.toString().split("\n"));
   const side = (mark: string): string[] => lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
   return [labelled("New commits", side(">")), labelled("Commits that it had and HEAD lacks", side("<"), 2)];
 }
@@ -83,9 +87,19 @@ export async function driftSince(state: State, handoff: Handoff, head: Head): Pr
   const now = head.branch ? `the branch is now ${quoteInline(head.branch)}` : "HEAD is now detached";
   return [
     handoff.branch && handoff.branch !== head.branch ? `It was written on ${quoteInline(handoff.branch)}; ${now}.` : "",
-    labelled("Files that it names which have vanished", paths(({ now }) => !now)),
-    labelled("Files that it names which have changed", paths(({ now, was }) => now !== undefined && now !== was)),
+    labelled(
+      "Files that it names which have vanished",
+      paths(({ now }) => !now),
+    ),
+    labelled(
+      "Files that it names which have changed",
+      paths(({ now, was }) => now !== undefined && now !== was),
+    ),
     ...(await commits),
-    labelled("Tasks finished", finished.map(({ id, title }) => `${id} ${title}`), 3),
+    labelled(
+      "Tasks finished",
+      finished.map(({ id, title }) => `${id} ${title}`),
+      3,
+    ),
   ].filter(Boolean);
 }

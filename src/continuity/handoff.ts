@@ -1,8 +1,17 @@
 import { readDocument } from "../markdown/document.ts";
 import { currentBranch } from "../project/repository.ts";
 import { uncommitted } from "../project/snapshot.ts";
-import { CAPSULE_HEADINGS, type Capsule, capsuleIn, FACT_HEADINGS, type Handoff, handoffKind } from "../records/handoff.ts";
+import {
+  CAPSULE_HEADINGS,
+  type Capsule,
+  capsuleIn,
+  FACT_HEADINGS,
+  type Handoff,
+  handoffKind,
+} from "../records/handoff.ts";
 import { putNextAction } from "../records/next-action.ts";
+import { readDoc } from "../records/read.ts";
+import { HELD } from "../records/screen.ts";
 import type { State } from "../records/state.ts";
 import { whatIsMissing } from "../records/substance.ts";
 import { heldTask } from "../records/task-graph.ts";
@@ -28,6 +37,7 @@ export interface SavedHandoff {
 
 const MAX_CHARACTERS = 100_000;
 const FILES_LISTED = 50;
+const HELD_STEP = "a next step that its reader may see: one reads as an attempt to command it, and waits in `review`";
 
 function readMarkdown(markdown: string): Capsule {
   try {
@@ -41,7 +51,10 @@ function readMarkdown(markdown: string): Capsule {
 
 function capsuleFrom(input: HandoffInput): Capsule {
   if (JSON.stringify(input).length > MAX_CHARACTERS)
-    throw usageError(`A handoff has at most ${MAX_CHARACTERS} characters.`, "Save the bulk with `agentstate note add`.");
+    throw usageError(
+      `A handoff has at most ${MAX_CHARACTERS} characters.`,
+      "Save the bulk with `agentstate note add`.",
+    );
   const read = input.markdown ? readMarkdown(withoutPrivate(input.markdown)) : undefined;
   const part = (key: keyof typeof CAPSULE_HEADINGS): string[] =>
     [...(read?.[key] ?? []), ...(input[key] ?? [])].map((text) => withoutPrivate(text).trim()).filter(Boolean);
@@ -53,7 +66,10 @@ function capsuleFrom(input: HandoffInput): Capsule {
     notes: read?.notes ?? "",
   };
   if (Object.values(capsule).some(({ length }) => length > 0)) return capsule;
-  throw usageError("The handoff is empty.", "Give --did TEXT and --next TEXT, or markdown with those headings on stdin.");
+  throw usageError(
+    "The handoff is empty.",
+    "Give --did TEXT and --next TEXT, or markdown with those headings on stdin.",
+  );
 }
 
 /** Stores a capsule with the facts that the tool knows. If it can be acted on, its first step becomes the next action. */
@@ -90,8 +106,9 @@ export async function saveHandoff(state: State, input: HandoffInput): Promise<Sa
         { heading: FACT_HEADINGS.failing, verbatim: failures.slice(-1) },
       ],
     });
-    const missing = whatIsMissing(capsule);
-    if (missing.length === 0 && next[0]) putNextAction(tx, next[0]);
+    const asRead = capsuleIn(readDoc(tx, handoff.path));
+    const missing = asRead.next.some((step) => step.includes(HELD)) ? [HELD_STEP] : whatIsMissing(asRead);
+    if (missing.length === 0 && asRead.next[0]) putNextAction(tx, asRead.next[0]);
     tx.subject = `Hand off ${handoff.id}: ${handoff.title}`;
     return { handoff, missing };
   });

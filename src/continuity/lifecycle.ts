@@ -1,6 +1,13 @@
 // The two ends of a stretch of work, as the hooks see them.
 import type { AgentEvent, Reply } from "../agents/events.ts";
-import { canSeeProcess, isRunning, liveSession, liveSessions, saveLiveSession, setFlag } from "../records/live-session.ts";
+import {
+  canSeeProcess,
+  isRunning,
+  liveSession,
+  liveSessions,
+  saveLiveSession,
+  setFlag,
+} from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { readPrompt } from "../records/prompts.ts";
 import type { Session } from "../records/session.ts";

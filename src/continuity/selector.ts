@@ -1,9 +1,11 @@
 // Chooses what a seat resumes from. It only reads, so a handoff is never used up.
 import { type Handoff, handoffKind } from "../records/handoff.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
-import { list, orReport, readDoc } from "../records/read.ts";
+import { list, orReport, readDoc, screened } from "../records/read.ts";
+import { mustPickSeat } from "../records/seat.ts";
 import { type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
+import { heldTask } from "../records/task-graph.ts";
 import { compareText } from "../system/text.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { readJournal } from "./journal.ts";
@@ -37,15 +39,24 @@ export interface Selection {
 const SHOWN = { work: 3, talk: 2, earlier: 6, choices: 10 };
 
 /** The seat's sessions, the latest active first. The journal of an open one is ahead of its record. */
-function sessionsOf(state: State): SeenSession[] {
+function sessionsOf(
+  state: State,
+  isOurs: (session: { id: string; seat: string; task?: string }) => boolean,
+): SeenSession[] {
   const seen = new Map<string, SeenSession>();
-  for (const { id, seat, did, updated, ended, snapshot, path } of list(state, sessionKind)) {
-    if (seat !== state.seat) continue;
-    const activity = (): Activity | undefined => orReport(state, () => activityIn(readDoc(state, path)));
+  for (const session of list(state, sessionKind)) {
+    if (!isOurs(session)) continue;
+    const { id, did, updated, ended, snapshot, path, held } = session;
+    const activity = (): Activity | undefined => {
+      const recorded = orReport(state, () => activityIn(readDoc(state, path)));
+      // The guard cannot know who wrote a file, but a journal proves that these words were the person's.
+      const { prompts } = activityOf(held ? readJournal(state, id) : []);
+      return recorded && prompts.length > 0 ? { ...recorded, prompts } : recorded;
+    };
     seen.set(id, { id, did, updated, ended, snapshot, activity });
   }
   for (const live of liveSessions(state)) {
-    if (live.seat !== state.seat) continue;
+    if (!isOurs(live)) continue;
     const activity = activityOf(readJournal(state, live.id));
     seen.set(live.id, {
       id: live.id,
@@ -54,18 +65,25 @@ function sessionsOf(state: State): SeenSession[] {
       ended: endingOf(live) ?? live.ending,
       snapshot: seen.get(live.id)?.snapshot,
       running: isRunning(live),
-      activity: () => activity,
+      activity: () => ({ ...screened(state, { ...activity, briefings: [] }), prompts: activity.prompts }),
     });
   }
   return [...seen.values()].sort((a, b) => compareText(b.updated, a.updated));
 }
 
 export function select(state: State): Selection {
+  const hasNoSeat = mustPickSeat(state);
+  const isOurs = (seat: string, session?: string): boolean =>
+    seat === state.seat && (!hasNoSeat || (session !== undefined && session === state.session));
+  // A task that was taken over from a dead seat comes with what that seat left for it.
+  const task = hasNoSeat ? undefined : heldTask(state);
+  const isInherited = ({ seat, task: id }: { seat: string; task?: string }): boolean =>
+    seat === task?.previousSeat && id === task.id;
   const handoffs = list(state, handoffKind)
-    .filter(({ seat }) => seat === state.seat)
+    .filter((other) => isOurs(other.seat, other.session) || isInherited(other))
     .sort((a, b) => compareText(b.created, a.created));
   const handoff = handoffs.find(({ actionable }) => actionable);
-  const all = sessionsOf(state);
+  const all = sessionsOf(state, (other) => isOurs(other.seat, other.id) || isInherited(other));
   const isWork = ({ did, id }: SeenSession): boolean => did === "changes" || did === "calls" || id === handoff?.session;
   const isCurrent = ({ id, updated }: SeenSession): boolean =>
     !handoff || updated > handoff.created || id === handoff.session;
@@ -101,7 +119,12 @@ export function select(state: State): Selection {
         (other): Choice => ({ id: other.id, kind: "handoff", chosen: other === handoff, reason: handoffReason(other) }),
       ),
       ...newest(all, sessions).map(
-        (other): Choice => ({ id: other.id, kind: "session", chosen: sessions.includes(other), reason: reasonFor(other) }),
+        (other): Choice => ({
+          id: other.id,
+          kind: "session",
+          chosen: sessions.includes(other),
+          reason: reasonFor(other),
+        }),
       ),
     ],
   };

@@ -2,7 +2,7 @@ import { bodyText } from "../markdown/document.ts";
 import type { DraftSection } from "../markdown/render.ts";
 import type { Snapshot } from "../project/snapshot.ts";
 import { isRunning, type LiveSession } from "../records/live-session.ts";
-import { readDoc, readText } from "../records/read.ts";
+import { readStoredDoc, readText } from "../records/read.ts";
 import { ACTIVITY_HEADINGS, type Activity, type Session, sessionKind } from "../records/session.ts";
 import { heldTask } from "../records/task-graph.ts";
 import { create, pathOf, type Transaction } from "../records/transaction.ts";
@@ -25,7 +25,7 @@ export function putSessionRecord(
 ): Session {
   const { snapshot, branch } = code;
   const path = pathOf(sessionKind, session.id);
-  const old = readText(tx, path) === undefined ? undefined : readDoc(tx, path);
+  const old = readText(tx, path) === undefined ? undefined : readStoredDoc(tx, path);
   const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => `${path}: ${reason}`) ?? [];
   const activity: Activity = { ...activityOf(journal), leftOut };
   const sections = (Object.keys(ACTIVITY_HEADINGS) as (keyof Activity)[]).map(

@@ -69,7 +69,11 @@ export async function commitSnapshot(state: State, { tree, changed }: Snapshot, 
   const cwd = project.root;
   await withIndexCopy(project, async (env) => {
     await git([...WITHOUT_HOOKS, "read-tree", "--reset", tree], { cwd, env });
-    await git(["commit", "-q", "-F", "-"], { cwd, env: { ...env, AGENTSTATE: process.env.AGENTSTATE }, input: subject });
+    await git(["commit", "-q", "-F", "-"], {
+      cwd,
+      env: { ...env, AGENTSTATE: process.env.AGENTSTATE },
+      input: subject,
+    });
   });
   const reset = ["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
   await git([...WITHOUT_HOOKS, ...reset], { cwd, input: changed.join("\0") });

@@ -1,5 +1,6 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
+import { briefIfOwed, checkpointOnStop, recordEvent } from "../continuity/hooks.ts";
 import type { State } from "../records/state.ts";
 import { deliverSteering } from "../runner/inbox.ts";
 import { logHookError } from "../store/hook-log.ts";
@@ -14,7 +15,7 @@ export interface HookCall {
 type Handler = (call: HookCall) => Reply | undefined | Promise<Reply | undefined>;
 
 /** Each sees every event, in this order, and returns at once from those that are not its business. */
-const HANDLERS: Handler[] = [deliverSteering];
+const HANDLERS: Handler[] = [recordEvent, briefIfOwed, deliverSteering, checkpointOnStop];
 
 /** Past this, Claude Code gives the model a short preview in place of the text. */
 export const CONTEXT_LIMIT = 10_000;

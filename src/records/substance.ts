@@ -19,7 +19,8 @@ const GENERIC = `a an the this that these those it its them they we i you my our
 /** Chinese, Japanese and Korean: kana and particles carry the grammar, and these words fit any work. */
 const GENERIC_UNSPACED =
   /[继繼][续續]|工作|任[务務]|完成|[处處]理|作業|タスク|引き続き|続|残|계속\S*|작업\S*|[的了这這个個剩下余餘\p{Script=Hiragana}]/gu;
-const UNSPACED = /[\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}]+/gu;
+const UNSPACED =
+  /[\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}]+/gu;
 
 const stem = (word: string): string => word.replace(/(?<=...)(?:ing|ed|es|e|s)$/, "");
 let generic: Set<string> | undefined;
@@ -27,7 +28,7 @@ let generic: Set<string> | undefined;
 /** How many particulars a text holds. A path, a name from code or a number counts double. */
 function particulars(text: string): number {
   generic ??= new Set(GENERIC.split(/\s+/).map(stem));
-  const lean = text.replace(GENERIC_UNSPACED, " ");
+  const lean = text.replace(/\[(?:redacted|\w+ \w+ review)\]/g, " ").replace(GENERIC_UNSPACED, " ");
   const unspaced = [...new Set(lean.match(UNSPACED))].join("").length / 2;
   const words = lean.replace(UNSPACED, " ").match(/[\p{L}\p{M}\p{N}]+(?:[./_#:]+[\p{L}\p{N}]+)*/gu) ?? [];
   const weights = new Map<string, number>();

@@ -5,7 +5,7 @@ import { ackLine } from "../../records/handoff.ts";
 import { absolutePath } from "../../records/read.ts";
 import { EXIT } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
-import { readStdin, repeatable, withState } from "../action.ts";
+import { readStdin, repeatable, withState, withWrite } from "../action.ts";
 import { isTerminal, warn } from "../output.ts";
 
 const HANDOFF_EXAMPLE = `Example:
@@ -21,7 +21,9 @@ const explanation = ({ choices, parts }: Briefing): string =>
       : ["This seat has no handoff that can be acted on, so the briefing comes from the record alone."]),
     ...choices.map(({ id, kind, chosen, reason }) => `${chosen ? "Chose" : "Passed over"} ${kind} ${id}: ${reason}`),
     "",
-    ...parts.map(({ name, used, wanted }) => `${name}: ${used} characters${wanted > used ? `, cut from ${wanted}` : ""}`),
+    ...parts.map(
+      ({ name, used, wanted }) => `${name}: ${used} characters${wanted > used ? `, cut from ${wanted}` : ""}`,
+    ),
   ].join("\n");
 
 function checkpointText({ snapshot, onBranch, sessions }: Checkpoint, ignored: string[]): string {
@@ -62,7 +64,7 @@ export function register(program: Command): void {
     .option("--dead-end <text>", "what was tried and did not work (repeatable)", repeatable)
     .addHelpText("before", HANDOFF_EXAMPLE)
     .action(
-      withState(async (state, dash: string | undefined, options: Record<string, string[]>) => {
+      withWrite(async (state, dash: string | undefined, options: Record<string, string[]>) => {
         const { saveHandoff } = await import("../../continuity/handoff.ts");
         const markdown = dash || (Object.keys(options).length === 0 && !isTerminal(0)) ? readStdin() : undefined;
         const { handoff, missing } = await saveHandoff(state, { ...options, deadEnds: options.deadEnd, markdown });
@@ -70,7 +72,7 @@ export function register(program: Command): void {
         const ack = ackLine(handoff.id);
         if (missing.length === 0) return { json: { ...json, ack }, text: `Saved ${json.file}\n${ack}` };
         const lacks = missing.map((lack) => `- ${lack}`).join("\n");
-        warn(`agentstate: ${handoff.id} is kept, but is too thin to resume from. It lacks:\n${lacks}\nHand off again.`);
+        warn(`agentstate: ${handoff.id} is kept, but cannot be resumed from. It lacks:\n${lacks}\nHand off again.`);
         return { json, text: "", exitCode: EXIT.refused };
       }),
     );

@@ -1,4 +1,4 @@
-import { currentBranch, resolveRevision } from "../../project/repository.ts";
+import { currentBranch, projectHead } from "../../project/repository.ts";
 import { orReport } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { errorMessage } from "../../system/errors.ts";
@@ -6,7 +6,7 @@ import { redact } from "../../system/redact.ts";
 import type { Head } from "../drift.ts";
 import { type Choice, select } from "../selector.ts";
 import { guide, identity } from "./orders.ts";
-import { type Content, fit, type Part, type Sources } from "./part.ts";
+import { type Content, fitInto, type Part, type Sources } from "./part.ts";
 import { decisions, goal, nextAction, tasks } from "./plans.ts";
 import { drift, handoff, prompts, record } from "./resume.ts";
 
@@ -14,7 +14,7 @@ export const BRIEFING_LIMIT = 9000;
 
 /** In the order in which they are read. Spare room goes to the earlier ones first. */
 const PARTS: Part[] = [
-  { name: "identity", share: 350, cap: 600, content: identity },
+  { name: "identity", share: 450, cap: 1600, content: identity },
 
   { name: "next", share: 400, cap: 1000, content: nextAction },
 
@@ -53,7 +53,7 @@ async function contentOf(part: Part, sources: Sources): Promise<Content | undefi
 
 /** What a new session of the state's seat is told. It only reads. */
 export async function buildBriefing(state: State): Promise<Briefing> {
-  const head = Promise.all([resolveRevision(state.project.root), currentBranch(state.project)]).then(
+  const head = Promise.all([projectHead(state.project), currentBranch(state.project)]).then(
     ([commit, branch]): Head => ({ commit, branch }),
     (): Head => ({}),
   );
@@ -61,11 +61,11 @@ export async function buildBriefing(state: State): Promise<Briefing> {
   const contents = await Promise.all(PARTS.map((part) => contentOf(part, sources)));
   const present = PARTS.flatMap((part, index) => {
     const content = contents[index];
-    return content ? { ...part, content, wanted: fit(content, Number.POSITIVE_INFINITY).length } : [];
+    return content ? { ...part, content, wanted: fitInto(content, Number.POSITIVE_INFINITY).length } : [];
   });
   let spare = present.reduce((left, { share, wanted }) => left - Math.min(share, wanted) - 2, BRIEFING_LIMIT);
   const parts = present.map(({ name, share, cap, content, wanted }) => {
-    const text = fit(content, Math.min(cap, Math.min(share, wanted) + Math.max(0, spare)));
+    const text = fitInto(content, Math.min(cap, Math.min(share, wanted) + Math.max(0, spare)));
     spare -= text.length - Math.min(share, wanted);
     return { name, text, wanted };
   });

@@ -31,7 +31,7 @@ export interface Part {
 const SHORTEST_CUT = 120;
 
 /** A part's text in at most `room` characters. */
-export function fit({ heading, entries, rest }: Content, room: number): string {
+export function fitInto({ heading, entries, rest }: Content, room: number): string {
   const title = heading ? [`## ${heading}`] : [];
   const whole = [...title, ...entries].join("\n");
   if (whole.length <= room) return whole;

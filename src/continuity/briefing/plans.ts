@@ -3,6 +3,7 @@ import { nextActionOf } from "../../records/next-action.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
+import { mustPickSeat } from "../../records/seat.ts";
 import { criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byLatestChange, byUrgency, heldTask, taskGraph } from "../../records/task-graph.ts";
 import { age } from "../../system/time.ts";
@@ -12,9 +13,13 @@ import type { Content, Sources } from "./part.ts";
 const LISTED = 5;
 
 export function nextAction({ state }: Sources): Content | undefined {
-  const next = nextActionOf(state);
+  const next = mustPickSeat(state) ? undefined : nextActionOf(state);
   return (
-    next && { heading: `Next action (set ${age(next.created)})`, entries: [quoteBlock(next.text)], rest: "`agentstate next`" }
+    next && {
+      heading: `Next action (set ${age(next.created)})`,
+      entries: [quoteBlock(next.text)],
+      rest: "`agentstate next`",
+    }
   );
 }
 
@@ -32,7 +37,7 @@ export function goal({ state }: Sources): Content {
 
 export function tasks({ state }: Sources): Content {
   const graph = taskGraph(state);
-  const held = heldTask(state);
+  const held = mustPickSeat(state) ? undefined : heldTask(state);
   const line = (label: string, { id, title, why }: Task): string =>
     `- ${label}: ${quoteInline(`${id} ${title}${why ? ` (${why})` : ""}`, 160)}`;
   const group = (label: string, all: Task[], command: string): string[] => [
@@ -46,7 +51,9 @@ export function tasks({ state }: Sources): Content {
     heading: "Tasks",
     entries: [
       held ? line("In your hands", held) : "",
-      ...criteria.slice(0, LISTED).map((criterion) => `  - accepted when ${quoteInline(writeCriterion(criterion), 160)}`),
+      ...criteria
+        .slice(0, LISTED)
+        .map((criterion) => `  - accepted when ${quoteInline(writeCriterion(criterion), 160)}`),
       ...group("Ready", graph.tasks.filter(graph.isReady).sort(byUrgency), "task ready"),
       ...group("In progress", having("doing").sort(byLatestChange), "task list"),
       ...group("Blocked", having("blocked").sort(byLatestChange), "task list"),

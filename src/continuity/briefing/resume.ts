@@ -60,10 +60,16 @@ export function handoff({ state, handoff, thin }: Sources): Content | undefined 
     const lines = items.map((item, index) => `${numbered ? `${index + 1}.` : "-"} ${item}`);
     return items.length > 0 ? `${label}:\n${quoteBlock(lines.join("\n"), limit)}` : "";
   };
-  const later = handoff && thin && Object.values(capsuleIn(readDoc(state, thin.path))).flat().filter(Boolean);
+  const later =
+    handoff &&
+    thin &&
+    Object.values(capsuleIn(readDoc(state, thin.path)))
+      .flat()
+      .filter(Boolean);
   return {
     heading: `Handoff ${shown.id}, written ${age(shown.created)}${handoff ? "" : " (too thin to rely on)"}`,
     entries: [
+      shown.held ? "Part of it is held, and waits for the person in `agentstate review`." : "",
       block("Next steps", next, 1200, true),
       block("Dead ends", deadEnds, 600),
       block("Open", open, 600),
