@@ -1,8 +1,9 @@
-import { lineAt } from "../system/text.ts";
+import { ContentError } from "../system/errors.ts";
+import { lineAt, plainSpaces, printable } from "../system/text.ts";
 import { type Block, type Heading, headingKey, type Outline, outlineOf, titleOf } from "./outline.ts";
 import { readMapping } from "./yaml.ts";
 
-/** A markdown file as plain data. All text is as it was typed, with LF line endings. */
+/** A markdown file as plain data. Text is as it was typed, with LF line endings, plain spaces and no control characters. */
 export interface Doc {
   /** Front matter by key in lower case. Scalars are strings. */
   fields: Record<string, unknown>;
@@ -31,7 +32,9 @@ export interface Item {
 const TYPED_BULLET = /^[ \t]*[•◦▪●·‣–—✓✔☐☑-]\s*/;
 
 export function readDocument(source: string): Doc {
-  const text = source.replace(/\r\n?/g, "\n");
+  if (source.includes("\0"))
+    throw new ContentError("the file holds NUL bytes; save it as UTF-8 text", lineAt(source, source.indexOf("\0")));
+  const text = plainSpaces(printable(source));
   const outline = outlineOf(text);
   const { frontMatter, bodyStart } = outline;
   const { start = 0, end = 0 } = frontMatter ?? {};
@@ -80,14 +83,19 @@ function lowerBound(blocks: Block[], offset: number): number {
 function itemsOf({ node, start, end }: Block, text: string): Item[] {
   if (node.type === "list") {
     const base = start - (node.position?.start.offset ?? 0);
-    return node.children.map(({ position }) => {
-      const span = { start: base + (position?.start.offset ?? 0), end: base + (position?.end.offset ?? 0) };
+    return node.children.map(({ position }, index) => {
+      // The parser lets an item with an unclosed fence or tag run on into the next one's marker.
+      const next = node.children[index + 1]?.position?.start.offset ?? Number.POSITIVE_INFINITY;
+      const span = {
+        start: base + (position?.start.offset ?? 0),
+        end: base + Math.min(position?.end.offset ?? 0, next),
+      };
       const raw = text.slice(span.start, span.end);
       const width = raw.match(/^\s*\S+[ \t]{0,4}/)?.[0].length ?? 0;
       const content = raw
         .slice(width)
         .replace(new RegExp(`\\r?\\n {0,${width + (position?.start.column ?? 1) - 1}}`, "g"), "\n");
-      return { ...span, text: tidy(content.replace(/^\\(?=-[- \t]*$)/m, "")) };
+      return { ...span, text: tidy(content.replace(/^\\(?=\\*-[- \t]*(\n|$))/, "")) };
     });
   }
   if (node.type === "thematicBreak" || (node.type === "html" && node.value.startsWith("<!--"))) return [];

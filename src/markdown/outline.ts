@@ -1,5 +1,6 @@
 import type { RootContent } from "mdast";
 import { ContentError } from "../system/errors.ts";
+import { plainSpaces } from "../system/text.ts";
 import { parseBlocks } from "./remark.lib.ts";
 
 export const MAX_RECORD_BYTES: number = 1024 * 1024;
@@ -67,7 +68,7 @@ function parseOutline(text: string): Outline {
   if (Buffer.byteLength(text) > MAX_RECORD_BYTES) throw new ContentError("larger than the limit of 1 MB; split it");
   checkLines(text);
   const front = findFrontMatter(text);
-  const blocks = blocksOf(text, front.bodyStart);
+  const blocks = blocksOf(text, front.bodyStart).flatMap((block) => splitTypedHeading(block, text));
   const headings = blocks.flatMap((block) => asHeading(block, text));
   const open: Heading[] = [];
   for (const heading of headings) {
@@ -84,7 +85,7 @@ export function blocksOf(text: string, from = 0): Block[] {
   // The parser skips a byte order mark without counting it.
   const base = text[from] === "\ufeff" ? from + 1 : from;
   try {
-    return parseBlocks(text.slice(base)).children.map((node) => ({
+    return parseBlocks(plainSpaces(text.slice(base))).children.map((node) => ({
       node,
       start: base + (node.position?.start.offset ?? 0),
       end: base + (node.position?.end.offset ?? 0),
@@ -92,6 +93,17 @@ export function blocksOf(text: string, from = 0): Block[] {
   } catch (error) {
     throw error instanceof RangeError ? new ContentError(`nested more than ${MAX_NESTING} deep`) : error;
   }
+}
+
+/** To the parser, a typed heading and the `•` lines straight below it are one paragraph. */
+function splitTypedHeading(block: Block, text: string): Block[] {
+  if (block.node.type !== "paragraph") return [block];
+  const [both, first = ""] = text.slice(block.start, block.end).match(/^(.+?)[ \t]*\r?\n(?=[ \t]*[•◦▪●·‣–—])/) ?? [];
+  if (!both || !TYPED_HEADING.test(first)) return [block];
+  return [
+    { ...block, end: block.start + first.length },
+    { ...block, start: block.start + both.length },
+  ];
 }
 
 function asHeading(block: Block, text: string): Heading[] {
@@ -102,7 +114,7 @@ function asHeading(block: Block, text: string): Heading[] {
       {
         ...block,
         depth: node.depth,
-        text: words.replace(/ \\(#+)$/, " $1").replace(/\s+/g, " "),
+        text: words.replace(/(?<=^| )\\(\\*#+)$/, "$1").replace(/\s+/g, " "),
         sectionEnd: text.length,
       },
     ];

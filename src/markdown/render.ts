@@ -29,7 +29,7 @@ const raw = (value: string): { type: "html"; value: string } => ({ type: "html",
 const stringify = (...children: RootContent[]): string => stringifyBlocks({ type: "root", children }).trimEnd();
 
 export const renderHeading = (depth: 1 | 2, text: string): string =>
-  stringify({ type: "heading", depth, children: [raw(oneLine(text).replace(/ (#+)$/, " \\$1"))] });
+  stringify({ type: "heading", depth, children: [raw(oneLine(text).replace(/(?<=^| )\\*#+$/, "\\$&"))] });
 
 export const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
 
@@ -45,7 +45,7 @@ export const renderList = (items: string[], numbered = false): string =>
         raw(
           printable(item)
             .trim()
-            .replace(/^(?=-[- \t]*(\n|$))/, "\\"),
+            .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
         ),
       ],
     })),

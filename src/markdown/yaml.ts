@@ -1,5 +1,5 @@
 import { ContentError, errorMessage } from "../system/errors.ts";
-import { lineAt } from "../system/text.ts";
+import { lineAt, plainSpaces } from "../system/text.ts";
 import { Document, isMap, isNode, isScalar, parseDocument, visit } from "./yaml.lib.ts";
 
 export interface Mapping {
@@ -14,7 +14,11 @@ export function readMapping(text: string, schema: "failsafe" | "core", firstLine
   const fail = (why: string, offset = 0): never => {
     throw new ContentError(`bad YAML: ${why}`, firstLine - 1 + lineAt(text, offset));
   };
-  const parsed = parseDocument(text, { schema, prettyErrors: false, logLevel: "error" });
+  const parsed = parseDocument(plainSpaces(text).replace(/\r(?!\n)/g, "\n"), {
+    schema,
+    prettyErrors: false,
+    logLevel: "error",
+  });
   const [error] = parsed.errors;
   if (error) fail(error.message, Math.min(error.pos[0], text.trimEnd().length));
   const mapping: Mapping = { values: {}, spans: {} };

@@ -1,5 +1,6 @@
 import { type Doc, sectionItems } from "../markdown/document.ts";
 import { badField, flagField, listField, textField } from "../markdown/fields.ts";
+import { ContentError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
 import { oneLine } from "../system/text.ts";
 import type { Entry, Kind } from "./kind.ts";
@@ -52,6 +53,7 @@ const STATUS_WORDS: Record<StoredStatus, string[]> = {
 };
 
 function readStatus(doc: Doc): Pick<TaskSummary, "stored" | "claimed"> {
+  if (!doc.title && !doc.fields.title && !doc.body.trim()) throw new ContentError("the task has no `# Title` line");
   const word = (textField(doc, "status") ?? "todo").toLowerCase().replace(/[\s_-]/g, "");
   const statuses = Object.keys(STATUS_WORDS) as StoredStatus[];
   const stored = statuses.find((status) => STATUS_WORDS[status].includes(word));

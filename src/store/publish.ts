@@ -32,6 +32,10 @@ interface Intent extends Move {
 
 const GIT_LOCKS = ["HEAD.lock", "refs/heads/main.lock", "index.lock"];
 const STALE_GIT_LOCK_MS = 5000;
+/** `git commit` holds this one while its editor is open. */
+const ABANDONED_INDEX_LOCK_MS = 30 * 60_000;
+
+const idleFor = (file: string): number => Math.abs(Date.now() - (ifPresent(() => statSync(file).mtimeMs) ?? 0));
 
 const intentFile = ({ history }: Location): string => join(history, "intent.json");
 const stagingFolder = ({ local }: Location): string => join(local, "staging");
@@ -103,7 +107,12 @@ async function finish(location: Location, files: StagedFile[]): Promise<void> {
 /** The index only makes `git status` quick and truthful, so a person's git holding it does not fail the write. */
 export async function refreshIndex(location: Location, paths: string[]): Promise<void> {
   const input = paths.map((path) => `${path}\0`).join("");
-  await historyGitSucceeds(location, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+  const update = (): Promise<boolean> =>
+    historyGitSucceeds(location, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+  const lock = join(location.history, "index.lock");
+  if ((await update()) || idleFor(lock) < ABANDONED_INDEX_LOCK_MS) return;
+  rmSync(lock, { force: true });
+  await update();
 }
 
 const updateRef = ({ commit, parent }: Move): string[] => ["update-ref", "HEAD", commit, parent];
@@ -112,9 +121,7 @@ const updateRef = ({ commit, parent }: Move): string[] => ["update-ref", "HEAD",
 async function moveHead(location: Location, move: Move): Promise<void> {
   if (await historyGitSucceeds(location, updateRef(move))) return;
   for (const lock of GIT_LOCKS.slice(0, 2).map((name) => join(location.history, name))) {
-    const isFresh = (): boolean =>
-      Math.abs(Date.now() - (ifPresent(() => statSync(lock).mtimeMs) ?? 0)) < STALE_GIT_LOCK_MS;
-    while (isFresh()) await sleep(20);
+    while (idleFor(lock) < STALE_GIT_LOCK_MS) await sleep(20);
     rmSync(lock, { force: true });
   }
   await historyGit(location, updateRef(move));

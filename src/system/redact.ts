@@ -2,7 +2,8 @@ export const REDACTED = "[redacted]";
 
 /** Credentials that announce themselves. Hashes and UUIDs look as random, so randomness alone proves nothing. */
 const TOKENS = new RegExp(
-  `(?<![A-Za-z0-9])(?:${[
+  // In JSON, a token may follow an escape such as \n.
+  `(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:${[
     /gh[pousr]_[A-Za-z0-9]{20,}/,
     /github_pat_\w{20,}/,
     /gl(?:pat|rt|dt)-[\w-]{20,}/,
@@ -10,7 +11,7 @@ const TOKENS = new RegExp(
     /sk-[A-Za-z0-9]{20,}/,
     /[sr]k_(?:live|test)_[A-Za-z0-9]{10,}/,
     /whsec_[A-Za-z0-9+/]{20,}/,
-    /x(?:ox[abeprs]|app)-[A-Za-z0-9-]{10,}/,
+    /x(?:ox[abeprs]|app)-[A-Za-z0-9-]{12,}/,
     /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])/,
     /AIza[\w-]{30,}/,
     /(?:ya29\.|GOCSPX-)[\w-]{20,}/,
@@ -40,31 +41,37 @@ const POSITIONS = [
 
 const SECRET_NAME =
   "(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key|secret_key_base)";
+const QUOTE = `\\\\?["'\`]`;
 const ASSIGNMENT = new RegExp(
-  `(${SECRET_NAME}["']?(?:[ \\t]?[:=][ \\t]?| is )|--[\\w-]{0,30}${SECRET_NAME} )(?:"([^"\\n]{4,200})"|'([^'\\n]{4,200})'|([^\\s"'\`,;&)]{4,200}))`,
+  `(${SECRET_NAME}(?:${QUOTE})?(?:[ \\t]{0,20}[:=][ \\t]{0,20}| is )|--[\\w-]{0,30}${SECRET_NAME} )` +
+    `(?:(${QUOTE})([^\\n]{4,2000}?)\\2|([^\\s"'\`,;&)\\\\]{4,}))`,
   "gi",
 );
+/** Placeholders, code, paths and switches. */
 const NOT_A_VALUE =
-  /^(?:[$<{[(%=*/]|\.{1,2}\/|[A-Za-z_][\w.]*[([<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|[\w.-]+(?:\/[\w.-]+)*\.[a-z]{1,4}(?::\d+)*$|(?:true|false|null|none|undefined)$)/i;
+  /^(?:[$<{[(%=*,;)\s]|[.~]{1,2}\/|(?:\/[a-z0-9_.-]+)+$|[A-Za-z_][\w.]*[([<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|[\w./-]+\.[a-z]{1,4}(?::\d+)*$|(?:true|false|null|none|undefined|True|False|None)$)/;
 
 /** `PASSWORD=letmein` holds a secret; `token: expired` and `secret = readSecret()` are words and code. */
 function isSecretValue(name: string, value: string, quoted: boolean): boolean {
   if (NOT_A_VALUE.test(value)) return false;
   const isPassword = /pass|pwd/i.test(name);
-  if (/^[A-Z_-]+=$/.test(name) || (isPassword && (quoted || /\w=$/.test(name)) && !/ is $/.test(name))) return true;
+  if (isPassword && (quoted || /\w=$/.test(name)) && !/ is $/.test(name)) return true;
+  if (/^[A-Z_-]+=$/.test(name)) return !/^\d{1,9}$/.test(value);
   const mixed = /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value) && !/^\d+-?[a-z]+\.?$/.test(value);
   return mixed && value.length >= (isPassword ? 6 : 12);
 }
 
+/** Something that every pattern above needs. Most text has none, which spares a hook from compiling them all. */
+const SUSPECT = /[A-Za-z0-9+/_-]{16}|pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql/i;
+
 /** Replaces credentials with a marker. Redacting twice changes nothing more. */
 export function redact(text: string): string {
+  if (!SUSPECT.test(text)) return text;
   let result = text.replace(PRIVATE_KEY, REDACTED).replace(TOKENS, REDACTED);
   for (const position of POSITIONS) result = result.replace(position, `$1${REDACTED}`);
-  return result.replace(ASSIGNMENT, (match, name: string, double?: string, single?: string, bare?: string) => {
-    const value = double ?? single ?? bare ?? "";
-    const quote = double ? '"' : single ? "'" : "";
-    return isSecretValue(name, value, bare === undefined) ? `${name}${quote}${REDACTED}${quote}` : match;
-  });
+  return result.replace(ASSIGNMENT, (match, name: string, quote = "", quoted?: string, bare?: string) =>
+    isSecretValue(name, quoted ?? bare ?? "", quoted !== undefined) ? `${name}${quote}${REDACTED}${quote}` : match,
+  );
 }
 
 /** The private keys and providers' tokens in a text. Stricter than `redact`, so that ordinary source files have none. */

@@ -10,6 +10,9 @@ export const printable = (text: string): string =>
     .replace(/\r\n?|[\u0085\u2028\u2029]/g, "\n")
     .replace(CONTROLS, "");
 
+/** Text copied from a web page has no-break spaces, which markdown, YAML and shells take for letters. */
+export const plainSpaces = (text: string): string => text.replaceAll("\u00a0", " ");
+
 export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
 
 /** At most `limit` UTF-16 units, ending in an ellipsis where something was cut. */

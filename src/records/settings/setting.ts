@@ -121,7 +121,12 @@ export const switchSchema = (): v.GenericSchema<unknown, boolean> =>
   );
 
 export const positiveSchema = (): v.GenericSchema<unknown, number> =>
-  v.pipe(v.number("it must be a number"), v.gtValue(0, "it must be above 0"));
+  v.pipe(
+    v.unknown(),
+    v.transform((value) => (typeof value === "string" ? Number(value) : value)),
+    v.number("it must be a number"),
+    v.gtValue(0, "it must be above 0"),
+  );
 
 /** A list, or a single item without the brackets. */
 export const listSchema = <Item>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> =>
