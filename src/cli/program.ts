@@ -22,6 +22,7 @@ const GROUPS: CommandGroup[] = [
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
 
   { names: ["note"], load: () => import("./commands/note.ts") },
+  { names: ["search"], load: () => import("./commands/search.ts") },
 
   { names: ["review"], load: () => import("./commands/review.ts") },
 

@@ -1,11 +1,12 @@
 import { setBody, setFields, setTitle } from "../markdown/edit.ts";
-import { endOf, isDate, type Note, noteKind, startOf } from "../records/note.ts";
+import { endOf, type Note, noteKind, startOf } from "../records/note.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { authorship, create, edit, redactDeep, remove, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, usageError } from "../system/errors.ts";
 import { timestamp } from "../system/time.ts";
+import { checkDate } from "./notes.ts";
 import { fingerprint, projectPath } from "./project-files.ts";
 
 export interface NoteInput {
@@ -17,11 +18,6 @@ export interface NoteInput {
   until?: string;
   files?: string[];
   supersedes?: string[];
-}
-
-export function checkDate(date: string | undefined): string | undefined {
-  if (!date || isDate(date)) return date || undefined;
-  throw usageError(`"${date}" is not a date.`, "Write it as 2027-03-31, or 2027-03-31T18:00Z.");
 }
 
 /** The front matter that an input sets, on top of an `old` note. */

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { listField } from "../markdown/fields.ts";
-import { type Note, noteKind } from "../records/note.ts";
+import { isDate, type Note, noteKind } from "../records/note.ts";
 import { absolutePath, find, list, readDoc } from "../records/read.ts";
 import type { State } from "../records/state.ts";
+import { usageError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { compareText } from "../system/text.ts";
 import { fingerprint } from "./project-files.ts";
@@ -15,6 +16,11 @@ export interface NoteDetail extends NoteView {
   body: string;
   /** The records that it was distilled from. */
   sources: string[];
+}
+
+export function checkDate(date: string | undefined): string | undefined {
+  if (!date || isDate(date)) return date || undefined;
+  throw usageError(`"${date}" is not a date.`, "Write it as 2027-03-31, or 2027-03-31T18:00Z.");
 }
 
 /** The files that differ from when the note was written. A note typed by hand has no fingerprints, so times decide. */

@@ -11,7 +11,7 @@ import { clip, oneLine } from "../system/text.ts";
 import { cachedDoc, cacheFolder, type Parsed, type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import { type Entry, type Kind, type Problem, UnreadableError } from "./kind.ts";
 import { rulingOn } from "./review.ts";
-import { NO_RULINGS, type Rulings, screenDeep, screenDoc } from "./screen.ts";
+import { NO_RULINGS, type Rulings, type Screened, screenDeep, screenDoc } from "./screen.ts";
 import type { State } from "./state.ts";
 
 const stem = (path: string): string => path.slice(path.lastIndexOf("/") + 1, -".md".length);
@@ -22,7 +22,15 @@ export function toEntry<Summary extends object>(
   stored: Doc,
   rulings: Rulings = NO_RULINGS,
 ): Entry<Summary> {
-  const { doc, withheld } = screenDoc(path, stored, rulings);
+  return summarize(kind, path, screenDoc(path, stored, rulings), stored);
+}
+
+function summarize<Summary extends object>(
+  kind: Kind<Summary>,
+  path: string,
+  { doc, withheld }: Screened,
+  stored: Doc,
+): Entry<Summary> {
   const id = textField(doc, "id") ?? stem(path);
   const firstLine = doc.body.match(/[^\s#].*/)?.[0];
   const title = clip(
@@ -185,6 +193,13 @@ export function readText(state: State, path: string): string | undefined {
 export function readDoc(state: State, path: string): Doc {
   const { doc, clean } = loadDoc(state, path);
   return clean ? doc : screenDoc(path, doc, rulingsOf(state)).doc;
+}
+
+/** One record's entry and text, without a look at the rest of its folder. `clean` says that no ruling bears on it. */
+export function readRecord(state: State, kind: Kind, path: string): Parsed & { entry: Entry } {
+  const { doc, clean } = loadDoc(state, path);
+  const shown = clean ? { doc, withheld: [] } : screenDoc(path, doc, rulingsOf(state));
+  return { entry: reading(path, () => summarize(kind, path, shown, doc)), doc: shown.doc, clean };
 }
 
 /** One file with its held text, for code that copies, compares or grades it. Never show this to an agent. */

@@ -66,7 +66,10 @@ const saveCache = <Value>({ cacheFile, version }: Source<Value>, rows: Row<Value
   } satisfies Cache<Value>);
 
 /** Whole-second times mean a file system whose clock ticks once in two seconds at worst. */
-const isRecent = ({ ctimeMs }: Stats): boolean => Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
+export const isRecent = ({ ctimeMs }: Stats): boolean =>
+  Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
+
+export const isRecordName = (name: string): boolean => /^[^.].*\.md$/i.test(name);
 
 export function scan<Value>(source: Source<Value>): Listing<Value> {
   const cache = loadCache(source);
@@ -80,7 +83,7 @@ export function scan<Value>(source: Source<Value>): Listing<Value> {
   const quietly = { throwIfNoEntry: false } as const;
   for (const name of ifPresent(() => readdirSync(source.folder)) ?? []) {
     let row = known.get(name);
-    if (!row && !/^[^.].*\.md$/i.test(name)) continue;
+    if (!row && !isRecordName(name)) continue;
     const stats = lstatSync(`${source.folder}/${name}`, quietly);
     if (!stats) continue;
     const isSame = row !== undefined && row[1] === stats.ctimeMs && row[2] === stats.size;

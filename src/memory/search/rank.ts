@@ -1,0 +1,154 @@
+// BM25 over whole records, plus the score of each one's best passage, so that words which stand together count for more.
+import type { Shelf } from "./index.ts";
+import { type Postings, termsNear } from "./segment.ts";
+
+const SATURATION = 1.2;
+const LENGTH_WEIGHT = 0.75;
+const TITLE_WEIGHT = 3;
+const PASSAGE_LINES = 3;
+/** What `authentication` counts for in a search for `auth`, and the other way round. */
+const RELATIVE_WEIGHT = 0.4;
+const MIN_PREFIX = 4;
+
+export interface Term {
+  text: string;
+  /** The share of the records that hold it. */
+  share: number;
+  rarity: number;
+  /** By shelf: the term's own postings and those of its relatives. */
+  lists: { weight: number; pairs: Postings }[][];
+}
+
+export interface Candidate {
+  shelf: Shelf;
+  shelfNumber: number;
+  record: number;
+  score: number;
+}
+
+export interface Passage {
+  score: number;
+  /** The line below the title that matches best. */
+  line: number;
+  /** The query's terms that the title or the passage holds in their own form, and those of the title alone. */
+  matched: Term[];
+  inTitle: Term[];
+}
+
+const saturated = (count: number, norm = 1): number => (count * (SATURATION + 1)) / (count + SATURATION * norm);
+
+function weightOf(term: string, other: string): number {
+  if (term === other) return 1;
+  const [short, long] = term.length < other.length ? [term, other] : [other, term];
+  return short.length >= MIN_PREFIX && long.startsWith(short) && !/\d/.test(short) ? RELATIVE_WEIGHT : 0;
+}
+
+/** Every live record that holds a term, in no order. */
+export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]; candidates: Candidate[] } {
+  let total = 0;
+  let totalLength = 0;
+  for (const { segment } of shelves) {
+    const { live, lengths } = segment;
+    for (let at = 0; at < live.length; at++) {
+      if (!live[at]) continue;
+      total++;
+      totalLength += lengths[at] as number;
+    }
+  }
+  const scores = shelves.map(({ segment }) => new Float64Array(segment.live.length));
+  const counts = shelves.map(({ segment }) => new Float32Array(segment.live.length));
+  const candidates: Candidate[] = [];
+
+  const terms = words.map((text): Term => {
+    const lists = shelves.map(({ segment }) =>
+      termsNear(segment, text)
+        .map(([other, pairs]) => ({ weight: weightOf(text, other), pairs }))
+        .filter(({ weight }) => weight > 0),
+    );
+    const holders = shelves.map(({ segment }, number) =>
+      tally(lists[number] ?? [], segment.live, counts[number] as Float32Array),
+    );
+    const holding = holders.reduce((sum, { weight }) => sum + weight, 0);
+    const rarity = Math.log(1 + (total - holding + 0.5) / (holding + 0.5));
+    for (const [shelfNumber, shelf] of shelves.entries()) {
+      const [count, score] = [counts[shelfNumber] as Float32Array, scores[shelfNumber] as Float64Array];
+      for (const record of holders[shelfNumber]?.records ?? []) {
+        const norm =
+          1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * (shelf.segment.lengths[record] as number) * total) / totalLength;
+        if (score[record] === 0) candidates.push({ shelf, shelfNumber, record, score: 0 });
+        score[record] = (score[record] as number) + rarity * saturated(count[record] as number, norm);
+        count[record] = 0;
+      }
+    }
+    return { text, share: holding / total, rarity, lists };
+  });
+  for (const candidate of candidates) candidate.score = scores[candidate.shelfNumber]?.[candidate.record] ?? 0;
+  return { terms, candidates };
+}
+
+/** Adds a term's occurrences to `count`. `weight` is the number of its records, those of a relative counting less. */
+function tally(
+  lists: Term["lists"][number],
+  live: Uint8Array,
+  count: Float32Array,
+): { records: number[]; weight: number } {
+  const records: number[] = [];
+  let holding = 0;
+  for (const { weight, pairs } of lists.toSorted((a, b) => b.weight - a.weight)) {
+    for (let at = 0; at < pairs.length; at += 2) {
+      const record = pairs[at] as number;
+      if (!live[record]) continue;
+      if (count[record] === 0) {
+        records.push(record);
+        holding += weight;
+      }
+      count[record] = (count[record] as number) + weight * (pairs[at + 1] === 0 ? TITLE_WEIGHT : 1);
+    }
+  }
+  return { records, weight: holding };
+}
+
+function linesIn(pairs: Postings, record: number): number[] {
+  let [low, high] = [0, pairs.length / 2];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((pairs[middle * 2] as number) < record) low = middle + 1;
+    else high = middle;
+  }
+  const lines: number[] = [];
+  for (let at = low * 2; pairs[at] === record; at += 2) lines.push(pairs[at + 1] as number);
+  return lines;
+}
+
+/** The best run of lines, read together with the title. */
+export function bestPassage(terms: Term[], { shelfNumber, record }: Candidate): Passage {
+  const found = terms.flatMap((term) => {
+    const counts = new Map<number, number>();
+    for (const { weight, pairs } of term.lists[shelfNumber] ?? [])
+      for (const line of linesIn(pairs, record)) counts.set(line, (counts.get(line) ?? 0) + weight);
+    return counts.size > 0 ? { term, counts } : [];
+  });
+  const countIn = (counts: Map<number, number>, start: number, length: number): number => {
+    let count = counts.get(0) ?? 0;
+    for (let line = start; line < start + length; line++) count += counts.get(line) ?? 0;
+    return count;
+  };
+  const scoreOf = (start: number, length: number): number =>
+    found.reduce((sum, { term, counts }) => sum + term.rarity * saturated(countIn(counts, start, length)), 0);
+  const best = (starts: Iterable<number>, length: number): { start: number; score: number } => {
+    let top = { start: 1, score: scoreOf(1, length) };
+    for (const start of starts) {
+      const score = start > 0 ? scoreOf(start, length) : 0;
+      if (score > top.score) top = { start, score };
+    }
+    return top;
+  };
+  const { start, score } = best(new Set(found.flatMap(({ counts }) => [...counts.keys()])), PASSAGE_LINES);
+  const within = (length: number): Term[] =>
+    found.filter(({ counts }) => countIn(counts, start, length) >= 1).map(({ term }) => term);
+  const line = best(
+    Array.from({ length: PASSAGE_LINES }, (_, offset) => start + offset),
+    1,
+  ).start;
+  return { score, line, matched: within(PASSAGE_LINES), inTitle: within(0) };
+}
