@@ -1,5 +1,6 @@
 import type { AgentEvent, ContextUsage, Payload, Reply } from "./events.ts";
 import type { Headless } from "./headless.ts";
+import type { Install } from "./install.ts";
 
 /** All that is particular to one client. */
 export interface Adapter {
@@ -16,4 +17,5 @@ export interface Adapter {
   /** What the agent said last, the oldest first, for a turn that never reached its stop. */
   recentWords?(transcript: string): string[];
   headless?: Headless;
+  install: Install;
 }

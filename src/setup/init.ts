@@ -1,24 +1,74 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { checkoutsAround } from "../project/repository.ts";
-import { openState } from "../records/state.ts";
-import { commitHandEdits } from "../records/write.ts";
+import { openState, stateAt } from "../records/state.ts";
 import { createStore } from "../store/create.ts";
-import { locationIn } from "../store/location.ts";
+import { refuseTrackedFolder } from "../store/folder.ts";
+import { type Location, locationIn } from "../store/location.ts";
 import { UserError } from "../system/errors.ts";
+import { adaptersIn, type Choices, readInstallation, type SettleOptions, settleFiles } from "./installation.ts";
+import { installLauncher } from "./launcher.ts";
+import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
+import { type Report, reportEdits } from "./report.ts";
 
-export interface InitResult {
-  folder: string;
-  created: boolean;
+export interface InitOptions extends SettleOptions {
+  /** The clients to add, or `none`. By default, those already set up, or else those on PATH. */
+  agents?: string[];
+  mcp?: boolean;
 }
 
-export async function initialise(cwd: string): Promise<InitResult> {
+export interface InitResult extends Report, Choices {
+  folder: string;
+  created: boolean;
+  dryRun: boolean;
+  /** What the person does next. */
+  steps: string[];
+}
+
+function projectAround(cwd: string): Location {
   // The state's own folder is a checkout too, and its history is known by the record of that folder.
   const project = [...checkoutsAround(cwd)].find(({ gitDir }) => !existsSync(join(gitDir, "folder")));
-  if (!project)
-    throw new UserError("not-a-repository", "This folder is not in a git repository.", "Run `git init` first.");
-  const location = locationIn(project);
-  const created = await createStore(location);
-  await commitHandEdits(await openState(location));
-  return { folder: location.folder, created };
+  if (project) return locationIn(project);
+  throw new UserError("not-a-repository", "This folder is not in a git repository.", "Run `git init` first.");
+}
+
+function choose(location: Location, { agents, mcp }: InitOptions): Choices {
+  const earlier = readInstallation(location);
+  const named = agents?.filter((name) => name !== "none").map((name) => adapterNamed(name).id);
+  const onPath = installedAdapters().map(({ id }) => id);
+  // Claude Code's editor extensions and desktop app put nothing on PATH.
+  const found = earlier?.agents.length ? [] : onPath.length > 0 ? onPath : ["claude"];
+  const kept = agents?.includes("none") ? [] : (earlier?.agents ?? []);
+  return { agents: [...new Set([...kept, ...(named ?? found)])], mcp: mcp ?? earlier?.mcp ?? false };
+}
+
+/** Each step leaves alone what is already in place, so this can be run again at any time. */
+export async function initialise(cwd: string, options: InitOptions = {}): Promise<InitResult> {
+  const location = projectAround(cwd);
+  const choices = choose(location, options);
+  const { dryRun = false } = options;
+  const created = dryRun ? !existsSync(join(location.history, "HEAD")) : await createStore(location);
+  const changes = created ? ["Made the state in .agentstate/"] : [];
+  if (dryRun) {
+    await refuseTrackedFolder(location);
+    changes.push(...commandsToAdopt(location.project.root, created ? undefined : stateAt(location)));
+  } else {
+    changes.push(...(await adoptCommands(await openState(location))));
+    installLauncher(location);
+  }
+  const files = reportEdits(location, await settleFiles(location, choices, options));
+  const adapters = adaptersIn(choices);
+  return {
+    ...choices,
+    folder: location.folder,
+    created,
+    dryRun,
+    changes: [...changes, ...files.changes],
+    warnings: [
+      ...files.warnings,
+      ...adapters.flatMap(({ install }) => install.obstacle?.(location.project.root) ?? []),
+    ],
+    steps: adapters.flatMap(({ name, install }) => (install.trustStep ? `${name}: ${install.trustStep}` : [])),
+  };
 }

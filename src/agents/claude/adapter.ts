@@ -2,6 +2,7 @@ import type { Adapter } from "../adapter.ts";
 import { contextUsage } from "./context.ts";
 import { readEvent, writeReply } from "./events.ts";
 import { headless } from "./headless.ts";
+import { install } from "./install.ts";
 
 export const claude: Adapter = {
   id: "claude",
@@ -11,4 +12,5 @@ export const claude: Adapter = {
   writeReply,
   contextUsage,
   headless,
+  install,
 };

@@ -1,0 +1,104 @@
+// Works out how the person's files must change to hold what is wanted, and no more. Uninstalling is wanting nothing.
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import type { Placement } from "../../agents/install.ts";
+import type { Location } from "../../store/location.ts";
+import { ContentError } from "../../system/errors.ts";
+import { decodeText, ifPresent } from "../../system/files.ts";
+import { nulSeparated, tryGit } from "../../system/git.ts";
+import { EDITORS } from "./editors.ts";
+import { type Part, partsOf } from "./parts.ts";
+
+/** What agentstate did to one file. The person's own content is never copied: settings hold secrets. */
+export interface Receipt {
+  format: Placement["format"];
+  parts: Part[];
+  /** The white space that a blank file held, or null where agentstate made the file. */
+  was?: string | null;
+  /** How many of the folders above it agentstate made. */
+  folders?: number;
+}
+
+/** By each file's path from the history, which survives a move. */
+export type Receipts = Record<string, Receipt>;
+
+export interface FileEdit {
+  file: string;
+  before: string | null;
+  after: string | null;
+  receipt: Receipt;
+  /** Why the file is left alone, as the end of a sentence. */
+  refusal?: string;
+  /** The refusal goes if the person agrees. */
+  needsConsent?: boolean;
+}
+
+export const receiptKey = ({ history }: Location, file: string): string => relative(history, file).replaceAll(sep, "/");
+
+const unique = (parts: Part[]): Map<string, Part> => new Map(parts.map((part) => [JSON.stringify(part), part]));
+
+/** `wanted` holds absolute paths, all to this file. */
+function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit {
+  const edit: FileEdit = { file, before: null, after: null, receipt: earlier };
+  const editor = EDITORS[earlier.format];
+  try {
+    const bytes = ifPresent(() => readFileSync(file));
+    const before = bytes ? decodeText(bytes) : null;
+    const mark = before?.startsWith("\ufeff") ? "\ufeff" : "";
+    const isBlank = !before?.trim();
+    const was = isBlank ? before : earlier.was;
+    const parts = unique(wanted.flatMap(partsOf));
+    const stale = earlier.parts.filter((part) => !parts.has(JSON.stringify(part))).reverse();
+    const start = isBlank ? editor.blank : String(before).slice(mark.length);
+    const { text, added } = editor.add(editor.remove(start, stale), [...parts.values()]);
+    const kept = earlier.parts.filter((part) => !stale.includes(part));
+    const after = text === editor.blank && was !== undefined ? was : mark + text;
+    return { file, before, after, receipt: { ...earlier, was, parts: [...unique([...kept, ...added]).values()] } };
+  } catch (error) {
+    if (error instanceof ContentError) return { ...edit, refusal: `${error.message} (line ${error.line})` };
+    if (error instanceof Error && "syscall" in error) return { ...edit, refusal: error.message };
+    throw error;
+  }
+}
+
+export function planFiles(location: Location, wanted: Placement[], receipts: Receipts): FileEdit[] {
+  const starts = new Map<string, Receipt>(wanted.map(({ path, format }) => [path, { format, parts: [] }]));
+  for (const [key, receipt] of Object.entries(receipts)) starts.set(resolve(location.history, key), receipt);
+  return [...starts].map(([file, receipt]) =>
+    planFile(
+      file,
+      wanted.filter(({ path }) => path === file),
+      receipt,
+    ),
+  );
+}
+
+/** Where a path leads, though the file may not exist yet. */
+export const realPath = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+
+export const isInside = (folder: string, path: string): boolean => `${path}${sep}`.startsWith(`${folder}${sep}`);
+
+/** Refuses to add to files that other people or projects get too: those that git tracks, and links out of the project. */
+export async function withholdShared({ project }: Location, roots: string[], edits: FileEdit[]): Promise<void> {
+  const adding = edits.filter(({ before, after, receipt }) => before !== after && receipt.parts.length > 0);
+  const withhold = (edit: FileEdit, refusal: string): unknown => Object.assign(edit, { refusal, needsConsent: true });
+  const unplaced = new Map(
+    adding
+      .map((edit) => [edit, realPath(edit.file)] as const)
+      .filter(([, real]) => !isInside(realPath(project.commonDir), real)),
+  );
+  // A worktree may lie inside the main checkout.
+  for (const root of roots.map(realPath).sort((a, b) => b.length - a.length)) {
+    const here = [...unplaced].filter(([, real]) => isInside(root, real));
+    if (here.length === 0) continue;
+    const paths = here.map(([, real]) => real);
+    const { stdout } = await tryGit(["--literal-pathspecs", "ls-files", "-z", "--", ...paths], { cwd: root });
+    const tracked = nulSeparated(stdout.toString()).map((path) => join(root, path));
+    for (const [edit, real] of here) {
+      if (tracked.includes(real)) withhold(edit, "the project tracks it");
+      unplaced.delete(edit);
+    }
+  }
+  for (const [edit, real] of unplaced) withhold(edit, `it leads outside the project, to ${real}`);
+}

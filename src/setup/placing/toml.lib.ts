@@ -1,0 +1,1 @@
+export { parse, patch } from "@decimalturn/toml-patch";

@@ -1,0 +1,61 @@
+import { detectCommands, type ProjectCommands } from "../project/commands.ts";
+import { orReport, readText } from "../records/read.ts";
+import { installCommands, projectChecks } from "../records/settings/project.ts";
+import { putSetting, readConfig } from "../records/settings/setting.ts";
+import type { State } from "../records/state.ts";
+import { putFile } from "../records/transaction.ts";
+import { write } from "../records/write.ts";
+
+export const INIT_SCRIPT = "init.sh";
+
+const draftScript = ({ install, build }: ProjectCommands, test: string[]): string =>
+  [
+    "#!/bin/sh",
+    "# Makes a checkout ready to work in: run `sh .agentstate/init.sh` from its root. This is a draft; edit it freely.",
+    "set -e",
+    ...install,
+    ...build,
+    ...test.map((command) => `# To test: ${command}`),
+    "",
+  ].join("\n");
+
+/** A script that runs nothing yet is drafted again once the project has commands. */
+const EMPTY_SCRIPT = draftScript({ install: [], build: [], test: [] }, []);
+
+/** What `adoptCommands` would write: only what the state does not have yet. */
+function missingFrom(
+  state: State | undefined,
+  found: ProjectCommands,
+): { settings: [string, string[]][]; script?: string } {
+  const values = state ? orReport(state, () => readConfig(state).values) : {};
+  const offered: [string, string[]][] = [
+    [projectChecks.key, found.test],
+    [installCommands.key, found.install],
+  ];
+  const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found, found.test)];
+  return {
+    settings: offered.filter(([key, commands]) => values && !(key in values) && commands.length > 0),
+    script: (script === undefined || script === EMPTY_SCRIPT) && script !== draft ? draft : undefined,
+  };
+}
+
+/** A sentence for each thing that `adoptCommands` would do. Before there is a state, pass none. */
+export function commandsToAdopt(root: string, state?: State): string[] {
+  const { settings, script } = missingFrom(state, detectCommands(root));
+  return [
+    ...settings.map(([key, commands]) => `Set \`${key}\` to: ${commands.join("; ")}`),
+    ...(script ? [`Drafted .agentstate/${INIT_SCRIPT}`] : []),
+  ];
+}
+
+/** Saves the project's test and install commands and drafts init.sh, where the state has none of its own. */
+export const adoptCommands = (state: State): Promise<string[]> =>
+  write(state, "init", (tx) => {
+    const changes = commandsToAdopt(tx.project.root, tx);
+    const { settings, script } = missingFrom(tx, detectCommands(tx.project.root));
+    tx.subject = "Note the project's commands";
+    for (const [key, commands] of settings)
+      putSetting(tx, key === projectChecks.key ? projectChecks : installCommands, commands);
+    if (script) putFile(tx, INIT_SCRIPT, script);
+    return changes;
+  });

@@ -1,0 +1,12 @@
+const TASK_COMMANDS = ["list", "ready", "graph", "show", "add", "edit", "start", "done", "block", "drop", "assign"];
+
+/**
+ * Beginnings of the commands that an agent may run without asking. They read or record state. None runs a program,
+ * reads a file outside the state, approves something, changes a setting, restores or syncs.
+ */
+export const SAFE_COMMANDS: string[] = [
+  ...["status", "brief", "next", "progress", "decide", "decisions", "handoff", "checkpoint", "context"],
+  ...TASK_COMMANDS.map((name) => `task ${name}`),
+  ...["note add", "note list", "note show", "note edit", "search", "artifact show", "rule add", "rule list"],
+  ...["seats", "send", "log", "diff", "why"],
+].map((command) => `agentstate ${command}`);
