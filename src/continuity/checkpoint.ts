@@ -21,6 +21,7 @@ import { clip } from "../system/text.ts";
 import { journalCodeChanges } from "./code-changes.ts";
 import { abridge, addToJournal, storable } from "./journal.ts";
 import { LIMITS } from "./recorder.ts";
+import { sealQuotedRules } from "./rules.ts";
 import { endingOf, putSessionRecord } from "./session-record.ts";
 import { commitSnapshot, type KeptSnapshot, saveSnapshot } from "./snapshots.ts";
 
@@ -73,6 +74,7 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
   const code = { snapshot, branch: await currentBranch(state.project) };
   await write(state, "checkpoint", (tx) => {
     tx.subject = `Checkpoint ${sessions.map(({ session }) => session.id).join(", ")}`;
+    sealQuotedRules(tx);
     result.sessions = sessions.flatMap(
       ({ session, journal, isHere }) =>
         orReport(tx, () => putSessionRecord(tx, session, journal, isHere ? code : {})) ?? [],

@@ -3,6 +3,7 @@ import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
 import { setFlag, takeFlag } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
+import { contextReminder } from "./context-watch.ts";
 import { record } from "./recorder.ts";
 
 interface Call {
@@ -17,14 +18,16 @@ const BRIEFING_OWED = "briefing-owed";
 const reachesAgent = ({ type, deaf, subagent }: AgentEvent): boolean =>
   !deaf && !subagent && (type === "start" || type === "prompt" || type === "tool-end");
 
-export function recordEvent({ state, adapter, event }: Call): undefined {
-  if (!state.session) return;
-  const { contextIsNew } = record(state, state.session, adapter, event);
+export function recordEvent({ state, adapter, event }: Call): Reply | undefined {
+  if (!state.session) return undefined;
+  const { session, contextIsNew } = record(state, state.session, adapter, event);
   if (contextIsNew) setFlag(state, state.session, BRIEFING_OWED);
+  return reachesAgent(event) ? { context: contextReminder(state, session) } : undefined;
 }
 
 export async function briefIfOwed({ state, event }: Call): Promise<Reply | undefined> {
   const { session } = state;
+  if (event.type === "subagent-start") return { context: await (await import("./lifecycle.ts")).briefSubagent(state) };
   if (!session || !reachesAgent(event) || !takeFlag(state, session, BRIEFING_OWED)) return undefined;
   const { briefSession } = await import("./lifecycle.ts");
   return { context: await briefSession(state, session) };

@@ -15,6 +15,8 @@ import { reopen, type State, stateAt } from "../records/state.ts";
 import { heldTask } from "../records/task-graph.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { buildBriefing } from "./briefing/build.ts";
+import { RULES_CAP, rules } from "./briefing/orders.ts";
+import { fitInto } from "./briefing/part.ts";
 import { addToJournal } from "./journal.ts";
 
 /** Closes what died, then builds the briefing and journals it. It commits only where there is a session to rescue. */
@@ -25,6 +27,12 @@ export async function briefSession(unchecked: State, session: string): Promise<s
   addToJournal(state, session, { type: "start", ...head });
   addToJournal(state, session, { type: "briefing", text });
   return text;
+}
+
+/** A subagent gets its task from its parent, but the person's orders bind it too. */
+export async function briefSubagent(unchecked: State): Promise<string | undefined> {
+  const content = rules({ state: await reopen(unchecked) });
+  return content.entries.length > 0 ? fitInto(content, RULES_CAP) : undefined;
 }
 
 async function rescueOthers(state: State): Promise<void> {

@@ -2,7 +2,7 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, ContextUsage, ToolCall } from "../agents/events.ts";
-import { type LiveSession, markOpen, pidSpace, saveLiveSession, storedSession } from "../records/live-session.ts";
+import { type LiveSession, markOpen, pidSpace, saveLiveSession, storedSession, windowHint } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
 import { processInfo } from "../system/process-table.ts";
@@ -37,15 +37,20 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   };
   // A late event, such as a tool's end that follows SIGTERM, does not bring a session back.
   if (session.status !== "ended") Object.assign(session, statusAfter(event, session));
-  session.context = event.type === "start" ? undefined : (measure(adapter, event, before?.context) ?? before?.context);
+  const usage = measure(adapter, event, before?.context);
+  if (usage) session.context = { ...usage, window: usage.window ?? windowHint(state, id) };
+  const wasEmptied = event.type === "start" && (event.source === "compact" || event.source === "clear");
+  // Some clients tell of a compaction only through their counts.
+  const shrank = Number(usage?.tokens) < Number(before?.context?.tokens) / 2;
+  const wasCompacted = wasEmptied || shrank || event.type === "compact" || event.compacted === true;
+  if (wasCompacted) session.compactions = (before?.compactions ?? 0) + 1;
+  // The old count would ask for a needless handoff.
+  if (wasCompacted && !usage && event.type !== "compact" && session.context) session.context = { ...session.context, tokens: 0 };
   if (reopens) markOpen(state, id);
   saveLiveSession(state, session);
   const fact = factOf(state, event);
   if (fact) addToJournal(state, id, fact);
-
-  const shrank = Number(session.context?.tokens) < Number(before?.context?.tokens) / 2;
-  const wasReset = event.type === "start" || event.type === "compact" || event.compacted === true;
-  return { session, contextIsNew: !before || shrank || wasReset };
+  return { session, contextIsNew: !before || wasCompacted || event.type === "start" };
 }
 
 function whereItRuns({ pid, attended, transcript, subagent }: AgentEvent, before?: LiveSession): Partial<LiveSession> {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
 import type { Location } from "../store/location.ts";
 import { errorCode } from "../system/errors.ts";
-import { ifPresent, readCache, replaceFile } from "../system/files.ts";
+import { ifPresent, readCache, replaceFile, writeCache } from "../system/files.ts";
 import { isAlive } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
 
@@ -28,6 +28,8 @@ export interface LiveSession {
   /** Whether a background job, which may start a turn, was running at the last stop. */
   backgroundWork?: boolean;
   context?: ContextUsage;
+  /** Rises whenever its context is compacted or cleared. */
+  compactions?: number;
   attended?: boolean;
   pid?: number;
   pidStarted?: number;
@@ -75,6 +77,13 @@ export const isRunning = ({ status }: LiveSession): boolean => status === "busy"
 
 export const saveLiveSession = (location: Location, session: LiveSession): void =>
   replaceFile(sessionFile(location, session.id, "status.json"), JSON.stringify(session), { mode: 0o600 });
+
+/** The window as a status line saw it, for where the hooks cannot tell. */
+export const saveWindowHint = (location: Location, id: string, window: number): void =>
+  writeCache(sessionFile(location, id, "window.json"), window);
+
+export const windowHint = (location: Location, id: string): number | undefined =>
+  readCache(sessionFile(location, id, "window.json"));
 
 export function markOpen(location: Location, id: string): void {
   mkdirSync(openFolder(location), { recursive: true });

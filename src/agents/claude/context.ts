@@ -1,25 +1,89 @@
-import type { AgentEvent, ContextUsage } from "../events.ts";
+import { join } from "node:path";
+import { readCache, readIfPresent } from "../../system/files.ts";
+import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
+import { jsonLines } from "../headless.ts";
 import { newestInTranscript } from "../transcript.ts";
 
 interface Row {
   type?: string;
   subtype?: string;
   compactMetadata?: { postTokens?: number };
-  message?: { model?: string; usage?: Record<string, number> };
+  message?: { model?: string; usage?: Record<string, number>; content?: unknown };
 }
 
 const INPUT_COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
 
-export function contextUsage({ transcript }: AgentEvent): ContextUsage | undefined {
-  const tokens = newestInTranscript(
-    transcript,
-    ['"usage"', "compact_boundary"],
-    ({ type, subtype, message, compactMetadata }: Row) => {
-      // Counts from before a compaction are stale, and an API error's row counts nothing.
-      if (subtype === "compact_boundary") return Number(compactMetadata?.postTokens) || 0;
-      if (type !== "assistant" || !message?.usage || message.model === "<synthetic>") return undefined;
-      return INPUT_COUNTS.reduce((sum, key) => sum + (Number(message.usage?.[key]) || 0), 0);
-    },
-  );
-  return tokens === undefined ? undefined : { tokens };
+/** How far below its window the client compacts, takes a percentage from, and gives up where it cannot compact. */
+const MARGIN = { compact: 33_000, percentage: 20_000, refuse: 23_000 };
+/** Left to itself, the client compacts a larger model either near this window or near the model's, as its server says. */
+const AUTOMATIC_WINDOW = 400_000;
+const WORDS_KEPT = 3;
+
+/** An API error is written as a reply of this model, with no usage. */
+const isReply = ({ type, message }: Row): boolean => type === "assistant" && message?.model !== "<synthetic>";
+
+const countAt = (value: unknown, key: string): number => Number((value as Payload | undefined)?.[key]) || 0;
+
+export function contextUsage(event: AgentEvent): ContextUsage | undefined {
+  const tokens = newestInTranscript(event.transcript, ['"usage"', "compact_boundary"], (row: Row) => {
+    // Counts from before a compaction are stale.
+    if (row.subtype === "compact_boundary") return countAt(row.compactMetadata, "postTokens");
+    const usage = isReply(row) ? row.message?.usage : undefined;
+    return usage && INPUT_COUNTS.reduce((sum, key) => sum + countAt(usage, key), 0);
+  });
+  // A prompt's payload lacks the model's window.
+  return tokens === undefined ? undefined : { tokens, ...(event.type !== "prompt" && compactionPoint(event)) };
+}
+
+/** The user's, then the project's, then the local file, each overriding the last. */
+function clientSettings(cwd: string): Payload {
+  const { CLAUDE_CONFIG_DIR, CLAUDE_PROJECT_DIR, HOME, USERPROFILE } = process.env;
+  const user = CLAUDE_CONFIG_DIR ?? join(HOME ?? USERPROFILE ?? "", ".claude");
+  const project = join(CLAUDE_PROJECT_DIR ?? cwd, ".claude");
+  const files = [join(user, "settings.json"), join(project, "settings.json"), join(project, "settings.local.json")];
+  return Object.assign({}, ...files.map((file) => readCache(file)));
+}
+
+const isOn = (value: string | undefined): boolean => /^(?:1|true|yes|on)$/i.test(value ?? "");
+
+/** No payload tells where the client will compact, so it is worked out from the same switches that the client reads. */
+function compactionPoint({ payload, cwd, pid }: AgentEvent): Omit<ContextUsage, "tokens"> {
+  const { env } = process;
+  const model = countAt(payload.context_window, "context_window_size");
+  const settings = clientSettings(cwd);
+  if (isOn(env.DISABLE_AUTO_COMPACT) || settings.autoCompactEnabled === false)
+    return model ? { window: model - MARGIN.refuse } : {};
+  const flag = pid && readIfPresent(`/proc/${pid}/cmdline`)?.match(/\0--autocompact[\0=](\d+)\0/)?.[1];
+  const chosen = Number(env.CLAUDE_CODE_AUTO_COMPACT_WINDOW) || Number(flag) || countAt(settings, "autoCompactWindow");
+  if (!chosen && !model) return {};
+  const window = Math.min(chosen || AUTOMATIC_WINDOW, model || chosen);
+  const share = (Number(env.CLAUDE_AUTOCOMPACT_PCT_OVERRIDE) || 100) / 100;
+  const point = Math.floor(Math.min(window - MARGIN.compact, (window - MARGIN.percentage) * share));
+  if (point <= 0) return {};
+  const isKnown = chosen || window === model || isOn(env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC);
+  return isKnown ? { window: point } : { windowAtLeast: point };
+}
+
+/** The status line's percentage is of the window that the client really uses. It is rounded, so a low one tells little. */
+export function readStatusLine(input: string): { clientSession: string; cwd: string; usage?: ContextUsage } {
+  const [payload = {}] = jsonLines<Payload>(input.trim().replaceAll("\n", " "));
+  const count = (key: string): number => countAt(payload.context_window, key);
+  const [tokens, percent] = [count("total_input_tokens"), count("used_percentage")];
+  const estimate = percent >= 15 && percent < 100 ? Math.round(tokens / percent / 1000) * 100_000 : 0;
+  const window = Math.min(estimate, count("context_window_size")) - MARGIN.compact;
+  return {
+    clientSession: textAt(payload, "session_id"),
+    cwd: textAt(payload, "cwd") || process.cwd(),
+    usage: tokens > 0 ? { tokens, window: window > 0 ? window : undefined } : undefined,
+  };
+}
+
+export function recentWords(transcript: string): string[] {
+  const words = new Set<string>();
+  newestInTranscript(transcript, ['"assistant"'], (row: Row) => {
+    const content = isReply(row) && Array.isArray(row.message?.content) ? row.message.content : [];
+    for (const block of content.toReversed()) if (textAt(block, "text")) words.add(textAt(block, "text"));
+    return words.size >= WORDS_KEPT || undefined;
+  });
+  return [...words].reverse();
 }
