@@ -18,6 +18,8 @@ const GROUPS: CommandGroup[] = [
   { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
 
   { names: ["brief", "handoff", "checkpoint"], load: () => import("./commands/continuity.ts") },
+  { names: ["context", "statusline"], load: () => import("./commands/context.ts") },
+  { names: ["rule"], load: () => import("./commands/rule.ts") },
 
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
 

@@ -14,7 +14,8 @@ export function contextReminder(state: State, { id, context, compactions = 0 }: 
   const points = settingOrFallback(state, contextPoints).toSorted((a, b) => b - a);
   const [point, ...lower] = points.filter((other) => other <= fullness.pressure);
   // Points that were guessed at do not use up the real ones.
-  const mark = (at: number): boolean => setFlag(state, id, `told-${compactions}-${at}${fullness.window ? "" : "-guess"}`);
+  const mark = (at: number): boolean =>
+    setFlag(state, id, `told-${compactions}-${at}${fullness.window ? "" : "-guess"}`);
   if (point === undefined || !mark(point)) return undefined;
   lower.forEach(mark);
   const isLast = point === points[0];

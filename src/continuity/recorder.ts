@@ -2,7 +2,14 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, ContextUsage, ToolCall } from "../agents/events.ts";
-import { type LiveSession, markOpen, pidSpace, saveLiveSession, storedSession, windowHint } from "../records/live-session.ts";
+import {
+  type LiveSession,
+  markOpen,
+  pidSpace,
+  saveLiveSession,
+  storedSession,
+  windowHint,
+} from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
 import { processInfo } from "../system/process-table.ts";
@@ -45,7 +52,8 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   const wasCompacted = wasEmptied || shrank || event.type === "compact" || event.compacted === true;
   if (wasCompacted) session.compactions = (before?.compactions ?? 0) + 1;
   // The old count would ask for a needless handoff.
-  if (wasCompacted && !usage && event.type !== "compact" && session.context) session.context = { ...session.context, tokens: 0 };
+  if (wasCompacted && !usage && event.type !== "compact" && session.context)
+    session.context = { ...session.context, tokens: 0 };
   if (reopens) markOpen(state, id);
   saveLiveSession(state, session);
   const fact = factOf(state, event);

@@ -81,7 +81,11 @@ export function sealQuotedRules(tx: Transaction): void {
 
 export function removeRule(state: State, id: string): Promise<Rule> {
   if (state.byAgent)
-    throw new UserError("person-only", "Only the person can remove a rule.", "Ask them to run this in their own terminal.");
+    throw new UserError(
+      "person-only",
+      "Only the person can remove a rule.",
+      "Ask them to run this in their own terminal.",
+    );
   refuseReadOnlyHistory(state, "rule remove");
   return write(state, "rule remove", (tx) => {
     const rule = find(tx, ruleKind, id);

@@ -20,7 +20,10 @@ export function register(program: Command): void {
       withState(async (state, text: string) => {
         const added = await addRule(state, text);
         const waits = `${added.id} is not pinned: these are not the person's exact words. It waits in \`agentstate review\`.`;
-        return { json: view(state, added), text: added.status === "pinned" ? `${added.id}  pinned: ${added.text}` : waits };
+        return {
+          json: view(state, added),
+          text: added.status === "pinned" ? `${added.id}  pinned: ${added.text}` : waits,
+        };
       }),
     );
 

@@ -5,7 +5,7 @@ import { errorMessage } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import type { Head } from "../drift.ts";
 import { type Choice, select } from "../selector.ts";
-import { guide, identity } from "./orders.ts";
+import { guide, identity, RULES_CAP, rules } from "./orders.ts";
 import { type Content, fitInto, type Part, type Sources } from "./part.ts";
 import { decisions, goal, nextAction, tasks } from "./plans.ts";
 import { drift, handoff, prompts, record } from "./resume.ts";
@@ -15,7 +15,7 @@ export const BRIEFING_LIMIT = 9000;
 /** In the order in which they are read. Spare room goes to the earlier ones first. */
 const PARTS: Part[] = [
   { name: "identity", share: 450, cap: 1600, content: identity },
-
+  { name: "rules", share: 1000, cap: RULES_CAP, content: rules },
   { name: "next", share: 400, cap: 1000, content: nextAction },
 
   { name: "prompts", share: 1100, cap: 3000, content: prompts },

@@ -19,7 +19,9 @@ export const RULES_CAP = 3000;
 
 export const rules = ({ state }: Pick<Sources, "state">): Content => ({
   heading: "The person's standing orders: follow them (the newest first)",
-  entries: listRules(state).flatMap(({ status, text }) => (status === "pinned" ? `- ${quoteInline(text, RULES_CAP)}` : [])),
+  entries: listRules(state).flatMap(({ status, text }) =>
+    status === "pinned" ? `- ${quoteInline(text, RULES_CAP)}` : [],
+  ),
   rest: "read them now with `agentstate rule list`",
 });
 

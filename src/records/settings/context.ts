@@ -28,7 +28,8 @@ export const contextPoints: Setting<number[]> = {
 
 export const contextCap: Setting<number> = {
   key: "context-cap",
-  about: "A count of tokens to treat as full, where the client would compact later or its window is unknown. 0 is none.",
+  about:
+    "A count of tokens to treat as full, where the client would compact later or its window is unknown. 0 is none.",
   schema: () => v.pipe(v.number("it must be a count of tokens"), v.minValue(0, "it must be 0 or more")),
   fallback: 0,
 };
