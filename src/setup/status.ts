@@ -1,3 +1,4 @@
+import { runningContexts, type SessionFullness } from "../continuity/context.ts";
 import { decisionKind } from "../records/decision.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";
@@ -20,6 +21,8 @@ export interface ProjectStatus {
   active: TaskView[];
   unverified: TaskView[];
   ready: TaskView[];
+  /** How full each running session is. */
+  context: SessionFullness[];
   /** What a person should look at, a sentence each. */
   warnings: string[];
 }
@@ -45,6 +48,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
     active: first(graph.tasks.filter(({ stored }) => stored === "doing" || stored === "blocked").sort(byLatestChange)),
     unverified: first(graph.tasks.filter((task) => graph.status(task) === "done").sort(byLatestChange)),
     ready: first(ready),
+    context: runningContexts(state),
     warnings: [...graphWarnings(graph), ...sealWarnings(state), ...hookWarnings(state)],
   };
 }

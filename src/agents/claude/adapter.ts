@@ -1,5 +1,5 @@
 import type { Adapter } from "../adapter.ts";
-import { contextUsage } from "./context.ts";
+import { contextUsage, recentWords } from "./context.ts";
 import { readEvent, writeReply } from "./events.ts";
 import { headless } from "./headless.ts";
 import { install } from "./install.ts";
@@ -11,6 +11,7 @@ export const claude: Adapter = {
   readEvent,
   writeReply,
   contextUsage,
+  recentWords,
   headless,
   install,
 };

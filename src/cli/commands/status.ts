@@ -6,7 +6,7 @@ import { withState } from "../action.ts";
 import { styled } from "../output.ts";
 import { taskLine } from "../task-text.ts";
 
-function statusText({ goal, seat, next, counts, active, unverified, ready, warnings }: ProjectStatus): string {
+function statusText({ goal, seat, next, counts, active, unverified, ready, context, warnings }: ProjectStatus): string {
   const tally = Object.entries(counts).flatMap(([status, count]) =>
     count > 0 && status !== "ready" ? `${count} ${status}` : [],
   );
@@ -18,6 +18,7 @@ function statusText({ goal, seat, next, counts, active, unverified, ready, warni
     goal && `Goal: ${clip(oneLine(goal), 300)}`,
     `Tasks: ${tally.join(", ") || "none yet"}`,
     `Next for ${seat}: ${next ? clip(oneLine(next), 300) : "not set"}`,
+    ...context.map(({ id, seat, text }) => `Context of ${seat} (${id}): ${text}`),
     group("In progress", active, counts.doing + counts.blocked),
     group("Done, waiting for `agentstate evaluate`", unverified, counts.done),
     group("Ready", ready, counts.ready),
