@@ -1,5 +1,6 @@
+import { freeze } from "./freeze.ts";
 import { refreshProgress } from "./progress.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** What follows from other records. Each runs, in order, before every commit, a hand edit's included. */
-export const DERIVATIONS: ((tx: Transaction) => void | Promise<void>)[] = [refreshProgress];
+export const DERIVATIONS: ((tx: Transaction) => void | Promise<void>)[] = [freeze, refreshProgress];

@@ -1,8 +1,10 @@
 import { compareText } from "../system/text.ts";
+import { dropWaits, newestFrozen } from "./frozen.ts";
 import { list, matchId } from "./read.ts";
+import { stalenessIn } from "./staleness.ts";
 import { DEFAULT_SEAT, type State } from "./state.ts";
 import { type StoredStatus, type Task, taskKind } from "./task.ts";
-import { type Verdict, verdictKind } from "./verdict.ts";
+import { isPassed, newestChangesVerdict, readVerdict, type Verdict, verdictsOf } from "./verdict.ts";
 
 export type Status = StoredStatus | "verified" | "accepted";
 
@@ -13,6 +15,12 @@ export interface TaskGraph {
   get(id: string): Task | undefined;
   status(task: Task): Status;
   newestVerdict(task: Task): Verdict | undefined;
+  /** The newest verdict, unless the task was reopened or its criteria grew since. */
+  standingVerdict(task: Task): Verdict | undefined;
+  /** Whether files that a verified or accepted task touched or cited have changed since. */
+  isStale(task: Task): boolean;
+  /** Whether an agent dropped it, and the person has not agreed yet. What comes after it waits until then. */
+  dropWaits(task: Task): boolean;
   /** The ids in `after` that are not finished or dropped. A missing or unreadable task is not finished. */
   waitingOn(task: Task): string[];
   isReady(task: Task): boolean;
@@ -31,7 +39,7 @@ export function taskGraph(state: State): TaskGraph {
   const tasks = list(state, taskKind);
   const byId = new Map<string, Task | undefined>();
   for (const task of tasks) byId.set(task.id, task);
-  let verdicts: Map<string | undefined, Verdict> | undefined;
+  const hasAged = stalenessIn(state);
 
   const get = (id: string): Task | undefined => {
     if (!byId.has(id)) {
@@ -40,35 +48,48 @@ export function taskGraph(state: State): TaskGraph {
     }
     return byId.get(id);
   };
-  const newestVerdict = (task: Task): Verdict | undefined => {
-    verdicts ??= newestByTask(list(state, verdictKind));
-    return verdicts.get(task.id);
+  const newestVerdict = (task: Task): Verdict | undefined => verdictsOf(state, task.id).at(-1);
+  const standingVerdict = (task: Task): Verdict | undefined => {
+    const verdict = task.stored === "done" ? newestVerdict(task) : undefined;
+    const stands =
+      verdict &&
+      (task.implied ? [task.implied] : task.criteria).every((key) => verdict.criteria.includes(key)) &&
+      verdict.frozen >= (newestFrozen(state, task.id)?.sequence ?? 0);
+    return stands ? verdict : undefined;
   };
+  const waits = (task: Task): boolean => task.stored === "dropped" && dropWaits(state, task.id);
   const isOpen = (id: string): boolean => {
     const task = get(id);
-    return !task || !isClosed(task);
+    return !task || !isClosed(task) || waits(task);
   };
   return {
     tasks,
     get,
     newestVerdict,
-    status: (task) => (task.stored === "done" ? earnedStatus(task, newestVerdict(task)) : task.stored),
+    standingVerdict,
+    status(task) {
+      const result = standingVerdict(task)?.result;
+      return result === "pass" ? "verified" : result === "accepted" ? result : task.stored;
+    },
+    isStale(task) {
+      const verdict = standingVerdict(task);
+      return verdict !== undefined && isPassed(verdict) && hasAged(verdict);
+    },
+    dropWaits: waits,
     waitingOn: (task) => task.after.filter(isOpen),
     isReady: (task) => task.stored === "todo" && !task.after.some(isOpen),
   };
 }
 
-function newestByTask(verdicts: Verdict[]): Map<string | undefined, Verdict> {
-  const newest = new Map<string | undefined, Verdict>();
-  for (const verdict of verdicts) {
-    if (verdict.created >= (newest.get(verdict.task)?.created ?? "")) newest.set(verdict.task, verdict);
-  }
-  return newest;
-}
-
-function earnedStatus(task: Task, verdict: Verdict | undefined): Status {
-  if (!verdict || !task.criteria.every((key) => verdict.criteria.includes(key))) return "done";
-  return verdict.result === "pass" ? "verified" : verdict.result === "accepted" ? "accepted" : "done";
+/** The newest failed verdicts that nobody has answered yet, on tasks and on this checkout's changes. */
+export function openFindings(state: State, limit = 5): { verdict: Verdict; findings: string[] }[] {
+  const graph = taskGraph(state);
+  const onTasks = graph.tasks.map((task) => (isClosed(task) ? graph.standingVerdict(task) : graph.newestVerdict(task)));
+  return [...onTasks, newestChangesVerdict(state)]
+    .filter((verdict): verdict is Verdict => verdict?.result === "fail")
+    .sort((a, b) => compareText(b.created, a.created))
+    .slice(0, limit)
+    .map((verdict) => ({ verdict, findings: readVerdict(state, verdict).findings }));
 }
 
 /** A cycle as the ids along it, ending where it began. It keeps its own stack, since chains can be very long. */

@@ -1,4 +1,4 @@
-import { type Doc, sectionItems } from "../markdown/document.ts";
+import { bodyText, type Doc, sectionItems } from "../markdown/document.ts";
 import { badField, flagField, listField, textField } from "../markdown/fields.ts";
 import { ContentError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
@@ -28,6 +28,10 @@ export interface TaskSummary {
   once?: true;
   /** A checksum of each criterion, to compare with what a verdict graded. */
   criteria: string[];
+  /** Where it has none, the checksum of its title and body, which are then judged. */
+  implied?: string;
+  /** The tool and the id that `import` took it from. */
+  imported?: string;
   created?: string;
   /** When its status last changed. */
   changed?: string;
@@ -99,6 +103,17 @@ export const criteriaOf = (doc: Doc): Criterion[] =>
 export const criterionKey = ({ kind, text }: Criterion): string =>
   checksum(`${kind}:${kind === "prose" ? oneLine(text) : text}`);
 
+/** What a task with no criteria is judged on. */
+export const impliedCriterion = (doc: Doc): Criterion => ({
+  kind: "prose",
+  text: `The task is carried out: ${[doc.title || doc.fields.title, bodyText(doc, ...ACCEPTANCE)].filter(Boolean).join("\n\n")}`,
+});
+
+function criteriaKeys(doc: Doc): Pick<TaskSummary, "criteria" | "implied"> {
+  const criteria = criteriaOf(doc).map(criterionKey);
+  return { criteria, implied: criteria.length > 0 ? undefined : criterionKey(impliedCriterion(doc)) };
+}
+
 export const taskKind: Kind<TaskSummary> = {
   name: "task",
   folder: "tasks",
@@ -115,7 +130,8 @@ export const taskKind: Kind<TaskSummary> = {
     assignee: textField(doc, "assignee"),
     why: textField(doc, "why"),
     once: flagField(doc, "once") || undefined,
-    criteria: criteriaOf(stored).map(criterionKey),
+    ...criteriaKeys(stored),
+    imported: textField(doc, "imported"),
     created: textField(doc, "created"),
     changed: textField(doc, "changed"),
   }),

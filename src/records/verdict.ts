@@ -1,25 +1,187 @@
-import { choiceField, listField, textField } from "../markdown/fields.ts";
+import { type Doc, sectionItems } from "../markdown/document.ts";
+import { choiceField, listField, numberField, textField } from "../markdown/fields.ts";
+import type { Draft } from "../markdown/render.ts";
+import { oneLine } from "../system/text.ts";
 import type { Entry, Kind } from "./kind.ts";
+import { list, readDoc } from "./read.ts";
+import { recordsAbout } from "./sequence.ts";
+import type { State } from "./state.ts";
+
+const RESULTS = ["pass", "fail", "ungraded", "accepted"] as const;
 
 export interface VerdictSummary {
+  /** Absent where the verdict is on all that changed since the last one. */
   task?: string;
-  result: "pass" | "fail" | "ungraded" | "accepted";
+  result: (typeof RESULTS)[number];
+  /** Its place among all verdicts. */
+  sequence: number;
+  /** The sequence of the task's newest frozen record when it was graded. */
+  frozen: number;
   /** The keys of the criteria that it covers. */
   criteria: string[];
+  /** The tree that was graded, uncommitted work included. */
+  code?: string;
+  /** The tree that it was compared with. A re-check has none. */
+  base?: string;
+  commit?: string;
+  worktree?: string;
+  /** The files that the work touched or the evidence cites, and a checksum of their content. */
+  files: string[];
+  content?: string;
+  /** Only a person can settle what is left. */
+  waits?: true;
+  costUsd: number;
   created: string;
 }
 
 export type Verdict = Entry<VerdictSummary>;
+
+export interface Evidence {
+  /** A file, or words such as "output of `npm test`". */
+  source: string;
+  quote: string;
+}
+
+export interface GradedCriterion {
+  key: string;
+  /** `project` is one of the project's checks. `tampering` is a change to tests or checks that must be justified. */
+  kind: "check" | "project" | "prose" | "tampering";
+  text: string;
+  /** `waiting` is for a person. `ungraded` may be graded by another try. */
+  result: "pass" | "fail" | "ungraded" | "waiting";
+  reason: string;
+  evidence: Evidence[];
+}
+
+export interface VerdictDetail extends Omit<Verdict, "criteria"> {
+  criteria: GradedCriterion[];
+  /** What to do next. */
+  findings: string[];
+  /** What does not count against the work: known failures, flakes, checks that passed before it. */
+  notes: string[];
+  evaluator?: string;
+  /** Of all that the evaluator was asked about, so that it is not paid twice. */
+  question?: string;
+  seconds: number;
+}
+
+export type VerdictDraft = Omit<VerdictDetail, "id" | "path" | "created" | "sequence" | "waits">;
 
 export const verdictKind: Kind<VerdictSummary> = {
   name: "verdict",
   folder: "evaluations",
   prefix: "e",
   listCommand: "log",
-  summarize: (doc) => ({
+  summarize: (_, doc) => ({
     task: textField(doc, "task"),
-    result: choiceField(doc, "result", ["pass", "fail", "ungraded", "accepted"]) ?? "ungraded",
-    criteria: listField(doc, "criteria"),
+    result: choiceField(doc, "result", RESULTS) ?? "ungraded",
+    sequence: numberField(doc, "sequence") ?? 0,
+    frozen: numberField(doc, "frozen") ?? 0,
+    criteria: marksIn(doc).map(({ key }) => key),
+    code: objectField(doc, "code"),
+    base: objectField(doc, "base"),
+    commit: objectField(doc, "commit"),
+    worktree: textField(doc, "worktree"),
+    files: listField(doc, "files"),
+    content: textField(doc, "content"),
+    waits: marksIn(doc).some(({ result }) => result === "waiting") || undefined,
+    costUsd: numberField(doc, "cost") ?? 0,
     created: textField(doc, "created") ?? "",
   }),
 };
+
+/** Records can come from other machines, and these values become git's arguments. */
+export const objectField = (doc: Doc, key: string): string | undefined =>
+  textField(doc, key)?.match(/^[0-9a-f]{40,64}$/)?.[0];
+
+type Mark = Pick<GradedCriterion, "key" | "kind" | "result">;
+
+const marksIn = (doc: Doc): Mark[] =>
+  listField(doc, "criteria").map((mark) => {
+    const [key, kind, result] = mark.split("/");
+    return { key, kind, result } as Mark;
+  });
+
+export const isPassed = ({ result }: Pick<Verdict, "result">): boolean => result === "pass" || result === "accepted";
+
+export const isCheck = ({ kind }: Pick<GradedCriterion, "kind">): boolean => kind === "check" || kind === "project";
+
+/** Oldest first. */
+export const verdictsOf = (state: State, task: string | undefined): Verdict[] =>
+  recordsAbout(list(state, verdictKind), task);
+
+/** The newest verdict that was given in this checkout, on a task or on changes, re-checks apart. */
+export const newestVerdictHere = (state: State): Verdict | undefined =>
+  list(state, verdictKind).reduce<Verdict | undefined>(
+    (newest, verdict) =>
+      verdict.worktree === state.project.worktree && verdict.base && verdict.sequence > (newest?.sequence ?? 0)
+        ? verdict
+        : newest,
+    undefined,
+  );
+
+export const newestChangesVerdict = (state: State): Verdict | undefined =>
+  verdictsOf(state, undefined).findLast(({ worktree }) => worktree === state.project.worktree);
+
+export const RESULT_WORDS: Record<GradedCriterion["result"], string> = {
+  pass: "Passed",
+  fail: "Failed",
+  ungraded: "Not graded",
+  waiting: "Waits for a person",
+};
+
+export const KIND_WORDS: Record<GradedCriterion["kind"], string> = {
+  check: "check",
+  project: "project check",
+  prose: "criterion",
+  tampering: "change to tests or checks",
+};
+
+const QUOTED = " — ";
+
+/** The file is the report: each criterion is a section of its text, the reason, and the evidence. */
+export function verdictDocument(verdict: VerdictDraft, sequence: number): Draft {
+  const { task, result, frozen, code, commit, base, worktree, evaluator, question, content, files, seconds } = verdict;
+  const criteria = verdict.criteria.map(({ key, kind, result }) => `${key}/${kind}/${result}`);
+  const cost = Number(verdict.costUsd.toFixed(6));
+  return {
+    fields: {
+      ...{ task, result, evaluator, cost, seconds, code, commit, base, worktree },
+      ...{ sequence, frozen, question, criteria, content, files },
+    },
+    title: verdict.title,
+    sections: [
+      { heading: "Findings", items: verdict.findings, numbered: true },
+      ...verdict.criteria.map(({ kind, text, result, reason, evidence }, index) => ({
+        heading: `${index + 1}. ${RESULT_WORDS[result]}: ${KIND_WORDS[kind]}`,
+        items: [
+          `What: ${oneLine(text)}`,
+          `Why: ${oneLine(reason)}`,
+          ...evidence.map(({ source, quote }) => `Evidence: ${oneLine(source)}${QUOTED}${oneLine(quote)}`),
+        ],
+      })),
+      { heading: "Notes", items: verdict.notes },
+    ],
+  };
+}
+
+export function readVerdict(state: State, verdict: Verdict): VerdictDetail {
+  const doc = readDoc(state, verdict.path);
+  const graded = doc.sections.filter(({ items }) => items[0]?.startsWith("What: ") && items[1]?.startsWith("Why:"));
+  return {
+    ...verdict,
+    criteria: marksIn(doc).map((mark, index) => {
+      const [text = "", reason = "", ...cited] = graded[index]?.items.map((item) => item.replace(/^\w+: ?/, "")) ?? [];
+      const evidence = cited.map((item) => {
+        const [source = "", ...quote] = item.split(QUOTED);
+        return { source, quote: quote.join(QUOTED) };
+      });
+      return { ...mark, text, reason, evidence };
+    }),
+    findings: sectionItems(doc, "Findings"),
+    notes: sectionItems(doc, "Notes"),
+    evaluator: textField(doc, "evaluator"),
+    question: textField(doc, "question"),
+    seconds: numberField(doc, "seconds") ?? 0,
+  };
+}

@@ -1,10 +1,11 @@
+import * as evaluate from "./evaluate.ts";
 import * as project from "./project.ts";
 import * as runner from "./runner.ts";
 import type { Setting } from "./setting.ts";
 import * as snapshots from "./snapshots.ts";
 import * as team from "./team.ts";
 
-const AREAS: object[] = [project, runner, snapshots, team];
+const AREAS: object[] = [project, evaluate, runner, snapshots, team];
 
 const isSetting = (value: unknown): value is Setting =>
   typeof value === "object" && value !== null && "schema" in value;

@@ -7,7 +7,7 @@ export interface ProjectCheck {
   paths: string[];
 }
 
-const command = (): v.GenericSchema<unknown, string> =>
+export const commandSchema = (): v.GenericSchema<unknown, string> =>
   v.pipe(v.string("it must be a command, in quotes"), v.trim(), v.nonEmpty("it must not be empty"));
 
 export const projectChecks: Setting<ProjectCheck[]> = {
@@ -19,7 +19,7 @@ export const projectChecks: Setting<ProjectCheck[]> = {
       v.pipe(
         v.unknown(),
         v.transform((value) => (typeof value === "object" ? value : { run: value })),
-        v.strictObject({ run: command(), paths: v.optional(listSchema(v.string()), []) }),
+        v.strictObject({ run: commandSchema(), paths: v.optional(listSchema(v.string()), []) }),
       ),
     ),
   fallback: [],
@@ -28,6 +28,6 @@ export const projectChecks: Setting<ProjectCheck[]> = {
 export const installCommands: Setting<string[]> = {
   key: "install",
   about: "Commands that install the project's dependencies in a fresh checkout.",
-  schema: () => listSchema(command()),
+  schema: () => listSchema(commandSchema()),
   fallback: [],
 };

@@ -1,0 +1,64 @@
+// A command that arrived by `sync` or `import` runs only once the person has approved it. The list lives beside the
+// history, so that an approval on one machine approves nothing on another.
+import { join } from "node:path";
+import { readIfPresent, replaceFile } from "../system/files.ts";
+import { criteriaFrozenIn, frozenKind } from "./frozen.ts";
+import { frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
+import { list, orReport, readStoredDoc } from "./read.ts";
+import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
+import { installCommands, projectChecks } from "./settings/project.ts";
+import { settingIn } from "./settings/setting.ts";
+import type { State } from "./state.ts";
+import { criteriaOf, taskKind } from "./task.ts";
+import { redactDeep } from "./transaction.ts";
+
+export interface ForeignCheck {
+  command: string;
+  /** "sync", or what was imported. */
+  origin: string;
+  ruling?: "approved" | "rejected";
+}
+
+const fileOf = ({ history }: State): string => join(history, "foreign-checks.json");
+
+export const foreignChecks = (state: State): ForeignCheck[] => JSON.parse(readIfPresent(fileOf(state)) ?? "[]");
+
+const save = (state: State, checks: ForeignCheck[]): void =>
+  replaceFile(fileOf(state), `${JSON.stringify(checks, null, 2)}\n`, { durable: true });
+
+/** Call it under the write lock, before the commands are committed, and only with those that are new here. */
+export function markForeignChecks(state: State, commands: Iterable<string>, origin: string): void {
+  const known = foreignChecks(state);
+  const added = new Set([...commands].map((command) => redactDeep(command).trim()));
+  for (const { command } of known) added.delete(command);
+  if (added.size > 0) save(state, [...known, ...[...added].map((command) => ({ command, origin }))]);
+}
+
+export const ruleOnForeignCheck = (state: State, command: string, ruling: ForeignCheck["ruling"]): void =>
+  save(
+    state,
+    foreignChecks(state).map((check) => (check.command === command ? { ...check, ruling } : check)),
+  );
+
+/** The command's entry, if it came from elsewhere and may not run. */
+export const unapprovedCheck = (state: State, command: string): ForeignCheck | undefined =>
+  foreignChecks(state).find((check) => check.command === redactDeep(command).trim() && check.ruling !== "approved");
+
+const commandsOf = (rules: GradingRules): string[] => [
+  ...settingIn(rules, projectChecks).map(({ run }) => run),
+  ...[installCommands, setUpCommands, tearDownCommands].flatMap((setting) => settingIn(rules, setting)),
+  ...[settingIn(rules, evaluatorCommand) ?? []].flat(),
+];
+
+/** Every command in the state that `evaluate` could run. */
+export function commandsIn(state: State): Set<string> {
+  const criteria = [
+    ...list(state, taskKind).flatMap(({ path, implied }) => (implied ? [] : criteriaOf(readStoredDoc(state, path)))),
+    ...list(state, frozenKind).flatMap((record) => (record.criteria.length > 0 ? criteriaFrozenIn(state, record) : [])),
+  ];
+  const ofRules = [statedRules, frozenRules].flatMap((read) =>
+    orReport(state, () => commandsOf(read(state) ?? { values: {}, lines: {} })),
+  );
+  const ofTasks = criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
+  return new Set([...ofTasks, ...ofRules.filter((command) => command !== undefined)]);
+}

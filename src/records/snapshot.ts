@@ -1,0 +1,8 @@
+import { type Snapshot, takeSnapshot } from "../project/snapshot.ts";
+import { settingOrFallback } from "./settings/setting.ts";
+import { snapshotMaxFileMb } from "./settings/snapshots.ts";
+import type { State } from "./state.ts";
+
+/** The working tree, within the person's size limit. */
+export const snapshotOf = (state: State, maxFileMb = settingOrFallback(state, snapshotMaxFileMb)): Promise<Snapshot> =>
+  takeSnapshot(state.project, { maxFileBytes: maxFileMb * 2 ** 20 });
