@@ -4,6 +4,7 @@ import { briefIfOwed, checkpointOnStop, recordEvent } from "../continuity/hooks.
 import type { State } from "../records/state.ts";
 import { deliverSteering } from "../runner/inbox.ts";
 import { logHookError } from "../store/hook-log.ts";
+import { deliverMessages, keepSeat } from "../team/hooks.ts";
 
 /** `state` has checked nothing, to keep the tool hooks quick. A handler that reads records calls `reopen` first. */
 export interface HookCall {
@@ -12,10 +13,11 @@ export interface HookCall {
   event: AgentEvent;
 }
 
-type Handler = (call: HookCall) => Reply | undefined | Promise<Reply | undefined>;
+/** `room` is how many characters of context the earlier handlers have left. */
+type Handler = (call: HookCall & { room: number }) => Reply | undefined | Promise<Reply | undefined>;
 
 /** Each sees every event, in this order, and returns at once from those that are not its business. */
-const HANDLERS: Handler[] = [recordEvent, briefIfOwed, deliverSteering, checkpointOnStop];
+const HANDLERS: Handler[] = [keepSeat, recordEvent, briefIfOwed, deliverSteering, deliverMessages, checkpointOnStop];
 
 /** Past this, Claude Code gives the model a short preview in place of the text. */
 export const CONTEXT_LIMIT = 10_000;
@@ -25,7 +27,8 @@ export async function handleEvent(call: HookCall): Promise<Reply> {
   const replies: Reply[] = [];
   for (const handler of HANDLERS) {
     try {
-      replies.push((await handler(call)) ?? {});
+      const room = replies.reduce((left, { context }) => left - (context ? context.length + 2 : 0), CONTEXT_LIMIT);
+      replies.push((await handler({ ...call, room })) ?? {});
     } catch (error) {
       logHookError(call.state, `${call.adapter.id} ${call.event.type}`, error);
     }

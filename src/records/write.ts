@@ -25,7 +25,7 @@ export const HAND_EDIT = "hand edit";
 export async function write<T>(
   state: State,
   operation: string,
-  change: (tx: Transaction) => T | Promise<T>,
+  change: (tx: Transaction, assertHeld: AssertHeld) => T | Promise<T>,
 ): Promise<T> {
   if ("trailers" in state) throw new Error(`${operation} was started inside another write`);
   return withWriteLock(state, async (assertHeld) => {
@@ -53,7 +53,7 @@ export async function write<T>(
 
     const tx = { ...begin(operation), trees: byHand.trees };
     Object.assign(state, { trees: new Map(), rows: new Map(), entries: new Map(), sawHandEdits: false });
-    const result = await change(tx);
+    const result = await change(tx, assertHeld);
     // A sync, or a person who gives orders from a terminal, is no sign that the seat's agent lives.
     const showsLife = tx.changes.size > 0 && operation !== "sync" && (tx.byAgent || tx.seat !== tx.assumedSeat);
     await finish(tx, operation, assertHeld);

@@ -64,6 +64,7 @@ export async function writeCommitObjects(
   contents: Contents,
   message: string,
   author: Author,
+  secondParent?: string,
 ): Promise<WrittenCommit | undefined> {
   const trees = new Map<string, string>();
   const store = { fs: atomicFileSystem(location.history), gitdir: location.history };
@@ -111,12 +112,12 @@ export async function writeCommitObjects(
       const oid = after.length > 0 ? await put("tree", after) : undefined;
       if (oid) trees.set(folder, oid);
       record(folder, oid ? { mode: TREE_MODE, oid } : null);
-    } else if (!after.equals(before)) {
+    } else if (secondParent || !after.equals(before)) {
       const now = new Date();
       const who = { ...author, timestamp: Math.floor(now.getTime() / 1000), timezoneOffset: now.getTimezoneOffset() };
       const commit = {
         tree: await put("tree", after),
-        parent: parent ? [parent] : [],
+        parent: [parent, secondParent].filter((id) => id !== undefined),
         author: who,
         committer: who,
         message,

@@ -1,10 +1,13 @@
+import type { ContextUsage } from "../agents/events.ts";
 import { hasLapsed, lastActive } from "../records/lease.ts";
+import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { list } from "../records/read.ts";
 import { seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { queueOf } from "../tasks/queue.ts";
+import { unreadMessages } from "./messages.ts";
 import { seatNames } from "./seats.ts";
 
 export interface SeatView {
@@ -15,11 +18,15 @@ export interface SeatView {
   holds: { id: string; title: string; machine?: string; lapsed: boolean }[];
   queue: { id: string; title: string }[];
   lastActive?: string;
+  unread: number;
+  /** Those that are running on this machine. */
+  sessions: { id: string; client: string; status: string; context?: ContextUsage }[];
 }
 
 /** Who is doing what. */
 export function listSeats(state: State): SeatView[] {
   const doing = list(state, taskKind).filter(({ stored }) => stored === "doing");
+  const running = liveSessions(state).filter(isRunning);
   return seatNames(state).map((name) => {
     const record = seatRecord(state, name);
     const held = doing.filter(({ seat }) => seat === name);
@@ -37,6 +44,10 @@ export function listSeats(state: State): SeatView[] {
       })),
       queue: queueOf(state, name).map(({ id, title }) => ({ id, title })),
       lastActive: active ? new Date(active).toISOString() : undefined,
+      unread: unreadMessages(state, name).length,
+      sessions: running
+        .filter(({ seat }) => seat === name)
+        .map(({ id, client, status, context }) => ({ id, client, status, context })),
     };
   });
 }

@@ -1,17 +1,26 @@
 import type { Command } from "commander";
-import { clip, indent, oneLine } from "../../system/text.ts";
+import { clip, indent, oneLine, plural } from "../../system/text.ts";
 import { age } from "../../system/time.ts";
+import { messagesTo, quoteMessage, sendMessage, takeMessages, viewMessage } from "../../team/messages.ts";
 import { listSeats, type SeatView } from "../../team/overview.ts";
 import { addSeat, removeSeat, setSeatStatus, takeSeat } from "../../team/seats.ts";
-import { withState } from "../action.ts";
+import { textOrStdin, withState, withWrite } from "../action.ts";
 import { styled } from "../output.ts";
 
-function seatText({ name, role, status, next, holds, queue, lastActive }: SeatView): string {
+/** A percentage is given only where the client has told its window. */
+function sessionText({ client, status, context }: SeatView["sessions"][number]): string {
+  const share = context?.window ? `, ${Math.round((100 * context.tokens) / context.window)}% full` : "";
+  return `Session: ${client}, ${status}${context ? `, ${Math.round(context.tokens / 1000)}k tokens${share}` : ""}`;
+}
+
+function seatText({ name, role, status, next, holds, queue, lastActive, unread, sessions }: SeatView): string {
   const facts = [
+    ...sessions.map(sessionText),
     status && `Status: ${status}`,
     ...holds.map(({ id, title, lapsed }) => `Doing: ${id} ${title}${lapsed ? " (silent too long; free to take)" : ""}`),
     next && `Next: ${next}`,
     queue.length > 0 && `Queue: ${queue.map(({ id }) => id).join(", ")}`,
+    unread > 0 && `Unread: ${plural(unread, "message")}`,
   ].flatMap((line) => (line ? indent(clip(oneLine(line), 200)) : []));
   const activity = lastActive ? `active ${age(lastActive)}` : "not seen yet";
   return [
@@ -78,5 +87,32 @@ export function register(program: Command): void {
         json: { name: (await removeSeat(state, name)).id },
         text: `Removed the seat ${name}.`,
       })),
+    );
+
+  program
+    .command("send <seat> <text>")
+    .description("Leave a message that reaches a seat at its next prompt or tool call; - reads stdin")
+    .action(
+      withWrite(async (state, seat: string, text: string) => {
+        const message = viewMessage(state, await sendMessage(state, seat, textOrStdin(text)));
+        const held = message.held ? " Part of it is withheld until the person approves it in `agentstate review`." : "";
+        return { json: message, text: `Left ${message.id} for ${seat}.${held}` };
+      }),
+    );
+
+  program
+    .command("messages")
+    .description("Read this seat's new messages, which then count as delivered")
+    .option("--all", "show the delivered ones too, and mark nothing")
+    .action(
+      withState(async (state, { all }: { all?: boolean }) => {
+        const messages = all
+          ? messagesTo(state).map((message) => viewMessage(state, message))
+          : await takeMessages(state);
+        return {
+          json: messages,
+          text: messages.map(quoteMessage).join("\n\n") || `No ${all ? "" : "new "}messages for ${state.seat}.`,
+        };
+      }),
     );
 }

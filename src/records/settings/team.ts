@@ -1,8 +1,41 @@
-import { positiveSchema, type Setting } from "./setting.ts";
+import * as v from "valibot";
+import { redact } from "../../system/redact.ts";
+import { positiveSchema, type Setting, switchSchema } from "./setting.ts";
 
 export const leaseMinutes: Setting<number> = {
   key: "lease-minutes",
   about: "How long a seat may be silent before another can take the task that it holds.",
   schema: positiveSchema,
   fallback: 30,
+};
+
+export const remoteSetting: Setting<string | undefined> = {
+  key: "remote",
+  about: "Where `sync` sends the state: a git URL, a path, or the name of one of the project's remotes.",
+  schema: () =>
+    v.pipe(
+      v.string("it must be a URL, a path or a remote's name"),
+      v.regex(/^[^\s-][^\n]*$/, "it must be a URL, a path or a remote's name"),
+      v.check(
+        (url) => !/^\w+:\/\/[^/@]*:[^/@]*@/.test(url) && redact(url) === url,
+        "it must not hold a password or a token; use ssh or a git credential helper",
+      ),
+    ),
+  fallback: undefined,
+  optIn: true,
+};
+
+export const autoSync: Setting<boolean> = {
+  key: "auto-sync",
+  about: "Sync whenever the project is pushed, and between the runner's sessions.",
+  schema: switchSchema,
+  fallback: false,
+  optIn: true,
+};
+
+export const syncTimeoutSeconds: Setting<number> = {
+  key: "sync-timeout-seconds",
+  about: "How long a remote may be silent before `sync` gives up.",
+  schema: positiveSchema,
+  fallback: 20,
 };

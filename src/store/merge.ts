@@ -1,0 +1,27 @@
+import { authorOf } from "./commit.ts";
+import type { Location } from "./location.ts";
+import type { AssertHeld } from "./lock.ts";
+import { writeCommitObjects } from "./objects.ts";
+import { type FileChange, publish } from "./publish.ts";
+import { catchUp } from "./sealed.ts";
+
+export interface Merge {
+  ours: string;
+  theirs: string;
+  /** From our files to the merged ones. */
+  changes: Map<string, FileChange>;
+  /** For a commit with both parents. Without it, HEAD moves forward to `theirs`. */
+  message?: string;
+}
+
+/** Publishes a merge like any write, so that a kill leaves the old state or the new. The caller holds the lock. */
+export async function publishMerge(location: Location, merge: Merge, assertHeld: AssertHeld): Promise<void> {
+  const { ours, theirs, changes, message } = merge;
+  const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
+  const written =
+    message && (await writeCommitObjects(location, ours, contents, message, await authorOf(location), theirs));
+  assertHeld();
+  await publish(location, changes, { parent: ours, commit: written ? written.commit : theirs });
+  // The commits that came in carry their own seals.
+  await catchUp(location);
+}

@@ -1,0 +1,1 @@
+export { diff3Merge } from "node-diff3";

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
+import { orReport } from "../../records/read.ts";
+import type { State } from "../../records/state.ts";
+import { putFile, type Transaction } from "../../records/transaction.ts";
+import { write } from "../../records/write.ts";
+import { commitMessage } from "../../store/commit.ts";
+import { historyArgs, historyGit, historyHead } from "../../store/history.ts";
+import { CONFIG_FILE } from "../../store/location.ts";
+import { publishMerge } from "../../store/merge.ts";
+import type { FileChange } from "../../store/publish.ts";
+import { UserError } from "../../system/errors.ts";
+import { ifPresent } from "../../system/files.ts";
+import { tryGit } from "../../system/git.ts";
+import { differences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
+import { planMerge } from "./plan.ts";
+
+export interface Received {
+  /** The paths that changed here. */
+  files: string[];
+  conflicts: string[];
+}
+
+export async function commonAncestor(state: State, ours: string, theirs: string): Promise<string | undefined> {
+  const { stdout } = await tryGit(historyArgs(state, ["merge-base", ours, theirs]), { cwd: state.folder });
+  return stdout.toString().trim() || undefined;
+}
+
+/** States started apart share no commit, but both grew from the template, which is what a first commit holds. */
+const firstCommit = async (state: State, head: string): Promise<string> =>
+  historyGit(state, ["rev-list", "--first-parent", "--max-parents=0", head, "--"]);
+
+/** Has the write rebuild the generated lines. It commits only if they differ. */
+export const rebuildProgress = (tx: Transaction): void =>
+  orReport(tx, () => putFile(tx, PROGRESS_FILE, progressText(tx)));
+
+/** A file saved while the merge was worked out would be left alone, and its commit would undo the other side. */
+function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): void {
+  for (const [path, { before, after }] of changes) {
+    const current = ifPresent(() => readFileSync(join(folder, path)));
+    if (current ? [before, after].some((known) => known?.equals(current)) : !before) continue;
+    throw new UserError(
+      "in-the-way",
+      `.agentstate/${path} holds something that is not committed, and the remote changes it too.`,
+      "Sync again. If this repeats, move that file away. Nothing was changed.",
+    );
+  }
+}
+
+/** Brings a fetched commit into the state. It holds the write lock, and does not touch the network. */
+export const receive = (state: State, theirs: string, tentative: Set<string>): Promise<Received> =>
+  write(state, "sync", async (tx, assertHeld) => {
+    const ours = await historyHead(tx);
+    const base = (await commonAncestor(tx, ours, theirs)) ?? (await firstCommit(tx, ours));
+    if (base === theirs) return { files: [], conflicts: [] };
+    const incoming = await differences(tx, base, theirs);
+    await refuseUnsafe(tx, incoming, "remote");
+    await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
+    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, incoming, tentative });
+    refuseObstacles(tx, [...changes.keys()]);
+    refuseFreshEdits(tx, changes);
+
+    const trailers = [
+      ["Operation", "sync"],
+      ["Seat", tx.seat],
+    ] satisfies [string, string][];
+    const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
+    await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
+    Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
+    if (message) rebuildProgress(tx);
+    return { files: [...changes.keys()], conflicts };
+  });

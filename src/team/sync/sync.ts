@@ -1,0 +1,67 @@
+import { PROGRESS_FILE, typedPart } from "../../records/progress.ts";
+import { orReport, readText } from "../../records/read.ts";
+import { putSetting } from "../../records/settings/setting.ts";
+import { remoteSetting } from "../../records/settings/team.ts";
+import { reopen, type State } from "../../records/state.ts";
+import { cycleIn, taskGraph } from "../../records/task-graph.ts";
+import type { Transaction } from "../../records/transaction.ts";
+import { write } from "../../records/write.ts";
+import { UserError } from "../../system/errors.ts";
+import { tryGit } from "../../system/git.ts";
+import { redact } from "../../system/redact.ts";
+import { exchange } from "./exchange.ts";
+import { recordPresence } from "./presence.ts";
+import { rebuildProgress } from "./receive.ts";
+import { absoluteUrl, findRemote } from "./remote.ts";
+import { exchangeSnapshots, type MovedSnapshots } from "./snapshots.ts";
+
+export interface SyncResult {
+  remote: string;
+  ref: string;
+  /** How many files changed here. */
+  received: number;
+  sent: boolean;
+  /** The files whose losing side now waits in review. */
+  conflicts: string[];
+  /** Tasks that wait on each other, which neither side could have known. */
+  cycle?: string[];
+  snapshots?: MovedSnapshots;
+}
+
+export interface SyncOptions {
+  /** Also exchange the snapshots of uncommitted code. */
+  snapshots?: boolean;
+  /** How long to wait for another sync on this machine. */
+  patienceMs?: number;
+}
+
+/** What is written before every push. The write also commits hand edits. */
+export function prepareToSend(tx: Transaction): void {
+  tx.subject = "Say which holds are alive on this machine";
+  recordPresence(tx);
+  // A sync that was killed straight after its merge left the generated lines out.
+  const progress = orReport(tx, () => readText(tx, PROGRESS_FILE));
+  if (progress && typedPart(progress) === progress) rebuildProgress(tx);
+}
+
+export async function sync(state: State, { snapshots, patienceMs }: SyncOptions = {}): Promise<SyncResult> {
+  const remote = await findRemote(state);
+  if (!remote)
+    throw new UserError(
+      "no-remote",
+      "No remote is set, so nothing left this machine.",
+      "The person can set one: `agentstate sync --remote URL`, or `--remote origin` for the project's own.",
+    );
+  const beforePush = (): Promise<void> => write(state, "sync", prepareToSend);
+  const { ref, files, conflicts, sent } = await exchange(state, remote, { beforePush, patienceMs });
+  const cycle = cycleIn(taskGraph(await reopen(state)));
+  const moved = snapshots ? await exchangeSnapshots(state, remote) : undefined;
+  return { remote: redact(remote.url), ref, received: files.length, sent, conflicts, cycle, snapshots: moved };
+}
+
+/** Sets the remote as typed in `cwd`. Only the person can. */
+export async function setRemote(state: State, typed: string, cwd: string): Promise<void> {
+  const names = (await tryGit(["remote"], { cwd: state.project.root })).stdout.toString().split("\n");
+  const remote = names.includes(typed) || /^-|^\s*$/.test(typed) ? typed : absoluteUrl(typed, cwd);
+  await write(state, "config", (tx) => putSetting(tx, remoteSetting, remote));
+}

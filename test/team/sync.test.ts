@@ -1,0 +1,126 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openState } from "../../src/records/state.ts";
+import { takeNextTask } from "../../src/team/sync/claim.ts";
+import { createProject, inFolder } from "../support/sandbox.ts";
+import { createClones, syncAll, treeOf } from "./clones.ts";
+
+const TASK = ".agentstate/tasks/login.md";
+
+test("edits to different parts of a record survive, a conflict waits in review, and a cycle is reported", async () => {
+  const [a, b] = await createClones();
+  a.write({
+    [TASK]: "---\nlabels: [ui, old]\nticket: 012\n---\n# Login\n",
+    ".agentstate/tasks/logout.md": "# Logout\n",
+  });
+  await syncAll(a, b);
+  a.write({ [TASK]: "---\nlabels: [ui]\nticket: 012\npriority: 0\nafter: [logout]\n---\n# Login\n" });
+  await b.ok("task", "edit", "login", "--title", "Sign in", "--priority", "1");
+  await b.ok("task", "edit", "logout", "--after", "login");
+  await Promise.all([a.ok("progress", "From a"), b.ok("progress", "From b")]);
+
+  const [, merged] = await syncAll(a, b, a);
+  expect(merged).toMatchObject({ conflicts: ["tasks/login.md"], cycle: expect.arrayContaining(["login", "logout"]) });
+  expect(await treeOf(a)).toBe(await treeOf(b));
+  expect(a.read(TASK)).toMatch(/labels: \[ui\]\nticket: 012\n.*# Sign in/s);
+  for (const text of ["From a", "From b", "2 tasks waiting on others"])
+    expect(a.read(".agentstate/PROGRESS.md")).toContain(text);
+
+  const { priority } = await a.json("task", "show", "login");
+  const [conflict] = await a.json("review");
+  expect(conflict.detail).toContain(`Set aside:\n  priority: ${1 - priority}`);
+  await a.ok("task", "edit", "login", "--body", "Written later");
+  await a.ok("review", "approve", conflict.id);
+  const [, last] = await syncAll(a, b);
+  expect(await b.json("task", "show", "login")).toMatchObject({ priority: 1 - priority, body: "Written later" });
+  expect([last.sent, await b.json("review"), await b.stateGit("status", "--porcelain")]).toEqual([false, [], ""]);
+});
+
+test("states that were started apart join, through a hidden ref in the project's own remote", async () => {
+  const a = await createProject();
+  const b = await createProject({ sandbox: a.sandbox, name: "other" });
+  await a.git("clone", "-q", "--bare", ".", "../code.git");
+  await Promise.all([a, b].map((clone) => clone.git("remote", "add", "origin", "../code.git")));
+  await Promise.all([a, b].map((clone, index) => clone.ok("task", "add", `Task ${index}`)));
+  await b.ok("config", "lease-minutes", "5");
+  expect((await a.run("sync")).stderr).toContain("No remote is set");
+  expect((await a.run("sync", "--remote", "origin", { env: { CLAUDECODE: "1" } })).stderr).toContain("Only the person");
+  expect((await a.run("sync", "--remote", "https://me:secret@127.0.0.1/x")).stderr).toContain(
+    "must not hold a password",
+  );
+
+  await a.ok("sync", "--remote", "origin");
+  await b.ok("sync", "--remote", "../code.git");
+  await a.ok("sync");
+  expect(await a.json("task", "list")).toHaveLength(2);
+  expect(a.read(".agentstate/config.yaml")).toContain("lease-minutes: 5");
+  expect([await treeOf(a), await a.json("review")]).toEqual([await treeOf(b), []]);
+  expect(await a.git("-C", "../code.git", "for-each-ref", "--format=%(refname)")).toBe(
+    "refs/agentstate/state\nrefs/heads/main",
+  );
+
+  a.write({ "half.txt": "unfinished\n" });
+  const { snapshots } = await a.json("sync", "--snapshots");
+  expect((await b.json("sync")).snapshots).toBeUndefined();
+  expect((await b.json("sync", "--snapshots")).snapshots.received).toEqual(snapshots.sent);
+  await b.git("restore", `--source=${snapshots.sent[0]}`, ":/");
+  expect([b.read("half.txt"), await b.git("rev-list", "--all", "--count")]).toEqual(["unfinished\n", "1"]);
+});
+
+test("a remote's tree is checked before anything is written", async () => {
+  const { 0: clone, remote, sandbox } = await createClones(1);
+  await clone.git("clone", "-q", "-b", "agentstate-state", remote, "../plain");
+  const plain = inFolder(sandbox, join(sandbox.root, "plain"));
+  const good = await clone.stateGit("rev-parse", "HEAD");
+  mkdirSync(join(clone.dir, ".agentstate/folder.md"));
+  const cases = [
+    [() => symlinkSync("../README.md", join(plain.dir, "link.md")), "is a link"],
+    [{ ".local/cache/tasks.json": "{}" }, "not a safe name"],
+    [{ ".gitattributes": "* text eol=crlf" }, "not a safe name"],
+    [{ "tasks/a\nb.md": "# Odd" }, "not a safe name"],
+    [{ notes: "in place of a folder" }, "not a safe name"],
+    [{ "big.txt": "x".repeat(11 * 2 ** 20) }, "over the limit"],
+    [{ "folder.md": "# File" }, "something else"],
+    [{ "config.yaml": "format: 99\n" }, "Upgrade agentstate"],
+    [{ "config.yaml": null }, "not an agentstate state"],
+  ];
+  for (const [change, message] of cases) {
+    await plain.git("reset", "-q", "--hard", good);
+    await plain.commit("Odd", typeof change === "function" ? change() : change);
+    await plain.git("push", "-qf");
+    expect(await clone.run("sync")).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+    expect(await clone.stateGit("rev-parse", "HEAD")).toBe(good);
+  }
+  expect(await clone.stateGit("status", "--porcelain")).toBe("");
+});
+
+test("machines that race for tasks get one each, and offline a seat takes only its own queue", async () => {
+  const clones = await createClones(3);
+  const [a] = clones;
+  a.write({ ".agentstate/tasks/one.md": "# One\n", ".agentstate/tasks/two.md": "# Two\n" });
+  await a.ok("sync");
+  const take = async (clone, seat = "worker") => (await takeNextTask(await openState(clone.dir, { seat })))?.id;
+  expect((await Promise.all(clones.map((clone) => take(clone)))).sort()).toEqual(["one", "two", undefined]);
+  await syncAll(a);
+  expect(await a.json("review")).toEqual([]);
+
+  const { id } = await a.json("task", "add", "Three");
+  await a.git("-C", clones.remote, "config", "receive.maxInputSize", "1");
+  await expect(take(a, "main")).rejects.toMatchObject({ code: "remote-rejected" });
+  expect((await a.json("task", "show", id)).status).toBe("todo");
+  await a.sh(`mv "${clones.remote}" ../away`);
+  await expect(take(a, "main")).rejects.toMatchObject({ code: "remote-unreachable" });
+  await a.ok("task", "assign", id, "main");
+  expect(await take(a, "main")).toBe(id);
+});
+
+test("a hold on another machine lasts while syncs say that its seat is active", async () => {
+  const [a, b] = await createClones();
+  a.write({ [TASK]: "---\nstatus: doing\nseat: api\nchanged: 2020-01-01T00:00:00Z\n---\n# Login\n" });
+  await syncAll(a, b);
+  expect(await b.json("task", "ready")).toHaveLength(1);
+  await a.ok("--seat", "api", "next", "Still here");
+  await syncAll(a, b);
+  expect((await b.run("--seat", "api", "task", "start", "login")).stderr).toContain("on another machine");
+});
