@@ -1,12 +1,13 @@
 import type { AgentEvent, ContextUsage, Payload, Reply } from "./events.ts";
 import type { Headless } from "./headless.ts";
 import type { Install } from "./install.ts";
+import type { Interactive } from "./interactive.ts";
 
 /** All that is particular to one client. */
 export interface Adapter {
   id: string;
   name: string;
-  /** The executable's name. */
+  /** The executable's name, or empty where there is none to look for. */
   program: string;
   /** Turns a hook's input into one of the tool's events, or nothing where the event is not this adapter's to handle. */
   readEvent(name: string, payload: Payload): AgentEvent | undefined;
@@ -17,5 +18,8 @@ export interface Adapter {
   /** What the agent said last, the oldest first, for a turn that never reached its stop. */
   recentWords?(transcript: string): string[];
   headless?: Headless;
+  interactive?: Interactive;
+  /** For a client that also runs Claude Code's hooks: whether it sent this payload, and the file of its own hooks. */
+  runsClaudeHooks?: { sent(payload: Payload): boolean; ownHooks: string };
   install: Install;
 }

@@ -39,8 +39,6 @@ export type AgentEvent = Happening & {
   subagent?: string;
   /** Set where text given at this event would not reach the model, so that what is owed to it stays owed. */
   deaf?: boolean;
-  /** Set where the adapter has seen, with no event of the client's, that the conversation was compacted or cleared. */
-  compacted?: boolean;
   /** The client's own payload, for its adapter alone. */
   payload: Payload;
 };
@@ -61,6 +59,8 @@ export interface ContextUsage {
   window?: number;
   /** Where it is not known: the lowest that it is likely to be. */
   windowAtLeast?: number;
+  /** Names a compaction that has just happened, where the client has no event for it. */
+  compaction?: string;
 }
 
 /** Payloads come from other programs, so each field is checked where it is used. */

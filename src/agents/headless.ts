@@ -48,7 +48,10 @@ export interface Login {
 /** How one client is run headless. */
 export interface Headless {
   /** `scratch` is an empty folder for files that the flags name. It is removed afterwards. */
-  command(request: SessionRequest, scratch: string): { args: string[]; input?: string; env?: NodeJS.ProcessEnv };
+  command(
+    request: SessionRequest,
+    scratch: string,
+  ): { args: string[]; input?: string } & Pick<RunOptions, "env" | "cwd">;
   /** Reads the outcome from the client's structured output, never from the agent's words. */
   result(output: RunResult): SessionResult;
   /** How to ask the client about its login without calling a model. `read` gives nothing where it cannot tell. */
@@ -63,7 +66,7 @@ export async function runHeadless(
     throw new UserError("no-headless", `agentstate cannot run ${name} unattended.`, "Choose another client.");
   const scratch = mkdtempSync(join(tmpdir(), "agentstate-session-"));
   try {
-    const { args, input, env } = headless.command(request, scratch);
+    const { args, input, env, cwd = request.cwd } = headless.command(request, scratch);
     // The new session must not be taken for the one that this command may be running in.
     const unset = Object.fromEntries(
       [...SESSION_VARIABLES, ...PRESENCE_VARIABLES].map((variable) => [variable, undefined]),
@@ -71,6 +74,7 @@ export async function runHeadless(
     const silenced = request.role === "reader" ? { AGENTSTATE: "off" } : {};
     const output = await run(program, args, {
       ...request,
+      cwd,
       input,
       contained: true,
       env: { ...unset, ...silenced, ...env, ...request.env },

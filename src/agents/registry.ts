@@ -2,8 +2,16 @@ import { usageError } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import type { Adapter } from "./adapter.ts";
 import { claude } from "./claude/adapter.ts";
+import { codex } from "./codex/adapter.ts";
+import { copilot } from "./copilot/adapter.ts";
+import { antigravity } from "./documented/antigravity.ts";
+import { cursor } from "./documented/cursor.ts";
+import { muse } from "./documented/muse.ts";
+import { gemini } from "./gemini/adapter.ts";
+import { opencode } from "./opencode/adapter.ts";
+import { other } from "./other.ts";
 
-export const ADAPTERS: Adapter[] = [claude];
+export const ADAPTERS: Adapter[] = [claude, codex, opencode, gemini, copilot, cursor, antigravity, muse, other];
 
 export function adapterNamed(name: string): Adapter {
   const id = name
@@ -18,4 +26,4 @@ export function adapterNamed(name: string): Adapter {
   );
 }
 
-export const installedAdapters = (): Adapter[] => ADAPTERS.filter(({ program }) => findProgram(program));
+export const installedAdapters = (): Adapter[] => ADAPTERS.filter(({ program }) => program && findProgram(program));

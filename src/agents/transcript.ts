@@ -36,3 +36,15 @@ export function newestInTranscript<Row, Found>(
     closeSync(descriptor);
   }
 }
+
+const WORDS_KEPT = 3;
+
+/** The agent's last few messages, the oldest first, from the rows that hold `marker`. */
+export function recentMessages<Row>(file: string, marker: string, textsOf: (row: Row) => unknown[]): string[] {
+  const words = new Set<string>();
+  newestInTranscript(file, [marker], (row: Row) => {
+    for (const text of textsOf(row).toReversed()) if (text && typeof text === "string") words.add(text);
+    return words.size >= WORDS_KEPT || undefined;
+  });
+  return [...words].reverse();
+}

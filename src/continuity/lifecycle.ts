@@ -59,7 +59,7 @@ export async function pauseSession(unchecked: State, event: AgentEvent): Promise
   const live = own && liveSession(state, own.id);
   // Where the client does not say, a person may be there.
   const unattended = live?.attended === undefined ? Boolean(process.env.AGENTSTATE_RUN) : !live.attended;
-  if (event.type !== "stop" || !live || !unattended || !leftNoNextAction(state, own)) return undefined;
+  if (event.type !== "stop" || event.deaf || !live || !unattended || !leftNoNextAction(state, own)) return undefined;
   if (!setFlag(state, own.id, "asked-for-next")) return undefined;
   saveLiveSession(state, { ...live, status: "busy" });
   return { block: readPrompt(state, "ask-for-next").trim() };

@@ -47,9 +47,10 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   const usage = measure(adapter, event, before?.context);
   if (usage) session.context = { ...usage, window: usage.window ?? windowHint(state, id) };
   const wasEmptied = event.type === "start" && (event.source === "compact" || event.source === "clear");
-  // Some clients tell of a compaction only through their counts.
+  // Some clients tell of a compaction only through their transcripts.
   const shrank = Number(usage?.tokens) < Number(before?.context?.tokens) / 2;
-  const wasCompacted = wasEmptied || shrank || event.type === "compact" || event.compacted === true;
+  const wasSummarised = Boolean(usage?.compaction) && usage?.compaction !== before?.context?.compaction;
+  const wasCompacted = wasEmptied || shrank || wasSummarised || event.type === "compact";
   if (wasCompacted) session.compactions = (before?.compactions ?? 0) + 1;
   // The old count would ask for a needless handoff.
   if (wasCompacted && !usage && event.type !== "compact" && session.context)

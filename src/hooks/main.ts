@@ -1,13 +1,13 @@
 // The door for `agentstate hook CLIENT EVENT`. It never fails the client's turn or a git command.
 import { readFileSync, writeSync } from "node:fs";
 import { sessionId } from "../agents/presence.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { senderOf } from "../agents/sender.ts";
 import { stateAt } from "../records/state.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { findLocation, type Location } from "../store/location.ts";
 import { handleEvent } from "./handlers.ts";
 
-const [, client = "", name = ""] = process.argv.slice(2);
+const [, client = "", name = "", via] = process.argv.slice(2);
 let location: Location | undefined;
 
 async function main(): Promise<void> {
@@ -15,9 +15,10 @@ async function main(): Promise<void> {
   // The launcher names its own project, since a hook's folder follows the agent's `cd`.
   const home = process.env.AGENTSTATE_PROJECT;
   location = findLocation(home ?? process.cwd());
-  const adapter = adapterNamed(client);
-  const event = adapter.readEvent(name, JSON.parse(readFileSync(0, "utf8")));
-  if (!event) return;
+  const payload = JSON.parse(readFileSync(0, "utf8"));
+  const adapter = senderOf(client, payload, location?.project.root ?? "", via);
+  const event = adapter?.readEvent(name, payload);
+  if (!adapter || !event) return;
   const here = findLocation(event.cwd);
   if (here && (!location || here.history === location.history)) location = here;
   if (!location) return;

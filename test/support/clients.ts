@@ -1,9 +1,16 @@
 // Any of the five real clients, behind the interface that `addClaude` has.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { CLIENTS, clientProgram, packageFolder } from "../../scripts/clients.mjs";
+import { awaitsInput } from "../../src/agents/interactive.ts";
+import { adapterNamed } from "../../src/agents/registry.ts";
 import { addClaude } from "./claude.ts";
 import { DUMMY_KEY, following, startModel } from "./model.ts";
-import { writeFiles } from "./sandbox.ts";
+import { createProject, createSandbox, writeFiles } from "./sandbox.ts";
+import { startTerminal } from "./terminal.ts";
 
 export const CLIENT_NAMES = Object.keys(CLIENTS);
 
@@ -29,8 +36,7 @@ stream_max_retries = 0
 exclude_slash_tmp = true
 ${trusted.map((folder) => `[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`).join("")}`,
     },
-    // The flag stands for the person's review of the hooks, which only the interactive client offers.
-    flags: ["exec", "--json", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
+    flags: ["exec", "--json", "--sandbox", "workspace-write"],
   }),
   opencode: (url) => ({
     env: {
@@ -92,18 +98,22 @@ const TOOLS = {
   codex: {
     Bash: ({ command }) => ["exec_command", { cmd: command, yield_time_ms: 30_000, login: false }],
     Write: ({ file_path, content }) => ["exec_command", { cmd: patch(file_path, content) }],
+    Read: ({ file_path }) => ["exec_command", { cmd: `cat ${file_path}`, login: false }],
   },
   opencode: {
     Bash: ({ command }) => ["bash", { command, description: "Scripted" }],
     Write: ({ file_path, content }) => ["write", { filePath: file_path, content }],
+    Read: ({ file_path }) => ["read", { filePath: file_path }],
   },
   gemini: {
     Bash: (input) => ["run_shell_command", input],
     Write: (input) => ["write_file", input],
+    Read: (input) => ["read_file", input],
   },
   copilot: {
     Bash: ({ command }) => ["bash", { command, description: "Scripted" }],
     Write: ({ file_path, content }) => ["create", { path: file_path, file_text: content }],
+    Read: ({ file_path }) => ["view", { path: file_path }],
   },
 };
 
@@ -126,4 +136,53 @@ export async function addClient(name, sandbox, { trusted = [`${sandbox.root}/app
       sandbox.exec(name, [...flags, ...args], { cwd: project.dir, input: prompt, ...options }),
     );
   return { model, session };
+}
+
+/** Does what the person's review of hooks does in Codex, which saves a hash of each. The others need no such step. */
+export async function trustHooks(name, { sandbox, dir }) {
+  if (name !== "codex") return;
+  const server = spawn("codex", ["app-server"], { cwd: dir, env: sandbox.env, stdio: ["pipe", "pipe", "ignore"] });
+  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  for await (const line of createInterface(server.stdout)) {
+    const { id, result } = JSON.parse(line);
+    if (id === 1) send({ id: 2, method: "hooks/list", params: { cwds: [dir] } });
+    if (id !== 2) continue;
+    for (const { key, currentHash } of result.data[0].hooks) {
+      const entry = `[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`;
+      appendFileSync(join(sandbox.home, ".codex/config.toml"), entry);
+    }
+    break;
+  }
+  server.stdin.end();
+  await once(server, "exit");
+}
+
+/** A project that is set up for one client, with every trust step taken. */
+export async function projectWith(name, { init = [], ...options } = {}) {
+  const sandbox = createSandbox();
+  const client = await addClient(name, sandbox);
+  const project = await createProject({ sandbox, init: ["--agent", name, ...init], ...options });
+  await trustHooks(name, project);
+  return { project, ...client };
+}
+
+/** The client's interactive screen, waiting for its first prompt. */
+export async function openClient(name, project, args = []) {
+  const { interactive } = adapterNamed(name);
+  const terminal = await startTerminal(project, [name, ...interactive.args, ...args]);
+  const awaitInput = () => terminal.waitFor((screen) => awaitsInput(interactive, screen));
+  await awaitInput();
+  return { ...terminal, awaitInput, commands: interactive.commands };
+}
+
+/** An adapter's own headless command, run in the sandbox. Resolves with its result and the model's `requests`. */
+export function headlessSession(name, { project, model }, request, steps) {
+  const { headless } = adapterNamed(name);
+  const scratch = mkdtempSync(join(project.sandbox.root, "scratch-"));
+  const { args, ...options } = headless.command({ cwd: project.dir, prompt: "Do the work.", ...request }, scratch);
+  return following(model, steps, async () => {
+    const output = await project.sandbox.exec(name, args, { cwd: project.dir, ...options });
+    return headless.result(output);
+  });
 }

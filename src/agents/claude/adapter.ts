@@ -3,6 +3,7 @@ import { contextUsage, recentWords } from "./context.ts";
 import { readEvent, writeReply } from "./events.ts";
 import { headless } from "./headless.ts";
 import { install } from "./install.ts";
+import { interactive } from "./interactive.ts";
 
 export const claude: Adapter = {
   id: "claude",
@@ -13,5 +14,6 @@ export const claude: Adapter = {
   contextUsage,
   recentWords,
   headless,
+  interactive,
   install,
 };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readCache, readIfPresent } from "../../system/files.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
 import { jsonLines } from "../headless.ts";
-import { newestInTranscript } from "../transcript.ts";
+import { newestInTranscript, recentMessages } from "../transcript.ts";
 
 interface Row {
   type?: string;
@@ -17,7 +17,6 @@ const INPUT_COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read
 const MARGIN = { compact: 33_000, percentage: 20_000, refuse: 23_000 };
 /** Left to itself, the client compacts a larger model either near this window or near the model's, as its server says. */
 const AUTOMATIC_WINDOW = 400_000;
-const WORDS_KEPT = 3;
 
 /** An API error is written as a reply of this model, with no usage. */
 const isReply = ({ type, message }: Row): boolean => type === "assistant" && message?.model !== "<synthetic>";
@@ -78,12 +77,9 @@ export function readStatusLine(input: string): { clientSession: string; cwd: str
   };
 }
 
-export function recentWords(transcript: string): string[] {
-  const words = new Set<string>();
-  newestInTranscript(transcript, ['"assistant"'], (row: Row) => {
-    const content = isReply(row) && Array.isArray(row.message?.content) ? row.message.content : [];
-    for (const block of content.toReversed()) if (textAt(block, "text")) words.add(textAt(block, "text"));
-    return words.size >= WORDS_KEPT || undefined;
-  });
-  return [...words].reverse();
-}
+export const recentWords = (transcript: string): string[] =>
+  recentMessages(transcript, '"assistant"', (row: Row) =>
+    isReply(row) && Array.isArray(row.message?.content)
+      ? row.message.content.map((block) => textAt(block, "text"))
+      : [],
+  );

@@ -1,26 +1,24 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { readCache } from "../../system/files.ts";
-import { type ConfigEntry, hookCommand, type Install, type Placement } from "../install.ts";
+import { hookEntries, type ListEntry, serverFiles } from "../client-files.ts";
+import { type ConfigEntry, hookCommand, type Install } from "../install.ts";
 import { HAPPENINGS } from "./events.ts";
 
 /** The only settings file that Claude Code also loads from a subfolder and from its own worktrees. */
-const SETTINGS = ".claude/settings.local.json";
+export const SETTINGS = ".claude/settings.local.json";
 
-/** The hooks setting, given the command for each event. */
-export const hooksFor = (command: (event: string) => string): Record<string, object[]> =>
-  Object.fromEntries(
-    Object.keys(HAPPENINGS).map((event) => [
-      event,
-      [
-        {
-          // Only a command or an MCP call runs long enough to be caught half done.
-          ...(event === "PreToolUse" && { matcher: "^(Bash|PowerShell|mcp__.*)$" }),
-          // The default of 1.5 seconds would cut off the last checkpoint.
-          hooks: [{ type: "command", command: command(event), ...(event === "SessionEnd" && { timeout: 60 }) }],
-        },
-      ],
-    ]),
+/** The hooks, for the settings file and for the plugin. */
+export const hooksFor = (...lastWords: string[]): ListEntry[] =>
+  hookEntries(
+    HAPPENINGS,
+    (event) => ({
+      command: hookCommand("claude", [event, ...lastWords].join(" "), `\${CLAUDE_PROJECT_DIR:-$PWD}`),
+      // The default of 1.5 seconds would cut off the last checkpoint.
+      ...(event === "SessionEnd" && { timeout: 60 }),
+    }),
+    // Only a command or an MCP call runs long enough to be caught half done.
+    { PreToolUse: "^(Bash|PowerShell|mcp__.*)$" },
   );
 
 function obstacle(root: string): string | undefined {
@@ -33,16 +31,12 @@ function obstacle(root: string): string | undefined {
 
 export const install: Install = {
   files({ safeCommands, mcp }) {
-    const hooks = hooksFor((event) => hookCommand("claude", event, `\${CLAUDE_PROJECT_DIR:-$PWD}`));
     const entries: ConfigEntry[] = [
-      ...Object.entries(hooks).map(([event, items]) => ({ at: ["hooks", event], items })),
+      ...hooksFor(),
       { at: ["permissions", "allow"], items: safeCommands.map((command) => `Bash(${command}:*)`) },
       ...(mcp ? [{ at: ["enabledMcpjsonServers"], items: ["agentstate"] }] : []),
     ];
-    const files: Placement[] = [{ path: SETTINGS, format: "json", entries }];
-    if (mcp)
-      files.push({ path: ".mcp.json", format: "json", entries: [{ at: ["mcpServers", "agentstate"], value: mcp }] });
-    return files;
+    return [{ path: SETTINGS, format: "json", entries }, ...serverFiles(".mcp.json", mcp)];
   },
   skillsFolder: ".claude/skills",
   trustStep: "Start `claude` here, and trust this folder if it asks.",

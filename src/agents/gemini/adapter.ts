@@ -1,0 +1,42 @@
+import type { Adapter } from "../adapter.ts";
+import { hookEntries, SHARED_SKILLS, serverEntries } from "../client-files.ts";
+import { speaking, startedByClient } from "../dialect.ts";
+import { hookCommand } from "../install.ts";
+import { contextUsage, events, recentWords } from "./events.ts";
+import { headless } from "./headless.ts";
+
+/** Gemini CLI pastes variables into its settings unquoted. Written this way, PWD is left to the shell. */
+const handler = (event: string): object => ({ name: "agentstate", command: hookCommand("gemini", event, `\${PWD%/}`) });
+
+const MATCHERS = { BeforeTool: "^(run_shell_command|mcp_.*)$", PreCompress: "manual" };
+
+export const gemini: Adapter = {
+  id: "gemini",
+  name: "Gemini CLI",
+  program: "gemini",
+  ...speaking({ events, details: startedByClient }),
+  contextUsage,
+  recentWords,
+  headless,
+  install: {
+    files: ({ mcp }) => [
+      {
+        path: ".gemini/settings.json",
+        format: "jsonc",
+        entries: [...hookEntries(events, handler, MATCHERS), ...serverEntries("mcpServers", mcp)],
+      },
+      // Its file tools refuse what git ignores.
+      { path: ".geminiignore", format: "text", lines: "!.agentstate/\n" },
+    ],
+    skillsFolder: SHARED_SKILLS,
+    trustStep: "Start `gemini` in this folder, not one below it, and trust the folder.",
+  },
+  interactive: {
+    args: [],
+    promptArgs: ["--prompt-interactive"],
+    commands: { clear: "/clear", compact: "/compress", quit: "/quit" },
+    startsWithPrompt: false,
+    emptyInput: /^[│ ]*[>*] +Type your message or @path\/to\/file[│ ]*$/m,
+    busy: /esc to cancel|Executing Hook/,
+  },
+};

@@ -1,0 +1,60 @@
+import { commonEvents, type EventReader, stop, type ToolNames, toolEnd } from "../dialect.ts";
+import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
+import { newestInTranscript, recentMessages } from "../transcript.ts";
+
+interface Row {
+  id?: string;
+  type?: string;
+  content?: unknown;
+  model?: string;
+  tokens?: { total?: number };
+}
+
+const TOOLS: ToolNames = { command: /^run_shell_command$/, edit: /^(write_file|replace)$/, mcp: /^mcp_/ };
+const common = commonEvents(TOOLS);
+
+/** A command's result ends with these lines, after its output. */
+const FAILED_COMMAND = /\n(Exit Code: [1-9]\d*|Signal: \w+)\n(Background PIDs: .*\n)?Process Group PGID: \d+(\n.*)?$/;
+
+export const events: Record<string, EventReader> = {
+  SessionStart(payload) {
+    const start = common.SessionStart(payload);
+    // After a clear the hook runs, and what it says is thrown away.
+    return start && { ...start, deaf: payload.source === "clear" };
+  },
+  // A headless session puts the start hook's text in front of the prompt.
+  BeforeAgent: (payload) =>
+    common.UserPromptSubmit({ prompt: textAt(payload, "prompt").replace(/^<hook_context>.*<\/hook_context>\s*/s, "") }),
+  BeforeTool: common.PreToolUse,
+  AfterTool(payload) {
+    const response = payload.tool_response as Payload | undefined;
+    const result = textAt(response, "llmContent");
+    const failed = Boolean(response?.error) || FAILED_COMMAND.test(result.slice(-300));
+    return toolEnd(TOOLS, payload, failed, textAt(response, "returnDisplay") || result);
+  },
+  AfterAgent: (payload) => stop(payload, textAt(payload, "prompt_response")),
+  // The automatic kind is announced before every model call, whether or not it follows. The transcript tells.
+  PreCompress: ({ trigger }) => (trigger === "manual" ? { type: "compact" } : undefined),
+  SessionEnd: common.SessionEnd,
+};
+
+/** Gemini CLI assumes these windows and, unless told otherwise, compresses at half of them. */
+const compressesAt = (model = ""): number => (model.startsWith("gemma-4") ? 256_000 : 1_048_576) / 2;
+
+/** Reads back to the reply before the newest, since a compression shows only as a summary between the two. */
+export function contextUsage({ transcript }: AgentEvent): ContextUsage | undefined {
+  let newest: Row | undefined;
+  const summary = newestInTranscript(transcript, ['"tokens"', "<state_snapshot>"], (row: Row) => {
+    if (row.type === "user" && textAt((row.content as unknown[])?.[0], "text").includes("<state_snapshot>"))
+      return row.id;
+    if (row.type !== "gemini" || !row.tokens) return undefined;
+    newest ??= row;
+    return row.id === newest.id ? undefined : "";
+  });
+  if (!newest && !summary) return undefined;
+  const usage = { tokens: newest?.tokens?.total ?? 0, windowAtLeast: compressesAt(newest?.model) };
+  return summary ? { ...usage, compaction: summary } : usage;
+}
+
+export const recentWords = (transcript: string): string[] =>
+  recentMessages(transcript, '"gemini"', ({ type, content }: Row) => (type === "gemini" ? [content] : []));

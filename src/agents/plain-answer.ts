@@ -1,0 +1,39 @@
+// For clients that take no system prompt and no schema: both go into the prompt, and the answer is read from the text.
+import { gist } from "../system/gist.ts";
+import type { RunResult } from "../system/process.ts";
+import type { SessionRequest, SessionResult } from "./headless.ts";
+
+export function wholePrompt({ instructions, prompt, schema }: SessionRequest): string {
+  const form = schema && `Your last message must be one JSON object with this schema:\n${JSON.stringify(schema)}`;
+  return [instructions, prompt, form].filter(Boolean).join("\n\n");
+}
+
+/** Models wrap JSON in a code fence, or say something first. */
+function objectIn(text: string): unknown {
+  const end = text.lastIndexOf("}") + 1;
+  for (const { index } of text.matchAll(/^\s*\{|\{(?=\s*")/gm)) {
+    try {
+      return JSON.parse(text.slice(index, end));
+    } catch {
+      // That brace began something else.
+    }
+  }
+  return undefined;
+}
+
+export interface Report extends Partial<Pick<SessionResult, "costUsd" | "resetsAt" | "denials" | "clientSession">> {
+  /** The agent's last message, where the client reported that its turn was finished. */
+  said?: string;
+  /** The client's own report of a failure, with the HTTP status that it stands for. */
+  error?: { message?: string; status?: number };
+}
+
+const OUTCOMES: Record<number, SessionResult["outcome"]> = { 401: "not-logged-in", 429: "usage-limit" };
+
+export function resultOf({ code, stderr }: RunResult, { said, error, ...report }: Report): SessionResult {
+  const rest = { costUsd: 0, denials: [], ...report };
+  if (code === 0 && !error && said !== undefined)
+    return { ...rest, outcome: "finished", text: said, answer: objectIn(said) };
+  const text = error?.message || gist(stderr) || `The client exited with ${code} before it had finished.`;
+  return { ...rest, outcome: OUTCOMES[error?.status ?? 0] ?? "failed", text };
+}

@@ -1,0 +1,41 @@
+// A program in a tmux server of the test's own.
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { onTestFinished } from "vitest";
+import { isAlive } from "../../src/system/process-table.ts";
+import { findProgram } from "./sandbox.ts";
+
+/** Waits for `isReady`, however slow the machine. On giving up, it shows what `describe` gives. */
+export async function until(isReady, describe = () => "") {
+  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(200)) {
+    const result = await isReady();
+    if (result) return result;
+  }
+  throw new Error(`Gave up waiting for ${isReady}\n${await describe()}`);
+}
+
+export async function startTerminal({ sandbox, dir }, command) {
+  const socket = join(sandbox.root, "terminal.sock");
+  const tmux = async (...args) =>
+    (await sandbox.exec(findProgram("tmux"), ["-u", "-f", "/dev/null", "-S", socket, ...args])).stdout;
+  await tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", dir, "env", ...command);
+  const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
+  onTestFinished(async () => {
+    await tmux("kill-server");
+    await until(() => !isAlive(pid));
+  });
+  const screen = () => tmux("capture-pane", "-p");
+  const keys = (...names) => tmux("send-keys", ...names);
+  return {
+    screen,
+    keys,
+    waitFor: (isReady) => until(async () => isReady(await screen()), screen),
+    async submit(text) {
+      await keys("-l", text);
+      await until(async () => (await screen()).includes(text), screen);
+      // Text and Enter that arrive together are taken for a paste.
+      await sleep(600);
+      await keys("Enter");
+    },
+  };
+}
