@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { awaitsInput } from "../../src/agents/interactive.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
+import { parseDocument } from "../../src/markdown/document.ts";
+import { activityIn } from "../../src/records/session.ts";
 import { headlessSession, openClient, projectWith } from "../support/clients.ts";
 import { bash, structured, writeFile } from "../support/model.ts";
 import { until } from "../support/terminal.ts";
@@ -39,12 +41,14 @@ export function contract(name) {
     const [record, ...others] = sessionRecords(project);
     expect(others).toEqual([]);
     expect(record).toContain(`client: ${name}`);
-    expect(record).toMatch(/## Prompts\n\n- Look after the parser\n\n/);
-    expect(record).toMatch(/## Files\n[^#]*parser\.js/);
-    expect(record).toMatch(/## Failing\n\n- echo 'tusk not found'; exit 3\n[^#]*tusk not found/);
-    expect(record).toMatch(/ok: sleep 1; touch first/);
-    expect(record).not.toContain("## Outcome unknown");
-    expect(record).toMatch(/## Last words\n[^#]*The parser is half done\./);
+    expect(activityIn(parseDocument(record))).toMatchObject({
+      prompts: ["Look after the parser"],
+      files: ["parser.js", "first", "second"],
+      calls: ["failed: echo 'tusk not found'; exit 3", "ok: sleep 1; touch first", "ok: sleep 1; touch second"],
+      failures: [expect.stringMatching(/exit 3\n.*tusk not found/s)],
+      unknown: [],
+      lastWords: ["The parser is half done."],
+    });
     expect(await project.git("show", `${record.match(/^snapshot: "?(\w+)/m)[1]}:parser.js`)).toBe("export {};");
     expect(await project.stateGit("status", "--porcelain")).toBe("");
     expect(await project.git("status", "--porcelain")).toBe("?? first\n?? parser.js\n?? second");
