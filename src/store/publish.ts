@@ -1,6 +1,6 @@
 // Makes a commit and its files visible together. New files are staged first, so that a full disk stops the write
 // before anything changes. From the moment the intent is saved, the next command finishes what a killed one began.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifPresent, readCache, replaceFile } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
@@ -72,25 +72,32 @@ export async function finishInterruptedWrite(location: Location): Promise<void> 
 }
 
 function stage(location: Location, changes: Map<string, FileChange>): StagedFile[] {
+  const [folder, inBulk] = [stagingFolder(location), changes.size > BULK];
+  // Nothing reads a staged file before all are written, so thousands can do without a temporary name each.
+  if (inBulk) rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
   return [...changes].map(([path, { before, after }], index) => {
     const unchanged = before && after ? before.equals(after) : before === after;
     if (after && !unchanged) {
-      const options = { durable: changes.size <= BULK, mode: isScript(after) ? 0o777 : 0o666 };
-      replaceFile(join(stagingFolder(location), String(index)), after, options);
+      const [file, mode] = [`${folder}/${index}`, isScript(after) ? 0o777 : 0o666];
+      if (inBulk) writeFileSync(file, after, { flag: "wx", mode });
+      else replaceFile(file, after, { durable: true, mode });
     }
     return { path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" };
   });
 }
 
 function putInPlace(location: Location, files: StagedFile[]): void {
+  const [staging, made] = [stagingFolder(location), new Set<string>()];
   for (const [index, { path, before, action }] of files.entries()) {
     const file = join(location.folder, path);
     // A file saved by hand in the meantime stays; the history has this write's version.
     if (action === "keep" || fingerprint(existsSync(file) ? readFileSync(file) : null) !== before) continue;
     if (action === "remove") rmSync(file, { force: true });
     else {
-      mkdirSync(dirname(file), { recursive: true });
-      ifPresent(() => renameSync(join(stagingFolder(location), String(index)), file));
+      if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+      made.add(dirname(file));
+      ifPresent(() => renameSync(`${staging}/${index}`, file));
     }
   }
 }
