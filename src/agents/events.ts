@@ -14,7 +14,16 @@ export type Happening =
   | { type: "start"; source: "startup" | "resume" | "clear" | "compact" }
   | { type: "prompt"; text: string; byPerson: boolean }
   | { type: "tool-start"; call: ToolCall }
-  | { type: "tool-end"; call: ToolCall; failed: boolean; output: string }
+  | {
+      type: "tool-end";
+      call: ToolCall;
+      failed: boolean;
+      output: string;
+      /** Holds the whole output, where the client cut it short. */
+      outputFile?: string;
+      /** Whether a reply's `output` can take its place. */
+      replaceable?: boolean;
+    }
   /** The turn ended. `continued` is set when a hook has already kept this turn going. */
   | { type: "stop"; lastWords: string; continued: boolean; backgroundWork: boolean }
   /** The turn was cut off: an API error, or the person's Esc. */
@@ -51,6 +60,8 @@ export interface Reply {
   context?: string;
   /** At a stop: keeps the turn going, for this reason. */
   block?: string;
+  /** After a call whose output is `replaceable`: what the model gets in its place. */
+  output?: string;
 }
 
 export interface ContextUsage {

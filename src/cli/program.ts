@@ -25,6 +25,7 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["note"], load: () => import("./commands/note.ts") },
   { names: ["search"], load: () => import("./commands/search.ts") },
+  { names: ["show", "exec", "artifact"], load: () => import("./commands/artifact.ts") },
 
   { names: ["review"], load: () => import("./commands/review.ts") },
 

@@ -1,5 +1,7 @@
 // The two ends of a stretch of work, as the hooks see them.
+
 import type { AgentEvent, Reply } from "../agents/events.ts";
+import { markBriefed } from "../memory/recalled.ts";
 import {
   canSeeProcess,
   isRunning,
@@ -26,6 +28,7 @@ export async function briefSession(unchecked: State, session: string): Promise<s
   const { text, head } = await buildBriefing(state);
   addToJournal(state, session, { type: "start", ...head });
   addToJournal(state, session, { type: "briefing", text });
+  markBriefed(state, text);
   return text;
 }
 

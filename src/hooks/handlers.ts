@@ -1,6 +1,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
 import { briefIfOwed, checkpointOnStop, recordEvent } from "../continuity/hooks.ts";
+import { keepBulkOut, recallIfRelevant } from "../memory/hooks.ts";
 import type { State } from "../records/state.ts";
 import { deliverSteering } from "../runner/inbox.ts";
 import { logHookError } from "../store/hook-log.ts";
@@ -17,7 +18,16 @@ export interface HookCall {
 type Handler = (call: HookCall & { room: number }) => Reply | undefined | Promise<Reply | undefined>;
 
 /** Each sees every event, in this order, and returns at once from those that are not its business. */
-const HANDLERS: Handler[] = [keepSeat, recordEvent, briefIfOwed, deliverSteering, deliverMessages, checkpointOnStop];
+const HANDLERS: Handler[] = [
+  keepSeat,
+  recordEvent,
+  briefIfOwed,
+  recallIfRelevant,
+  keepBulkOut,
+  deliverSteering,
+  deliverMessages,
+  checkpointOnStop,
+];
 
 /** Past this, Claude Code gives the model a short preview in place of the text. */
 export const CONTEXT_LIMIT = 10_000;

@@ -1,13 +1,18 @@
+import { messageKind } from "../records/message.ts";
 import { nextActionKind } from "../records/next-action.ts";
 import { noteKind } from "../records/note.ts";
 import { PROGRESS_FILE, storedProgress } from "../records/progress.ts";
 import { quoteBlock } from "../records/quote.ts";
 import { list, orReport, readStoredDoc, rulingsOf } from "../records/read.ts";
 import { type ReviewItem, rulingOn } from "../records/review.ts";
+import { runKind } from "../records/run.ts";
 import { screenDoc, type Withheld } from "../records/screen.ts";
+import { seatKind } from "../records/seat.ts";
+import { sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { remove } from "../records/transaction.ts";
 import { SEARCHED_KINDS } from "./kinds.ts";
+import { ownText } from "./readable.ts";
 
 /** What the guard holds, for `review`. A passage that stands in several records is one item. */
 export function heldText(state: State): ReviewItem[] {
@@ -30,10 +35,12 @@ export function heldText(state: State): ReviewItem[] {
   };
   const ofPassage = "Approve to let agents read it; reject to keep it from them for good.";
 
-  for (const kind of [...SEARCHED_KINDS, nextActionKind]) {
+  for (const kind of [...SEARCHED_KINDS, nextActionKind, messageKind, seatKind, runKind]) {
     for (const entry of list(state, kind).filter(({ held }) => held)) {
       const stored = readStoredDoc(state, entry.path);
+      const own = kind === sessionKind ? ownText(state, kind, entry, stored) : undefined;
       for (const withheld of screenDoc(entry.path, stored, rulingsOf(state)).withheld) {
+        if (own?.includes(withheld.text) === false) continue;
         if (kind !== noteKind) add(withheld, entry.path, ofPassage);
         else
           add(withheld, entry.path, "Approve to let agents read it; reject to remove it.", {

@@ -1,15 +1,15 @@
-import { quoteBlock } from "../records/quote.ts";
+import { quoteBlock, quoteInline } from "../records/quote.ts";
 import { age } from "../system/time.ts";
 import type { NoteDetail, NoteView } from "./notes.ts";
-import { caveats } from "./standing.ts";
+import { caveats, plainId } from "./standing.ts";
 
 function about(note: NoteView): string {
-  const author = [note.by, note.seat && `seat ${note.seat}`].filter(Boolean).join(", ");
+  const author = [note.by && plainId(note.by), note.seat && `seat ${plainId(note.seat)}`].filter(Boolean).join(", ");
   const limit = note.until && !note.expired && `until ${note.until}`;
   return [author, age(note.created), note.personal && "personal", limit, ...caveats(note)].filter(Boolean).join("; ");
 }
 
-export const noteLine = (note: NoteView): string => `${note.id}  ${note.title} (${about(note)})`;
+export const noteLine = (note: NoteView): string => `${note.id}  ${quoteInline(note.title)} (${about(note)})`;
 
 export const savedNoteText = (note: NoteView): string =>
   note.held

@@ -1,5 +1,6 @@
 // Whether a note or decision still holds, and for whom.
 import { endOf, type NoteSummary, startOf } from "../records/note.ts";
+import { clip } from "../system/text.ts";
 
 export type Dated = Pick<NoteSummary, "from" | "until" | "supersedes" | "personal" | "seat"> & {
   id: string;
@@ -35,11 +36,14 @@ export function standingAmong(all: Dated[], seat: string): (record: Dated) => St
   });
 }
 
+/** Ids and paths can be typed by hand, and stand outside the quotation marks. */
+export const plainId = (id: string): string => clip(id.replace(/[\s<>«»()]/g, "_"), 80);
+
 /** What a reader must be told before trusting a record. */
 export const caveats = (record: Partial<Standing> & { changedFiles?: string[] }): string[] =>
   [
     record.expired && "expired",
     record.upcoming && "not yet in force",
-    record.supersededBy && `superseded by ${record.supersededBy}`,
-    record.changedFiles?.length && `changed since: ${record.changedFiles.slice(0, 3).join(", ")}`,
+    record.supersededBy && `superseded by ${plainId(record.supersededBy)}`,
+    record.changedFiles?.length && `changed since: ${record.changedFiles.slice(0, 3).map(plainId).join(", ")}`,
   ].filter((caveat) => typeof caveat === "string");

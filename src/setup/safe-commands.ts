@@ -7,6 +7,17 @@ const TASK_COMMANDS = ["list", "ready", "graph", "show", "add", "edit", "start",
 export const SAFE_COMMANDS: string[] = [
   ...["status", "brief", "next", "progress", "decide", "decisions", "handoff", "checkpoint", "context"],
   ...TASK_COMMANDS.map((name) => `task ${name}`),
-  ...["note add", "note list", "note show", "note edit", "search", "artifact show", "rule add", "rule list"],
+  ...[
+    "note add",
+    "note list",
+    "note show",
+    "note edit",
+    "search",
+    "show",
+    "artifact show",
+    "artifact list",
+    "rule add",
+    "rule list",
+  ],
   ...["seats", "send", "log", "diff", "why"],
 ].map((command) => `agentstate ${command}`);

@@ -16,6 +16,8 @@ export interface RunOptions {
   /** Added to this process's environment. An undefined value removes the variable. */
   env?: NodeJS.ProcessEnv;
   input?: string | Uint8Array;
+  /** Without `input`, the program reads this process's own standard input. */
+  sharesStdin?: boolean;
   /** Receives output as it comes; the result's `stdout` and `stderr` then stay empty. */
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
   /** Hands the program this process's terminal, or sends its output to an open file. */
@@ -113,10 +115,11 @@ export async function run(command: string, args: string[], options: RunOptions =
   const { cwd, input, onOutput, stdio, timeoutMs, signal } = options;
   const contained = options.contained ?? (timeoutMs !== undefined || signal !== undefined);
   const mark = `AGENTSTATE_JOB_${randomToken(12)}`;
+  const stdin = options.sharesStdin ? "inherit" : "ignore";
   const child = spawn(command, args, {
     cwd,
     env: environment(contained ? { ...options.env, [mark]: "1" } : options.env),
-    stdio: stdio === "inherit" ? stdio : [input === undefined ? "ignore" : "pipe", stdio ?? "pipe", stdio ?? "pipe"],
+    stdio: stdio === "inherit" ? stdio : [input === undefined ? stdin : "pipe", stdio ?? "pipe", stdio ?? "pipe"],
     detached: contained && stdio !== "inherit" && process.platform !== "win32",
     windowsHide: true,
   });

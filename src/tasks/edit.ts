@@ -1,5 +1,5 @@
 import { appendItems, removeItems, setBody, setFields, setTitle } from "../markdown/edit.ts";
-import { find, readDoc } from "../records/read.ts";
+import { find, readStoredDoc } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import {
   ACCEPTANCE,
@@ -68,7 +68,7 @@ export const addTask = (state: State, input: TaskInput): Promise<Task> =>
 /** Edits a task inside a larger write. */
 export function changeTask(tx: Transaction, task: Task, changes: TaskEdit): Task {
   const input = redactDeep(changes);
-  const existing = criteriaOf(readDoc(tx, task.path));
+  const existing = criteriaOf(readStoredDoc(tx, task.path));
   const removed = (input.removeCriteria ?? []).map((number) => {
     const criterion = existing[number - 1];
     if (!criterion)

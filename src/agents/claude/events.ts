@@ -1,3 +1,4 @@
+import type { Adapter } from "../adapter.ts";
 import {
   commonEvents,
   type EventReader,
@@ -5,9 +6,10 @@ import {
   speaking,
   stopFailure,
   type ToolNames,
+  toolEnd,
   toolFailure,
 } from "../dialect.ts";
-import { textAt } from "../events.ts";
+import { type Payload, textAt } from "../events.ts";
 
 const TOOLS: ToolNames = {
   command: /^(Bash|PowerShell)$/,
@@ -17,6 +19,11 @@ const TOOLS: ToolNames = {
 
 export const HAPPENINGS: Record<string, EventReader> = {
   ...commonEvents(TOOLS),
+  PostToolUse: (payload) => ({
+    ...toolEnd(TOOLS, payload, false, textAt(payload.tool_response, "stdout")),
+    outputFile: textAt(payload.tool_response, "persistedOutputPath") || undefined,
+    replaceable: payload.tool_name === "Bash" && (payload.tool_response as Payload | undefined)?.isImage !== true,
+  }),
   PostToolUseFailure: toolFailure(TOOLS),
   StopFailure: stopFailure,
   Interrupt: interrupt,
@@ -28,10 +35,26 @@ export const HAPPENINGS: Record<string, EventReader> = {
   },
 };
 
-export const { readEvent, writeReply } = speaking({
+const dialect = speaking({
   events: HAPPENINGS,
   details() {
     const { CLAUDE_PID, CLAUDE_CODE_SESSION_ATTENDED: attended } = process.env;
     return { pid: Number(CLAUDE_PID) || undefined, attended: attended ? attended === "1" : undefined };
   },
 });
+
+export const readEvent: Adapter["readEvent"] = dialect.readEvent;
+
+export const writeReply: Adapter["writeReply"] = (name, reply, event) => {
+  if (!reply.output) return dialect.writeReply(name, reply, event);
+  // A replacement is ignored unless it has the shape of the tool's own response.
+  const {
+    persistedOutputPath: _path,
+    persistedOutputSize: _size,
+    ...response
+  } = event.payload.tool_response as Payload;
+  const updatedToolOutput = { ...response, stdout: reply.output };
+  return JSON.stringify({
+    hookSpecificOutput: { hookEventName: name, additionalContext: reply.context || undefined, updatedToolOutput },
+  });
+};

@@ -7,7 +7,7 @@ import type { Head } from "../drift.ts";
 import { type Choice, select } from "../selector.ts";
 import { guide, identity, RULES_CAP, rules } from "./orders.ts";
 import { type Content, fitInto, type Part, type Sources } from "./part.ts";
-import { decisions, goal, nextAction, tasks } from "./plans.ts";
+import { goal, memory, nextAction, tasks } from "./plans.ts";
 import { drift, handoff, prompts, record } from "./resume.ts";
 
 export const BRIEFING_LIMIT = 9000;
@@ -25,7 +25,7 @@ const PARTS: Part[] = [
   { name: "goal", share: 250, cap: 700, content: goal },
   { name: "tasks", share: 550, cap: 1500, content: tasks },
 
-  { name: "decisions", share: 400, cap: 900, content: decisions },
+  { name: "memory", share: 600, cap: 2000, content: memory },
 
   { name: "guide", share: 850, cap: 2000, content: guide },
 ];

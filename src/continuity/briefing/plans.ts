@@ -1,4 +1,7 @@
 // The parts that say what is to be done, and why.
+
+import { bodyText } from "../../markdown/document.ts";
+import { briefingLines } from "../../memory/relevant.ts";
 import { nextActionOf } from "../../records/next-action.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { quoteBlock, quoteInline } from "../../records/quote.ts";
@@ -7,7 +10,6 @@ import { mustPickSeat } from "../../records/seat.ts";
 import { criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byLatestChange, byUrgency, heldTask, taskGraph } from "../../records/task-graph.ts";
 import { age } from "../../system/time.ts";
-import { listDecisions } from "../../tasks/decisions.ts";
 import type { Content, Sources } from "./part.ts";
 
 const LISTED = 5;
@@ -63,13 +65,23 @@ export function tasks({ state }: Sources): Content {
   };
 }
 
-export function decisions({ state }: Sources): Content {
-  const standing = listDecisions(state).filter(({ superseded }) => !superseded);
+/** The work at hand is the task in hand; failing that, what was asked last and what is ready first. */
+export function memory({ state, sessions }: Sources): Content {
+  const isSeated = !mustPickSeat(state);
+  const held = isSeated ? heldTask(state) : undefined;
+  const graph = taskGraph(state);
+  const task =
+    held ??
+    graph.tasks.filter(graph.isReady).reduce<Task | undefined>((a, b) => (a && byUrgency(a, b) < 0 ? a : b), undefined);
+  const topic = [
+    task?.title,
+    isSeated && nextActionOf(state)?.text.slice(0, 500),
+    !held && sessions[0]?.activity()?.prompts.at(-1)?.slice(0, 500),
+    task && bodyText(readDoc(state, task.path)),
+  ];
   return {
-    heading: "Decisions",
-    entries: standing
-      .slice(0, LISTED)
-      .map(({ id, title, why, created }) => `- ${id}, ${age(created)}: ${quoteInline(`${title}: ${why}`, 300)}`),
-    rest: "`agentstate decisions`",
+    heading: "Decisions and notes (`agentstate show ID` opens one)",
+    entries: briefingLines(state, topic.filter(Boolean).join("\n"), held?.id),
+    rest: "`agentstate search QUERY`",
   };
 }

@@ -1,18 +1,17 @@
 // Keeps the index level with the files. Each kind has a large segment and a small one for recent changes, so that the
 // first search after a write rewrites little. A record counts only while its file's stat matches, which notices hand
 // edits, and makes any mix of segments from racing processes safe.
-import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Artifact, artifactKind, asText } from "../../records/artifact.ts";
 import { type Entry, type Kind, UnreadableError } from "../../records/kind.ts";
 import { noteKind } from "../../records/note.ts";
-import { list, readRecord, report, screened, sourceOf } from "../../records/read.ts";
+import { list, readRecord, report, sourceOf } from "../../records/read.ts";
 import { HELD } from "../../records/screen.ts";
 import type { State } from "../../records/state.ts";
 import { isRecent, isRecordName } from "../../store/listing.ts";
 import { readMirror } from "../../store/sealed.ts";
 import { ifPresent } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
+import { ownText } from "../readable.ts";
 import { type Indexable, type Marks, openSegment, type Segment, writeSegment } from "./segment.ts";
 
 export interface Shelf {
@@ -39,31 +38,21 @@ const linesOf = (text: string): string[] =>
     .map((line) => line.trim())
     .filter((line) => !/^(?:[-=`~]*|```\w+)$/.test(line));
 
-function attachedText(state: State, { attachment }: Artifact): string | undefined {
-  const file = attachment && join(state.folder, attachment);
-  const text = file && ifPresent(() => (lstatSync(file).isFile() ? asText(readFileSync(file)) : undefined));
-  return text ? screened(state, redact(text)) : undefined;
-}
-
 function readIndexable(state: State, kind: Kind, name: string, stamp: number): Indexable {
   try {
     const { entry, doc, clean } = readRecord(state, kind, `${kind.folder}/${name}`);
-    const { id, title, seat, created, from, until, personal, supersedes, task, held } = entry as Entry<
-      Partial<Marks>
-    > & {
+    const { id, title, seat, created, from, until, personal, supersedes, held } = entry as Entry<Partial<Marks>> & {
       created?: string;
     };
-    const files = [(entry as Partial<Marks>).files ?? []].flat().filter((file) => typeof file === "string");
+    const files = [(entry as { files?: string[] }).files ?? []].flat().filter((file) => typeof file === "string");
     const isNote = kind === noteKind;
-    const text = (kind === artifactKind && attachedText(state, entry)) || doc.body;
+    const text = ownText(state, kind, entry, doc);
     const lines = isNote && held ? [] : [title, ...linesOf(text), ...(isNote ? files : [])];
     const special = {
       from,
       until: isNote ? until : undefined,
       personal,
       supersedes: supersedes?.length ? supersedes : undefined,
-      task: kind.name === "decision" ? task : undefined,
-      files: isNote && files.length > 0 ? files : undefined,
       held: isNote && held ? true : undefined,
       rulings: clean ? undefined : rulingsVersion(state),
     };

@@ -12,8 +12,8 @@ const MIN_PREFIX = 4;
 
 export interface Term {
   text: string;
-  /** The share of the records that hold it. */
-  share: number;
+  /** So many records hold it that it tells none apart. */
+  isCommon: boolean;
   rarity: number;
   /** By shelf: the term's own postings and those of its relatives. */
   lists: { weight: number; pairs: Postings }[][];
@@ -80,7 +80,7 @@ export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]
         count[record] = 0;
       }
     }
-    return { text, share: holding / total, rarity, lists };
+    return { text, isCommon: holding > Math.max(10, total / 4), rarity, lists };
   });
   for (const candidate of candidates) candidate.score = scores[candidate.shelfNumber]?.[candidate.record] ?? 0;
   return { terms, candidates };

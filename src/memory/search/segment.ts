@@ -18,8 +18,6 @@ export interface Stored {
 
 /** What must be known of a record without reading it. Most have none of this. */
 export interface Marks extends Dated {
-  files?: string[];
-  task?: string;
   /** For a record with suspect text: the version of the person's rulings under which it was indexed. */
   rulings?: string;
   problem?: Problem;

@@ -1,11 +1,12 @@
 import * as evaluate from "./evaluate.ts";
+import * as memory from "./memory.ts";
 import * as project from "./project.ts";
 import * as runner from "./runner.ts";
 import type { Setting } from "./setting.ts";
 import * as snapshots from "./snapshots.ts";
 import * as team from "./team.ts";
 
-const AREAS: object[] = [project, evaluate, runner, snapshots, team];
+const AREAS: object[] = [memory, project, evaluate, runner, snapshots, team];
 
 const isSetting = (value: unknown): value is Setting =>
   typeof value === "object" && value !== null && "schema" in value;

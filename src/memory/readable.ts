@@ -1,0 +1,22 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bodyText, type Doc } from "../markdown/document.ts";
+import { type Artifact, artifactKind, asText } from "../records/artifact.ts";
+import type { Entry, Kind } from "../records/kind.ts";
+import { screened } from "../records/read.ts";
+import { ACTIVITY_HEADINGS, sessionKind } from "../records/session.ts";
+import type { State } from "../records/state.ts";
+import { ifPresent } from "../system/files.ts";
+import { redact } from "../system/redact.ts";
+
+function attachedText(state: State, { attachment }: Artifact): string | undefined {
+  const file = attachment && join(state.folder, attachment);
+  const text = file && ifPresent(() => (lstatSync(file).isFile() ? asText(readFileSync(file)) : undefined));
+  return text ? screened(state, redact(text)) : undefined;
+}
+
+/** What a record itself says: an artifact's attachment, and a session's record less its briefing, which repeats others. */
+export function ownText(state: State, kind: Kind, entry: Entry, doc: Doc): string {
+  if (kind === sessionKind) return bodyText(doc, ACTIVITY_HEADINGS.briefings);
+  return (kind === artifactKind && attachedText(state, entry)) || doc.body.trim();
+}
