@@ -1,13 +1,14 @@
 import { heldText } from "../memory/held.ts";
 import { matchId } from "../records/read.ts";
 import { approvalKind, type ReviewItem, type ReviewSource, type Ruling } from "../records/review.ts";
+import { waitingRules } from "../records/rule.ts";
 import type { State } from "../records/state.ts";
 import { create } from "../records/transaction.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
 
-const SOURCES: ReviewSource[] = [heldText];
+const SOURCES: ReviewSource[] = [waitingRules, heldText];
 
 export type Waiting = ReviewItem & { id: string };
 

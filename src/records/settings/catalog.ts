@@ -1,3 +1,4 @@
+import * as context from "./context.ts";
 import * as evaluate from "./evaluate.ts";
 import * as memory from "./memory.ts";
 import * as project from "./project.ts";
@@ -6,7 +7,7 @@ import type { Setting } from "./setting.ts";
 import * as snapshots from "./snapshots.ts";
 import * as team from "./team.ts";
 
-const AREAS: object[] = [memory, project, evaluate, runner, snapshots, team];
+const AREAS: object[] = [context, memory, project, evaluate, runner, snapshots, team];
 
 const isSetting = (value: unknown): value is Setting =>
   typeof value === "object" && value !== null && "schema" in value;
