@@ -4,8 +4,8 @@ export type ConfigEntry = { at: string[]; value: unknown } | { at: string[]; ite
 /** What agentstate needs in one file. `path` is from the checkout's root. All else in the file stays as it is. */
 export type Placement = { path: string } & (
   | { format: "json" | "jsonc" | "toml"; entries: ConfigEntry[] }
-  /** Added at the end of a text file, or in a `script` just below its `#!` line. */
-  | { format: "text" | "script"; lines: string }
+  /** Added at the end of a text file, or in a `script` just below its `#!` line. A `wrapper` calls the file that was there. */
+  | { format: "text" | "script" | "wrapper"; lines: string }
   /** A file of agentstate's own. One that the person wrote or changed is left alone. */
   | { format: "whole"; text: string }
 );

@@ -1,5 +1,5 @@
 // The door for `agentstate hook CLIENT EVENT`. It never fails the client's turn or a git command.
-import { readFileSync, writeSync } from "node:fs";
+import { readFileSync, writeFileSync, writeSync } from "node:fs";
 import { sessionId } from "../agents/presence.ts";
 import { senderOf } from "../agents/sender.ts";
 import { stateAt } from "../records/state.ts";
@@ -10,11 +10,25 @@ import { handleEvent } from "./handlers.ts";
 const [, client = "", name = "", via] = process.argv.slice(2);
 let location: Location | undefined;
 
+/** Git waits for its hooks. What is not saved by then is saved by the next hook. */
+const GIT_PATIENCE_MS = 3000;
+
+async function handleGitEvent(at: Location): Promise<void> {
+  if (name === "post-checkout") return (await import("../setup/installation.ts")).setUpWorktrees(at);
+  const { noteCommits, savePendingLinks } = await import("../setup/git/link-commits.ts");
+  await noteCommits(at, name);
+  setTimeout(() => process.exit(), GIT_PATIENCE_MS).unref();
+  await savePendingLinks(at);
+}
+
 async function main(): Promise<void> {
   if (process.env.AGENTSTATE === "off") return;
   // The launcher names its own project, since a hook's folder follows the agent's `cd`.
   const home = process.env.AGENTSTATE_PROJECT;
   location = findLocation(home ?? process.cwd());
+  // `doctor` fires the hooks to see that they get this far.
+  if (process.env.AGENTSTATE_PROBE) return writeFileSync(process.env.AGENTSTATE_PROBE, location?.history ?? "");
+  if (client === "git") return location && handleGitEvent(location);
   const payload = JSON.parse(readFileSync(0, "utf8"));
   const adapter = senderOf(client, payload, location?.project.root ?? "", via);
   const event = adapter?.readEvent(name, payload);

@@ -7,7 +7,7 @@ import { createStore } from "../store/create.ts";
 import { refuseTrackedFolder } from "../store/folder.ts";
 import { type Location, locationIn } from "../store/location.ts";
 import { UserError } from "../system/errors.ts";
-import { adaptersIn, type Choices, readInstallation, type SettleOptions, settleFiles } from "./installation.ts";
+import { adaptersIn, type Choices, choicesOf, type SettleOptions, settleFiles } from "./installation.ts";
 import { installLauncher } from "./launcher.ts";
 import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
 import { type Report, reportEdits } from "./report.ts";
@@ -34,7 +34,7 @@ function projectAround(cwd: string): Location {
 }
 
 function choose(location: Location, { agents, mcp }: InitOptions): Choices {
-  const earlier = readInstallation(location);
+  const earlier = choicesOf(location);
   const named = agents?.filter((name) => name !== "none").map((name) => adapterNamed(name).id);
   const onPath = installedAdapters().map(({ id }) => id);
   // Claude Code's editor extensions and desktop app put nothing on PATH.

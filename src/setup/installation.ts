@@ -9,6 +9,7 @@ import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
 import { ifPresent, readCache, readIfPresent, replaceFile } from "../system/files.ts";
+import { planGitHooks } from "./git/hooks.ts";
 import { startCommand } from "./launcher.ts";
 import { applyEdits, hidingLines, receiptsAfter } from "./placing/apply.ts";
 import { type FileEdit, planFiles, type Receipts, receiptKey, withholdShared } from "./placing/plan.ts";
@@ -20,13 +21,17 @@ export interface Choices {
   mcp: boolean;
 }
 
-interface Installation extends Choices {
+interface Installation {
+  /** Absent after `uninstall`. */
+  choices?: Choices;
   receipts: Receipts;
 }
 
 const installationFile = ({ history }: Location): string => join(history, "installed.json");
 
-export const readInstallation = (location: Location): Installation | undefined => readCache(installationFile(location));
+const readInstallation = (location: Location): Installation | undefined => readCache(installationFile(location));
+
+export const choicesOf = (location: Location): Choices | undefined => readInstallation(location)?.choices;
 
 export const adaptersIn = ({ agents }: Choices): Adapter[] => ADAPTERS.filter(({ id }) => agents.includes(id));
 
@@ -64,14 +69,21 @@ export interface SettleOptions {
   consent?(file: string, reason: string): boolean | Promise<boolean>;
 }
 
+export interface Settlement {
+  edits: FileEdit[];
+  /** What cannot be hooked at all. */
+  warnings: string[];
+}
+
 async function settle(
   location: Location,
   choices: Choices | undefined,
   { dryRun, consent }: SettleOptions,
-): Promise<FileEdit[]> {
+): Promise<Settlement> {
   const earlier = readInstallation(location);
   const roots = checkoutRoots(location);
-  const wanted = choices ? roots.flatMap((root) => clientFiles(location, root, choices)) : [];
+  const { files, warnings } = choices ? await planGitHooks(location, roots) : { files: [], warnings: [] };
+  const wanted = choices ? [...roots.flatMap((root) => clientFiles(location, root, choices)), ...files] : [];
   const excludeKey = receiptKey(location, join(location.project.commonDir, "info", "exclude"));
   const { [excludeKey]: hidden, ...receipts } = earlier?.receipts ?? {};
   const edits = planFiles(location, wanted, receipts);
@@ -80,18 +92,15 @@ async function settle(
     if (edit.needsConsent && (await consent?.(edit.file, String(edit.refusal)))) edit.refusal = undefined;
   }
   edits.unshift(...planFiles(location, hidingLines(location, roots, edits), hidden ? { [excludeKey]: hidden } : {}));
-  if (dryRun) return edits;
+  if (dryRun) return { edits, warnings };
   const save = (saved: Receipts): void =>
-    replaceFile(
-      installationFile(location),
-      JSON.stringify({ ...(choices ?? { agents: [], mcp: false }), receipts: saved }),
-    );
+    replaceFile(installationFile(location), JSON.stringify({ choices, receipts: saved }));
   const after = receiptsAfter(location, edits, earlier?.receipts ?? {});
   // Saved before as well, so that a kill in between leaves nothing that uninstall does not know of.
   save({ ...earlier?.receipts, ...after });
   applyEdits(edits);
   save(after);
-  return edits;
+  return { edits, warnings };
 }
 
 /** Makes every checkout hold the files that `choices` call for and no others; with none, takes them all out. */
@@ -99,13 +108,13 @@ export const settleFiles = (
   location: Location,
   choices: Choices | undefined,
   options: SettleOptions = {},
-): Promise<FileEdit[]> =>
+): Promise<Settlement> =>
   options.dryRun
     ? settle(location, choices, options)
     : withLock(join(location.history, "install-lock"), () => settle(location, choices, options));
 
 /** Gives a new worktree the clients' files. */
 export async function setUpWorktrees(location: Location): Promise<void> {
-  const installation = readInstallation(location);
-  if (installation) await settleFiles(location, { agents: installation.agents, mcp: installation.mcp });
+  const choices = choicesOf(location);
+  if (choices) await settleFiles(location, choices);
 }

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import type { Location } from "../store/location.ts";
+import type { Settlement } from "./installation.ts";
 import { isChange } from "./placing/apply.ts";
 import type { FileEdit } from "./placing/plan.ts";
 
@@ -12,7 +13,7 @@ export interface Report {
 
 export const shownPath = ({ project }: Location, file: string): string => relative(project.root, file);
 
-export function reportEdits(location: Location, edits: FileEdit[]): Report {
+export function reportEdits(location: Location, { edits, warnings }: Settlement): Report {
   const verb = ({ before, after }: FileEdit): string =>
     before === null ? "Wrote" : after === null ? "Removed" : "Edited";
   const cure = ({ needsConsent }: FileEdit): string =>
@@ -21,6 +22,7 @@ export function reportEdits(location: Location, edits: FileEdit[]): Report {
     changes: edits.filter(isChange).map((edit) => `${verb(edit)} ${shownPath(location, edit.file)}`),
     warnings: edits
       .filter(({ refusal }) => refusal)
-      .map((edit) => `${shownPath(location, edit.file)} was left alone: ${edit.refusal}. ${cure(edit)}`),
+      .map((edit) => `${shownPath(location, edit.file)} was left alone: ${edit.refusal}. ${cure(edit)}`)
+      .concat(warnings),
   };
 }

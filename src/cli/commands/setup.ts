@@ -1,9 +1,14 @@
 import type { Command } from "commander";
 import { type InitResult, initialise } from "../../setup/init.ts";
 import type { Report } from "../../setup/report.ts";
+import { uninstall } from "../../setup/uninstall.ts";
+import { locate } from "../../store/location.ts";
+import { EXIT } from "../../system/errors.ts";
 import { action } from "../action.ts";
 import { confirm } from "../confirm.ts";
 import { styled } from "../output.ts";
+
+const DRY_RUN = "A dry run: nothing was changed. A real one would report:";
 
 const describeReport = ({ changes, warnings }: Report): string[] => [
   ...(changes.length > 0 ? changes : ["Nothing needed changing."]),
@@ -12,7 +17,7 @@ const describeReport = ({ changes, warnings }: Report): string[] => [
 
 const describeInit = (result: InitResult): string[] =>
   result.dryRun
-    ? ["A dry run: nothing was changed. This is what `agentstate init` would report.", ...describeReport(result)]
+    ? [DRY_RUN, ...describeReport(result)]
     : [
         ...describeReport(result),
         "",
@@ -39,6 +44,23 @@ export function register(program: Command): void {
           consent: (file, reason) => editShared || (!dryRun && confirm(`Change ${file}, though ${reason}?`)),
         });
         return { json: result, text: describeInit(result).join("\n") };
+      }),
+    );
+
+  program
+    .command("uninstall")
+    .description("Take out the hooks and all else that init added; the state stays")
+    .option("--purge", "also delete the state, its history and the snapshots, for good")
+    .option("--dry-run", "say what would change, and change nothing")
+    .action(
+      action(async ({ purge, dryRun }) => {
+        const report = await uninstall(locate(process.cwd()), { purge, dryRun });
+        const kept = purge ? [] : ["The state stays in .agentstate/. `agentstate uninstall --purge` deletes it."];
+        return {
+          json: report,
+          text: [...(dryRun ? [DRY_RUN] : []), ...describeReport(report), ...kept].join("\n"),
+          exitCode: report.warnings.length > 0 ? EXIT.refused : EXIT.ok,
+        };
       }),
     );
 }

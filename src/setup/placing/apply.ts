@@ -4,6 +4,7 @@ import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
 import { ifPresent, replaceFile } from "../../system/files.ts";
 import { type FileEdit, isInside, type Receipts, realPath, receiptKey } from "./plan.ts";
+import { moveAside, moveBack } from "./wrapper.ts";
 
 export const isChange = ({ before, after, refusal }: FileEdit): boolean => before !== after && !refusal;
 
@@ -31,11 +32,11 @@ const missingFolders = (folder: string): number => (existsSync(folder) ? 0 : 1 +
 
 /** The receipts as they stand once the edits are made. */
 export function receiptsAfter(location: Location, edits: FileEdit[], earlier: Receipts): Receipts {
-  const receipts = { ...earlier };
-  for (const { file, receipt } of edits.filter(({ refusal }) => !refusal)) {
+  const receipts: Receipts = {};
+  for (const { file, receipt, refusal } of edits) {
     const key = receiptKey(location, file);
-    if (receipt.parts.length === 0) delete receipts[key];
-    else receipts[key] = { ...receipt, folders: receipt.folders ?? missingFolders(dirname(file)) };
+    const kept = refusal ? earlier[key] : { ...receipt, folders: receipt.folders ?? missingFolders(dirname(file)) };
+    if (kept?.parts.length) receipts[key] = kept;
   }
   return receipts;
 }
@@ -48,16 +49,19 @@ function removeEmptyFolders(folder: string, count: number): void {
 
 /** A link stays a link, and a file keeps its mode. */
 export function applyEdits(edits: FileEdit[]): void {
-  for (const { file, after, receipt } of edits.filter(isChange)) {
+  for (const { file, before, after, receipt } of edits.filter(isChange)) {
+    const wraps = receipt.format === "wrapper";
+    if (wraps && before === null) moveAside(file);
     if (after === null) {
       rmSync(file, { force: true });
+      if (wraps) moveBack(file);
       removeEmptyFolders(dirname(file), receipt.folders ?? 0);
       continue;
     }
     const real = realPath(file);
     const mode = ifPresent(() => statSync(real).mode);
     replaceFile(real, after, {
-      mode: mode ?? (receipt.format === "script" ? 0o777 : 0o666),
+      mode: mode ?? (wraps || receipt.format === "script" ? 0o777 : 0o666),
       durable: mode !== undefined,
     });
     if (mode !== undefined) chmodSync(real, mode);

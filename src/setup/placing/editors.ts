@@ -4,6 +4,7 @@ import { ContentError } from "../../system/errors.ts";
 import { jsonEditor } from "./json.ts";
 import { addTo, type Editor, type Part, removeFrom } from "./parts.ts";
 import { parse, patch } from "./toml.lib.ts";
+import { WRAPPER } from "./wrapper.ts";
 
 function editToml(
   text: string,
@@ -60,12 +61,15 @@ const whole: Editor = {
   remove: (text, parts) => (parts.some(({ value }) => value === text) ? "" : text),
 };
 
+/** At the top, since a script may end in `exec` or `exit`. */
+const belowFirstLine = (script: string): number => script.match(/^#!.*\r?\n?/)?.[0].length ?? 0;
+
 export const EDITORS: Record<Placement["format"], Editor> = {
   json: jsonEditor(false),
   jsonc: jsonEditor(true),
   toml,
   text: linesEditor("", (text) => text.length),
-  // At the top, since a script may end in `exec` or `exit`.
-  script: linesEditor("#!/bin/sh\n", (text) => text.match(/^#!.*\r?\n?/)?.[0].length ?? 0),
+  script: linesEditor("#!/bin/sh\n", belowFirstLine),
+  wrapper: linesEditor(WRAPPER, belowFirstLine),
   whole,
 };

@@ -4,10 +4,11 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
 import { ContentError } from "../../system/errors.ts";
-import { decodeText, ifPresent } from "../../system/files.ts";
+import { decodeText, ifPresent, readIfPresent } from "../../system/files.ts";
 import { nulSeparated, tryGit } from "../../system/git.ts";
 import { EDITORS } from "./editors.ts";
 import { type Part, partsOf } from "./parts.ts";
+import { isWrapper } from "./wrapper.ts";
 
 /** What agentstate did to one file. The person's own content is never copied: settings hold secrets. */
 export interface Receipt {
@@ -43,7 +44,8 @@ function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit
   const editor = EDITORS[earlier.format];
   try {
     const bytes = ifPresent(() => readFileSync(file));
-    const before = bytes ? decodeText(bytes) : null;
+    const isToBeWrapped = earlier.format === "wrapper" && !isWrapper(bytes?.toString());
+    const before = bytes && !isToBeWrapped ? decodeText(bytes) : null;
     const mark = before?.startsWith("\ufeff") ? "\ufeff" : "";
     const isBlank = !before?.trim();
     const was = isBlank ? before : earlier.was;
@@ -61,9 +63,20 @@ function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit
   }
 }
 
+/** pre-commit and lefthook rename the hook that they find. */
+function whereNow(file: string, { format, parts }: Receipt): string {
+  const holdsPart = (path: string): boolean => Boolean(readIfPresent(path)?.includes(String(parts[0]?.value)));
+  const names = [file, `${file}.legacy`, `${file}.old`, file.replace(/\.legacy$/, "")];
+  return (format === "script" && names.find(holdsPart)) || file;
+}
+
 export function planFiles(location: Location, wanted: Placement[], receipts: Receipts): FileEdit[] {
   const starts = new Map<string, Receipt>(wanted.map(({ path, format }) => [path, { format, parts: [] }]));
-  for (const [key, receipt] of Object.entries(receipts)) starts.set(resolve(location.history, key), receipt);
+  for (const [key, receipt] of Object.entries(receipts)) {
+    const file = whereNow(resolve(location.history, key), receipt);
+    // A file of another format has replaced the one that the receipt is for.
+    if ((starts.get(file)?.format ?? receipt.format) === receipt.format) starts.set(file, receipt);
+  }
   return [...starts].map(([file, receipt]) =>
     planFile(
       file,
@@ -81,7 +94,9 @@ export const isInside = (folder: string, path: string): boolean => `${path}${sep
 
 /** Refuses to add to files that other people or projects get too: those that git tracks, and links out of the project. */
 export async function withholdShared({ project }: Location, roots: string[], edits: FileEdit[]): Promise<void> {
-  const adding = edits.filter(({ before, after, receipt }) => before !== after && receipt.parts.length > 0);
+  const adding = edits.filter(
+    ({ before, after, receipt }) => before !== after && receipt.parts.length > 0 && receipt.format !== "wrapper",
+  );
   const withhold = (edit: FileEdit, refusal: string): unknown => Object.assign(edit, { refusal, needsConsent: true });
   const unplaced = new Map(
     adding

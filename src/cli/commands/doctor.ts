@@ -1,0 +1,27 @@
+import type { Command } from "commander";
+import { type Diagnosis, diagnose } from "../../setup/doctor/doctor.ts";
+import { locate } from "../../store/location.ts";
+import { EXIT } from "../../system/errors.ts";
+import { action } from "../action.ts";
+import { styled } from "../output.ts";
+
+const COLOURS = { ok: "green", warning: "yellow", problem: "red" } as const;
+
+const describe = ({ changes, findings }: Diagnosis): string =>
+  [
+    ...changes,
+    ...findings.map(({ check, level, message }) => `${styled(COLOURS[level], level.padEnd(8))}${check}: ${message}`),
+  ].join("\n");
+
+export function register(program: Command): void {
+  program
+    .command("doctor")
+    .description("Check the state and fire the hooks; exits 1 where there is a problem")
+    .option("--fix", "put back the hooks and the launcher, clear the caches and mend the history")
+    .action(
+      action(async ({ fix }) => {
+        const diagnosis = await diagnose(locate(process.cwd()), { fix });
+        return { json: diagnosis, text: describe(diagnosis), exitCode: diagnosis.healthy ? EXIT.ok : EXIT.refused };
+      }),
+    );
+}

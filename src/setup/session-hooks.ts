@@ -1,0 +1,34 @@
+// The set-up's own small part in a client's hooks.
+import { appendFileSync, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Adapter } from "../agents/adapter.ts";
+import type { AgentEvent } from "../agents/events.ts";
+import type { State } from "../records/state.ts";
+import type { Location } from "../store/location.ts";
+import { findProgram, replaceFile } from "../system/files.ts";
+import { shellQuote } from "../system/text.ts";
+
+const firedFile = ({ history }: Location, client: string): string => join(history, "fired", client);
+
+/** When a client last started a session with the hooks in place. */
+export const lastFired = (location: Location, client: string): string | undefined =>
+  statSync(firedFile(location, client), { throwIfNoEntry: false })?.mtime.toISOString();
+
+export async function keepSetUp({
+  state,
+  adapter,
+  event,
+}: {
+  state: State;
+  adapter: Adapter;
+  event: AgentEvent;
+}): Promise<undefined> {
+  if (event.type === "stop") await (await import("./git/link-commits.ts")).savePendingLinks(state);
+  if (event.type !== "start") return;
+  replaceFile(firedFile(state, adapter.id), "");
+  const exports = process.env[adapter.install.environmentFile ?? ""];
+  const bin = join(state.history, "bin");
+  // After `npx agentstate init`, the agent's shell would not have the command.
+  if (exports && !findProgram("agentstate") && existsSync(bin))
+    appendFileSync(exports, `export PATH="$PATH":${shellQuote(bin)}\n`);
+}

@@ -1,0 +1,46 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { liveRuns } from "../records/run.ts";
+import { withWriteLock } from "../store/access.ts";
+import { EXCLUDE_LINE } from "../store/folder.ts";
+import type { Location } from "../store/location.ts";
+import { UserError } from "../system/errors.ts";
+import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { settleFiles } from "./installation.ts";
+import { removeLauncher } from "./launcher.ts";
+import { applyEdits } from "./placing/apply.ts";
+import { planFiles, receiptKey } from "./placing/plan.ts";
+import { type Report, reportEdits } from "./report.ts";
+
+export interface UninstallOptions {
+  /** Also delete the state, its history and the snapshots. */
+  purge?: boolean;
+  dryRun?: boolean;
+}
+
+async function purge(location: Location): Promise<void> {
+  const { project, history, folder } = location;
+  const cwd = project.commonDir;
+  const input = await git(["for-each-ref", "--format=delete %(refname)", "refs/agentstate/"], { cwd });
+  if (input) await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input: `${input}\n` });
+  // The history goes first: while it exists, any command would restore the folder.
+  await withWriteLock(location, async () => rmSync(history, { recursive: true, force: true }));
+  rmSync(folder, { recursive: true, force: true });
+  const exclude = receiptKey(location, join(project.commonDir, "info", "exclude"));
+  applyEdits(planFiles(location, [], { [exclude]: { format: "text", parts: [{ at: [], value: EXCLUDE_LINE }] } }));
+}
+
+export async function uninstall(location: Location, { purge: purges, dryRun }: UninstallOptions): Promise<Report> {
+  if (liveRuns(location).length > 0)
+    throw new UserError("run-active", "A run is under way.", "End it with `agentstate stop`, then try again.");
+  const { changes, warnings } = reportEdits(location, await settleFiles(location, undefined, { dryRun }));
+  if (existsSync(join(location.history, "hook"))) changes.push("Removed the hooks' launcher");
+  if (!dryRun) removeLauncher(location);
+  // The receipts lie in the history, and are needed for as long as a file has not been restored.
+  if (purges && warnings.length > 0) warnings.push("The state was kept, since not every file could be restored.");
+  else if (purges) {
+    if (!dryRun) await purge(location);
+    changes.push("Deleted .agentstate/, its history and the snapshots");
+  }
+  return { changes, warnings };
+}

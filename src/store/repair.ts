@@ -1,0 +1,78 @@
+// Mends a history that a power cut or a full disk has damaged. The files are the truth, and are never changed.
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
+import { tryGit } from "../system/git.ts";
+import { mend, withWriteLock } from "./access.ts";
+import { linkFolder } from "./folder.ts";
+import { historyArgs, historyGitSucceeds } from "./history.ts";
+import type { Location } from "./location.ts";
+
+const BRANCH = "refs/heads/main";
+
+/** What `git fsck` finds wrong, a line each. */
+export async function damageIn(location: Location): Promise<string[]> {
+  const args = historyArgs(location, ["fsck", "--no-dangling", "--no-progress", "--no-reflogs"]);
+  const { code, stdout, stderr } = await tryGit(args, { cwd: location.history });
+  return code === 0 ? [] : `${stderr}${stdout}`.split("\n").filter(Boolean);
+}
+
+/** Git never rewrites an object whose file exists, so a bad one must go first. It is kept, in case it can be read. */
+function setAsideBadObjects({ history }: Location, damage: string[]): void {
+  for (const [, first = "", rest = ""] of damage.join("\n").matchAll(/objects[/\\]([0-9a-f]{2})[/\\]([0-9a-f]{38})/g)) {
+    mkdirSync(join(history, "damaged"), { recursive: true });
+    ifPresent(() => renameSync(join(history, "objects", first, rest), join(history, "damaged", first + rest)));
+  }
+}
+
+/** Writes again the blobs and trees that the files give. */
+async function rewriteObjects(location: Location): Promise<void> {
+  const env = { GIT_INDEX_FILE: join(location.history, "index.repair") };
+  rmSync(env.GIT_INDEX_FILE, { force: true });
+  // Only the files that the index knows: another may hold a secret that has not been redacted yet.
+  const known = await tryGit(historyArgs(location, ["ls-files", "-z"]), { cwd: location.folder });
+  await historyGitSucceeds(location, ["update-index", "--add", "--remove", "-z", "--stdin"], {
+    env,
+    input: known.stdout,
+  });
+  await historyGitSucceeds(location, ["write-tree"], { env });
+  rmSync(env.GIT_INDEX_FILE, { force: true });
+}
+
+/** Points the branch at the newest commit that is whole. What came after it is still in the files. */
+async function returnToWholeCommit(location: Location): Promise<void> {
+  const log = readIfPresent(join(location.history, "logs", BRANCH)) ?? "";
+  const tip = readIfPresent(join(location.history, BRANCH))?.match(/^[0-9a-f]{40}/)?.[0];
+  const earlier = [...log.matchAll(/^[0-9a-f]{40} ([0-9a-f]{40})/gm)].map(([, commit]) => String(commit)).reverse();
+  for (const commit of [tip ?? (existsSync(join(location.history, BRANCH)) ? "" : BRANCH), ...earlier.slice(0, 20)]) {
+    if (
+      !commit ||
+      !(await historyGitSucceeds(location, ["rev-list", "--quiet", "--objects", "--no-walk", commit, "--"]))
+    )
+      continue;
+    if (commit === tip || commit === BRANCH) return;
+    replaceFile(join(location.history, BRANCH), `${commit}\n`, { durable: true });
+    // The lost commits' entries would make `git fsck` and `git gc` fail.
+    await historyGitSucceeds(location, ["reflog", "expire", "--stale-fix", "--expire=never", "--all"]);
+    return;
+  }
+}
+
+/** Says whether it found damage; `damageIn` says what is left. The next write commits whatever HEAD lacks. */
+export const repairStore = (location: Location): Promise<boolean> =>
+  withWriteLock(location, async () => {
+    const { history, local } = location;
+    if (!readIfPresent(join(history, "HEAD"))?.trim()) replaceFile(join(history, "HEAD"), `ref: ${BRANCH}\n`);
+    const damage = await damageIn(location);
+    if (damage.length > 0) {
+      setAsideBadObjects(location, damage);
+      await rewriteObjects(location);
+      await returnToWholeCommit(location);
+      for (const name of ["index", "index.lock"]) rmSync(join(history, name), { force: true });
+      await historyGitSucceeds(location, ["read-tree", "HEAD"]);
+    }
+    for (const folder of [history, local]) rmSync(join(folder, "cache"), { recursive: true, force: true });
+    await mend(location);
+    linkFolder(location);
+    return damage.length > 0;
+  });
