@@ -9,7 +9,8 @@ interface CommandGroup {
 
 /** In the order of `--help`. Only the group that holds the command typed is loaded. */
 const GROUPS: CommandGroup[] = [
-  { names: ["init"], load: () => import("./commands/setup.ts") },
+  { names: ["init", "uninstall"], load: () => import("./commands/setup.ts") },
+  { names: ["doctor"], load: () => import("./commands/doctor.ts") },
 
   { names: ["status"], load: () => import("./commands/status.ts") },
 

@@ -4,6 +4,7 @@ import { briefIfOwed, checkpointOnStop, recordEvent } from "../continuity/hooks.
 import { keepBulkOut, recallIfRelevant } from "../memory/hooks.ts";
 import type { State } from "../records/state.ts";
 import { deliverSteering } from "../runner/inbox.ts";
+import { keepSetUp } from "../setup/session-hooks.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { deliverMessages, keepSeat } from "../team/hooks.ts";
 
@@ -19,6 +20,7 @@ type Handler = (call: HookCall & { room: number }) => Reply | undefined | Promis
 
 /** Each sees every event, in this order, and returns at once from those that are not its business. */
 const HANDLERS: Handler[] = [
+  keepSetUp,
   keepSeat,
   recordEvent,
   briefIfOwed,
