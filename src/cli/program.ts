@@ -30,6 +30,8 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["review"], load: () => import("./commands/review.ts") },
 
+  { names: ["import", "export"], load: () => import("./commands/import.ts") },
+
   { names: ["config"], load: () => import("./commands/config.ts") },
 ];
 

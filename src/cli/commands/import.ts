@@ -1,0 +1,74 @@
+import { writeFileSync } from "node:fs";
+import type { Command } from "commander";
+import { exportState } from "../../import/export.ts";
+import { type ImportReport, importFrom } from "../../import/import.ts";
+import { plural } from "../../system/text.ts";
+import { withState } from "../action.ts";
+import { printJson } from "../output.ts";
+
+const FORMATS = `
+It recognises, by content:
+  task lists in JSON   feature_list.json, test-results.json, Task Master, Ralph's prd.json, beads' JSONL
+  markdown and text    checklists, PROGRESS.md, claude-progress.txt, handoff notes
+  folders              Backlog.md, aigent-os capsules, or a project that has any of these (\`agentstate import .\`)
+  what \`agentstate export\` wrote`;
+
+const UNPLACED_SHOWN = 20;
+
+function reportText(report: ImportReport): string {
+  const { tasks, done, dependencies, unplaced } = report;
+  const parts = [
+    tasks > 0 && `${plural(tasks, "task")} (${done} done, ${plural(dependencies, "dependency", "dependencies")})`,
+    report.notes > 0 && plural(report.notes, "note"),
+    report.decisions > 0 && plural(report.decisions, "decision"),
+    report.files > 0 && plural(report.files, "other file"),
+    report.goal && "the goal",
+    report.next && "the next action",
+  ].filter(Boolean);
+  return [
+    ...report.sources.map(({ source, format }) => `Read ${source} as ${format}.`),
+    `${report.dryRun ? "Would add" : "Added"} ${parts.join(", ") || "nothing"}.`,
+    report.already > 0 && `Already here, and left unchanged: ${report.already}.`,
+    done > 0 && "Finished tasks are done, not verified. To grade one: `agentstate evaluate ID`.",
+    report.held > 0 && `The guard holds text in ${plural(report.held, "record")}: see \`agentstate review\`.`,
+    unplaced.length > 0 && "Not placed:",
+    ...unplaced.slice(0, UNPLACED_SHOWN).map((line) => `  - ${line}`),
+    unplaced.length > UNPLACED_SHOWN && `  and ${unplaced.length - UNPLACED_SHOWN} more, which --json lists`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function register(program: Command): void {
+  program
+    .command("import <path>")
+    .description("Bring in another tool's tasks and notes, in one commit")
+    .option("--dry-run", "say what would be added, and change nothing")
+    .addHelpText("after", FORMATS)
+    .action(
+      withState(async (state, path: string, options: { dryRun?: boolean }) => {
+        const report = await importFrom(state, path, options);
+        return { json: report, text: reportText(report) };
+      }),
+    );
+
+  program
+    .command("export [path]")
+    .description("Write the whole state as JSON that `import` reads back, to a file or the standard output")
+    .action(
+      withState(async (state, path?: string) => {
+        const exported = await exportState(state);
+        if (path && path !== "-") {
+          writeFileSync(path, `${JSON.stringify(exported, null, 2)}\n`);
+          const files = exported.files.length;
+          return { json: { path, files }, text: `Wrote ${plural(files, "file")} of the state to ${path}.` };
+        }
+        // Text would lose the control characters that `print` removes.
+        const text = (): string => {
+          printJson(exported);
+          return "";
+        };
+        return { json: exported, text };
+      }),
+    );
+}
