@@ -75,11 +75,12 @@ function resolver(placed: Placed[]): (name: string, from: ForeignTask) => Placed
     if (id) index.set(key("id", scope, id), entry).set(key("any", id), entry);
     if (id && !/^draft/i.test(id)) index.set(key("number", scope, numberIn(id)), entry);
   }
-  return (name, { scope, parent }) => {
+  return (name, { id, scope, parent }) => {
     // Between Task Master's subtasks a bare number means a sibling, and each of its tags counts from 1.
-    const sibling = typeof parent === "object" && /^\d\d?$/.test(name) && key("id", scope, `${parent.id}.${name}`);
+    if (typeof parent === "object" && id?.startsWith(`${parent.id}.`) && /^\d\d?$/.test(name))
+      return index.get(key("id", scope, `${parent.id}.${name}`));
     const elsewhere = !/^[\d.]+$/.test(name) && key("any", name);
-    const keys = [sibling, key("id", scope, name), elsewhere, key("number", scope, numberIn(name)), key("title", name)];
+    const keys = [key("id", scope, name), elsewhere, key("number", scope, numberIn(name)), key("title", name)];
     return index.get(keys.find((candidate) => candidate && index.has(candidate)) || "");
   };
 }
