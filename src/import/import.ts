@@ -1,15 +1,16 @@
 import type { Draft } from "../markdown/render.ts";
 import { decisionKind } from "../records/decision.ts";
+import { commandsIn, markForeignChecks } from "../records/foreign-checks.ts";
 import type { Entry, Kind } from "../records/kind.ts";
 import { nextActionOf, putNextAction } from "../records/next-action.ts";
 import { noteKind } from "../records/note.ts";
 import { typedProgress } from "../records/progress.ts";
-import { list, screened } from "../records/read.ts";
+import { list, readStoredDoc, screened } from "../records/read.ts";
 import { rehearse } from "../records/rehearse.ts";
-import type { State } from "../records/state.ts";
-import { ACCEPTANCE, type Task, taskKind } from "../records/task.ts";
+import { type State, stateAt } from "../records/state.ts";
+import { ACCEPTANCE, criteriaOf, type Task, taskKind } from "../records/task.ts";
 import { create, redactDeep, type Transaction } from "../records/transaction.ts";
-import { write } from "../records/write.ts";
+import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { derivedId } from "../system/digest.ts";
 import { UserError } from "../system/errors.ts";
 import { clip, plural } from "../system/text.ts";
@@ -38,6 +39,8 @@ export interface ImportReport {
   already: number;
   /** Records with text that the guard holds for review. */
   held: number;
+  /** Commands among the criteria, which run only once the person approves them. */
+  checks: number;
   unplaced: string[];
 }
 
@@ -48,17 +51,33 @@ export function importFrom(state: State, path: string, { dryRun = false } = {}):
       sources: sources.map(({ source, format }) => ({ source, format })),
       dryRun,
       ...{ tasks: 0, done: 0, dependencies: 0, notes: 0, decisions: 0, files: 0 },
-      ...{ goal: false, next: false, already: 0, held: 0, unplaced: [] },
+      ...{ goal: false, next: false, already: 0, held: 0, checks: 0, unplaced: [] },
     };
-    for (const found of sources) add(tx, found, report);
-    report.unplaced = screened(tx, redactDeep(sources.flatMap(({ unplaced }) => unplaced)));
+    const tasks = sources.flatMap((found) => add(tx, found, report));
     const names = sources.map(({ source }) => source).join(", ");
+    const checks = newChecks(tx, tasks);
+    report.checks = checks.length;
+    if (checks.length > 0 && !dryRun) {
+      refuseReadOnlyHistory(tx, "import");
+      markForeignChecks(tx, checks, names);
+    }
+    report.unplaced = screened(tx, redactDeep(sources.flatMap(({ unplaced }) => unplaced)));
     tx.subject = `Import ${report.tasks > 0 ? `${plural(report.tasks, "task")} from ` : ""}${names}`;
     return report;
   });
 }
 
-function add(tx: Transaction, found: Found, report: ImportReport): void {
+/** The commands among these tasks' criteria that the state did not have before. */
+function newChecks(tx: Transaction, tasks: Task[]): string[] {
+  const checks = tasks
+    .flatMap(({ path }) => criteriaOf(readStoredDoc(tx, path)))
+    .flatMap(({ kind, text }) => (kind === "check" ? text : []));
+  const known = checks.length > 0 ? commandsIn(stateAt(tx, tx)) : undefined;
+  return [...new Set(checks)].filter((command) => !known?.has(command));
+}
+
+/** Returns the tasks that are new. */
+function add(tx: Transaction, found: Found, report: ImportReport): Task[] {
   const exported = found.files && addFiles(tx, found);
   const tasks = exported?.tasks ?? addTasks(tx, found);
   const notes = addRecords(tx, noteKind, found.notes, found);
@@ -73,7 +92,7 @@ function add(tx: Transaction, found: Found, report: ImportReport): void {
   report.already +=
     exported?.already ?? found.tasks.length + found.notes.length + found.decisions.length - added.length;
   report.held += added.filter(({ held }) => held).length;
-  if (added.length === 0) return;
+  if (added.length === 0) return [];
 
   if (found.goal && !typedProgress(tx).goal) {
     putProgress(tx, clip(found.goal, 1500), "Goal");
@@ -85,6 +104,7 @@ function add(tx: Transaction, found: Found, report: ImportReport): void {
     putNextAction(tx, `${found.next}\n\n${pointer}`.trim());
     report.next = true;
   }
+  return tasks;
 }
 
 function addTasks(tx: Transaction, found: Found): Task[] {

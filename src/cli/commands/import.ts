@@ -31,6 +31,8 @@ function reportText(report: ImportReport): string {
     report.already > 0 && `Already here, and left unchanged: ${report.already}.`,
     done > 0 && "Finished tasks are done, not verified. To grade one: `agentstate evaluate ID`.",
     report.held > 0 && `The guard holds text in ${plural(report.held, "record")}: see \`agentstate review\`.`,
+    report.checks > 0 &&
+      `${plural(report.checks, "imported check")} will not run until approved in \`agentstate review\`.`,
     unplaced.length > 0 && "Not placed:",
     ...unplaced.slice(0, UNPLACED_SHOWN).map((line) => `  - ${line}`),
     unplaced.length > UNPLACED_SHOWN && `  and ${unplaced.length - UNPLACED_SHOWN} more, which --json lists`,
