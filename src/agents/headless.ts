@@ -13,6 +13,8 @@ export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "
   prompt: string;
   /** A reader's system prompt. */
   instructions?: string;
+  /** Gives a reader a shell as well, where the client can. */
+  canRun?: boolean;
   /** JSON Schema, draft 7, of the answer wanted. */
   schema?: object;
   /** Commands that a worker may run without asking, each as the words that it starts with. */

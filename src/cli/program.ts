@@ -28,6 +28,8 @@ const GROUPS: CommandGroup[] = [
   { names: ["search"], load: () => import("./commands/search.ts") },
   { names: ["show", "exec", "artifact"], load: () => import("./commands/artifact.ts") },
 
+  { names: ["evaluate"], load: () => import("./commands/evaluate.ts") },
+
   { names: ["review"], load: () => import("./commands/review.ts") },
 
   { names: ["import", "export"], load: () => import("./commands/import.ts") },

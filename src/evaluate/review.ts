@@ -4,11 +4,21 @@ import { approvalKind, type ReviewItem, type ReviewSource, type Ruling } from ".
 import { waitingRules } from "../records/rule.ts";
 import type { State } from "../records/state.ts";
 import { create } from "../records/transaction.ts";
-import { refuseReadOnlyHistory, write } from "../records/write.ts";
+import { write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
+import { refuseUnlessPerson } from "./overrule.ts";
+import { changedCriteria, changedRules, droppedTasks, foreignCommands, openVerdicts } from "./review-sources.ts";
 
-const SOURCES: ReviewSource[] = [waitingRules, heldText];
+const SOURCES: ReviewSource[] = [
+  openVerdicts,
+  changedCriteria,
+  changedRules,
+  droppedTasks,
+  foreignCommands,
+  waitingRules,
+  heldText,
+];
 
 export type Waiting = ReviewItem & { id: string };
 
@@ -20,14 +30,7 @@ export async function reviewQueue(state: State): Promise<Waiting[]> {
 
 /** Records the person's ruling on items of the queue, and carries it out. */
 export function rule(state: State, ids: string[], ruling: Ruling): Promise<Waiting[]> {
-  if (state.byAgent) {
-    throw new UserError(
-      "person-only",
-      "Only the person can rule on what waits in review.",
-      "Ask them to run `agentstate review` in their own terminal.",
-    );
-  }
-  refuseReadOnlyHistory(state, "review");
+  refuseUnlessPerson(state);
   return write(state, "review", async (tx) => {
     const queue = await reviewQueue(tx);
     const items = new Set(

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { criteriaFrozenIn, frozenKind } from "./frozen.ts";
 import { frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
-import { list, orReport, readStoredDoc } from "./read.ts";
+import { list, orReport, readStoredDoc, readText } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { settingIn } from "./settings/setting.ts";
@@ -50,7 +50,7 @@ const commandsOf = (rules: GradingRules): string[] => [
   ...[settingIn(rules, evaluatorCommand) ?? []].flat(),
 ];
 
-/** Every command in the state that `evaluate` could run. */
+/** Every command in the state that `evaluate` or `run` could run, init.sh as one. */
 export function commandsIn(state: State): Set<string> {
   const criteria = [
     ...list(state, taskKind).flatMap(({ path, implied }) => (implied ? [] : criteriaOf(readStoredDoc(state, path)))),
@@ -60,5 +60,6 @@ export function commandsIn(state: State): Set<string> {
     orReport(state, () => commandsOf(read(state) ?? { values: {}, lines: {} })),
   );
   const ofTasks = criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
-  return new Set([...ofTasks, ...ofRules.filter((command) => command !== undefined)]);
+  const initScript = orReport(state, () => readText(state, "init.sh"))?.trim();
+  return new Set([...ofTasks, ...ofRules, initScript].filter((command) => command !== undefined));
 }

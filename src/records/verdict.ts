@@ -111,14 +111,11 @@ export const verdictsOf = (state: State, task: string | undefined): Verdict[] =>
   recordsAbout(list(state, verdictKind), task);
 
 /** The newest verdict that was given in this checkout, on a task or on changes, re-checks apart. */
-export const newestVerdictHere = (state: State): Verdict | undefined =>
-  list(state, verdictKind).reduce<Verdict | undefined>(
-    (newest, verdict) =>
-      verdict.worktree === state.project.worktree && verdict.base && verdict.sequence > (newest?.sequence ?? 0)
-        ? verdict
-        : newest,
-    undefined,
-  );
+export const newestVerdictHere = (state: State, isWanted = (_: Verdict): boolean => true): Verdict | undefined =>
+  list(state, verdictKind)
+    .filter((verdict) => verdict.worktree === state.project.worktree && verdict.base && isWanted(verdict))
+    .sort((a, b) => a.sequence - b.sequence)
+    .at(-1);
 
 export const newestChangesVerdict = (state: State): Verdict | undefined =>
   verdictsOf(state, undefined).findLast(({ worktree }) => worktree === state.project.worktree);

@@ -20,9 +20,10 @@ interface Line {
 }
 
 /** `--bare` would isolate as well, but it breaks subscription logins. */
-const readerArgs = ({ instructions = "Answer the request." }: SessionRequest): string[] => [
+const readerArgs = ({ instructions = "Answer the request.", canRun }: SessionRequest): string[] => [
   ...["--safe-mode", "--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence"],
-  ...["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--disallowedTools", "Read(./.agentstate/**)"],
+  ...(canRun ? ["--tools", "Read,Grep,Glob,Bash", "--allowedTools", "Bash"] : ["--tools", "Read,Grep,Glob"]),
+  ...["--permission-mode", "dontAsk", "--disallowedTools", "Read(./.agentstate/**)"],
   ...["--system-prompt", instructions],
 ];
 

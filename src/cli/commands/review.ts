@@ -1,25 +1,63 @@
+import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
+import { overrule } from "../../evaluate/overrule.ts";
 import { reviewQueue, rule, type Waiting } from "../../evaluate/review.ts";
-import { indent } from "../../system/text.ts";
+import type { Ruling } from "../../records/review.ts";
+import type { State } from "../../records/state.ts";
+import { indent, plural } from "../../system/text.ts";
 import { withState } from "../action.ts";
-import { styled } from "../output.ts";
+import { isTerminal, print, styled } from "../output.ts";
 
 const view = ({ id, topic, title, detail }: Waiting): object => ({ id, topic, title, detail });
+
+const itemText = ({ id, topic, title, detail }: Waiting): string =>
+  `${id}  ${styled("bold", topic)}: ${title}\n${indent(detail)}`;
+
+const ANSWERS: Record<string, Ruling | undefined> = { a: "approved", r: "rejected" };
+
+/** The queue is read again after each ruling, since one can settle others. */
+async function walkThrough(state: State): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("q")));
+  const skipped = new Set<string>();
+  try {
+    for (;;) {
+      const queue = await reviewQueue(state);
+      const item = queue.find(({ id }) => !skipped.has(id));
+      const left = queue.length > 0 ? `${plural(queue.length, "item")} still waiting.` : "Nothing waits for you.";
+      if (!item) return left;
+      print(`${itemText(item)}\n`);
+      const typed = await Promise.race([
+        terminal.question("[a]pprove, [r]eject, [s]kip or [q]uit? ").catch(() => "q"),
+        ended,
+      ]);
+      const answer =
+        typed
+          .trim()
+          .toLowerCase()
+          .match(/^(?:a(?:pprove)?|r(?:eject)?|q(?:uit)?)$/)?.[0][0] ?? "s";
+      const ruling = ANSWERS[answer];
+      if (answer === "q") return left;
+      if (ruling) await rule(state, [item.id], ruling);
+      skipped.add(item.id);
+    }
+  } finally {
+    terminal.close();
+  }
+}
 
 export function register(program: Command): void {
   const review = program
     .command("review")
-    .description("Show what waits for your approval")
+    .description("Show what waits for your approval; on a terminal, go through it")
     .action(
-      withState(async (state) => {
+      withState(async (state, _, command: Command) => {
+        const isAttended = !command.optsWithGlobals().json && !state.byAgent && isTerminal(0) && isTerminal(1);
+        if (isAttended) return { json: null, text: await walkThrough(state) };
         const queue = await reviewQueue(state);
-        const items = queue.map(
-          ({ id, topic, title, detail }) => `${id}  ${styled("bold", topic)}: ${title}\n${indent(detail)}`,
-        );
-        const text = [...items, "Rule with `agentstate review approve ID` or `agentstate review reject ID`."].join(
-          "\n\n",
-        );
-        return { json: queue.map(view), text: queue.length > 0 ? text : "Nothing waits for you." };
+        const hint = "Rule with `agentstate review approve ID` or `agentstate review reject ID`.";
+        const text = queue.length > 0 ? [...queue.map(itemText), hint].join("\n\n") : "Nothing waits for you.";
+        return { json: queue.map(view), text };
       }),
     );
 
@@ -37,4 +75,26 @@ export function register(program: Command): void {
         }),
       );
   }
+
+  review
+    .command("accept <task>")
+    .description("Sign a task off yourself, whatever its verdict; it then shows as accepted")
+    .option("--why <text>", "your reason")
+    .action(
+      withState(async (state, id: string, { why }: { why?: string }) => {
+        const verdict = await overrule(state, id, "accepted", why);
+        return { json: verdict, text: `${verdict.task} is accepted: ${verdict.title}` };
+      }),
+    );
+
+  review
+    .command("fail <task>")
+    .description("Send a finished task back, even if it is verified")
+    .requiredOption("--why <text>", "what is wrong; the next session is told")
+    .action(
+      withState(async (state, id: string, { why }: { why: string }) => {
+        const verdict = await overrule(state, id, "fail", why);
+        return { json: verdict, text: `${verdict.task} is open again: ${verdict.title}` };
+      }),
+    );
 }

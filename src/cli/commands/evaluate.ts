@@ -1,0 +1,54 @@
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type EvaluateOptions, evaluate } from "../../evaluate/evaluate.ts";
+import { junitXml } from "../../evaluate/junit.ts";
+import { EXIT } from "../../system/errors.ts";
+import { replaceFile } from "../../system/files.ts";
+import { withState } from "../action.ts";
+import { isTerminal, styled, warn } from "../output.ts";
+import { evaluationText } from "../verdict-text.ts";
+
+const EXIT_CODES = { pass: EXIT.ok, nothing: EXIT.ok, fail: EXIT.refused, ungraded: EXIT.notGraded };
+
+const HELP = `
+With no ids, it grades every task that is done and not verified, and checks stale ones again. With no such task, it
+grades all that changed since the last evaluation. It exits 0 for a pass, 1 for a failure, 3 where it could not grade.`;
+
+function amount(value: string): number {
+  const dollars = Number(value.replace(/^\$/, ""));
+  if (!(dollars > 0 && Number.isFinite(dollars))) throw new InvalidArgumentError("It must be an amount above 0.");
+  return dollars;
+}
+
+/** Ctrl-C ends the running command, and still lets the tear-down run and the checkout be removed. */
+export function watching(): Pick<EvaluateOptions, "signal" | "onProgress"> {
+  const interrupt = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupt.abort());
+  return {
+    signal: interrupt.signal,
+    onProgress: isTerminal(2) ? (line) => warn(styled("dim", `… ${line}`)) : undefined,
+  };
+}
+
+export function register(program: Command): void {
+  program
+    .command("evaluate [ids...]")
+    .description("Grade finished work in a throwaway checkout, from a fresh context")
+    .option("--all", "check verified tasks again too")
+    .option("--evaluator <name>", "the client that judges prose criteria, or `none`")
+    .addOption(
+      new Option("--evaluator-command <command>", "judge with a program: prompt on stdin, JSON on stdout").conflicts(
+        "evaluator",
+      ),
+    )
+    .option("--max-usd <dollars>", "the most to spend (default: the setting evaluator-max-usd)", amount)
+    .option("--junit <file>", "also write the result as JUnit XML")
+    .addHelpText("after", HELP)
+    .action(
+      withState(async (state, ids: string[], { junit, ...options }: EvaluateOptions & { junit?: string }) => {
+        const result = await evaluate(state, { ...options, ...watching(), ids });
+        if (junit) replaceFile(resolve(junit), junitXml(result.verdicts));
+        return { json: result, text: () => evaluationText(result), exitCode: EXIT_CODES[result.result] };
+      }),
+    );
+}

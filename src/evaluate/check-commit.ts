@@ -1,0 +1,39 @@
+import { resolveRevision } from "../project/repository.ts";
+import { gradedCriteria } from "../records/frozen.ts";
+import { find } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
+import { usageError } from "../system/errors.ts";
+import { type Watching, Workbench } from "./checkout/workbench.ts";
+import { checksFor, gradeProjectCheck, gradeTaskCheck } from "./checks/grade-checks.ts";
+import { changesBetween, touchedPaths } from "./diff.ts";
+import { readRules } from "./rules.ts";
+import { findingsOf, resultOf } from "./verdicts.ts";
+
+/** Runs the checks of `tasks` on a commit, such as a merge about to land, and the project's against those on `base`. */
+export async function checkCommit(
+  state: State,
+  commit: string,
+  base: string,
+  { tasks = [], ...watching }: Watching & { tasks?: string[] } = {},
+): Promise<{ result: "pass" | "fail" | "ungraded"; findings: string[] }> {
+  const [head, code, baseTree] = await Promise.all(
+    [`${commit}^{commit}`, `${commit}^{tree}`, `${base}^{tree}`].map((name) =>
+      resolveRevision(state.project.root, name),
+    ),
+  );
+  if (!code || !baseTree) throw usageError(`${code ? base : commit} is not a commit of this project.`, "Give one.");
+  const rules = readRules(state);
+  const bench = new Workbench(state, rules, head, watching);
+  try {
+    const evaluation = { ...watching, state, rules, bench, code, head };
+    const grades = [];
+    for (const { kind, text } of tasks.flatMap((id) => gradedCriteria(state, find(state, taskKind, id))))
+      if (kind === "check") grades.push(await gradeTaskCheck(evaluation, text, true));
+    for (const command of checksFor(evaluation, touchedPaths(await changesBetween(state.project, baseTree, code))))
+      grades.push(await gradeProjectCheck(evaluation, command, baseTree, true));
+    return { result: resultOf(grades), findings: findingsOf(grades) };
+  } finally {
+    await bench.close();
+  }
+}

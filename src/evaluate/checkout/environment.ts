@@ -1,0 +1,62 @@
+// Keeps programs in the checkout from reaching back to the person's working tree.
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, join, sep } from "node:path";
+
+const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "CARGO_TARGET_DIR", "CLAUDE_PROJECT_DIR"];
+const VENVS = [".venv", "venv"];
+
+/** Python runs this at start-up, after an editable install has put the original tree on its path. */
+const REDIRECT_IMPORTS = `import os, sys
+
+def _moved(path, old=os.environ["AGENTSTATE_ORIGINAL"], new=os.environ["AGENTSTATE_CHECKOUT"]):
+    inside = (path + os.sep).startswith(old + os.sep) and "site-packages" not in path
+    return new + path[len(old):] if inside and not path.startswith(sys.base_prefix + os.sep + "lib") else path
+
+sys.path[:] = [_moved(path) for path in sys.path]
+for _name, _finder in list(sys.modules.items()):
+    if _name.startswith("__editable__"):
+        _finder.MAPPING.update({name: _moved(path) for name, path in _finder.MAPPING.items()})
+        _finder.NAMESPACES.update({name: [_moved(path) for path in paths] for name, paths in _finder.NAMESPACES.items()})
+`;
+
+export function checkoutEnvironment(original: string, checkout: string, scratch: string): NodeJS.ProcessEnv {
+  const moved = (name: string): string[] =>
+    (process.env[name]?.split(delimiter) ?? []).map((path) =>
+      (path + sep).startsWith(original + sep) ? checkout + path.slice(original.length) : path,
+    );
+  const python = join(scratch, "python");
+  mkdirSync(python, { recursive: true });
+  writeFileSync(join(python, "sitecustomize.py"), REDIRECT_IMPORTS);
+  const ofTheCaller = Object.keys(process.env).filter((name) => /^npm_(?:package|lifecycle|config_local)_/.test(name));
+  return {
+    ...Object.fromEntries(PATH_VARIABLES.map((name) => [name, moved(name).join(delimiter) || undefined])),
+    ...Object.fromEntries([...ofTheCaller, "INIT_CWD", "OLDPWD", "VIRTUAL_ENV"].map((name) => [name, undefined])),
+    PATH: [...VENVS.map((name) => join(checkout, name, "bin")), ...moved("PATH")].join(delimiter),
+    PWD: checkout,
+    PYTHONPATH: [python, ...moved("PYTHONPATH")].join(delimiter),
+    // Python trusts a cached module whose source has the same size and second, as two versions of a file can.
+    PYTHONDONTWRITEBYTECODE: "1",
+    POETRY_VIRTUALENVS_IN_PROJECT: "true",
+    UV_PROJECT_ENVIRONMENT: undefined,
+    // Test runners then neither watch for changes nor rewrite their snapshots.
+    CI: "true",
+    AGENTSTATE: "off",
+    AGENTSTATE_ORIGINAL: original,
+    AGENTSTATE_CHECKOUT: checkout,
+  };
+}
+
+/** A bare `pip install` would change the person's own Python. */
+export function withOwnVenv(commands: string[]): string[] {
+  const all = commands.join("\n");
+  return /\bpip3? install\b/.test(all) && !/venv|virtualenv/.test(all)
+    ? ["python3 -m venv .venv", ...commands]
+    : commands;
+}
+
+/** With no way to install, the person's virtual environment is used as it is. */
+export function borrowVenv(original: string, checkout: string): void {
+  for (const name of [...VENVS, "env"])
+    if (existsSync(join(original, name, "pyvenv.cfg")) && !existsSync(join(checkout, name)))
+      symlinkSync(join(original, name), join(checkout, name));
+}

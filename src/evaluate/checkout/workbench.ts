@@ -1,0 +1,220 @@
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { unapprovedCheck } from "../../records/foreign-checks.ts";
+import type { State } from "../../records/state.ts";
+import { gist } from "../../system/gist.ts";
+import { randomToken } from "../../system/ids.ts";
+import { type RunOptions, runShell } from "../../system/process.ts";
+import { plural } from "../../system/text.ts";
+import type { Rules } from "../rules.ts";
+import { Dependencies } from "./dependencies.ts";
+import { borrowVenv, checkoutEnvironment, withOwnVenv } from "./environment.ts";
+import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
+import { removeFolder, ThrowawayRepository } from "./repository.ts";
+import { claimSlot, type Slot } from "./slot.ts";
+
+export interface Watching {
+  signal?: AbortSignal;
+  /** Told of each command before it runs, and of each question to the evaluator. */
+  onProgress?: (line: string) => void;
+}
+
+export interface CheckRun {
+  command: string;
+  passed: boolean;
+  timedOut: boolean;
+  /** "exited 1", or "ran out of time after 15 minutes". */
+  ending: string;
+  output: string;
+  /** Holds its output, and whatever it left in $AGENTSTATE_EVIDENCE. */
+  folder: string;
+}
+
+export interface Occasion {
+  /** Why it runs, for the progress line. */
+  why?: string;
+  /** A run is remembered by its tree, command and attempt. */
+  attempt?: string;
+  /** Files to overwrite for this run alone. */
+  files?: Record<string, string>;
+}
+
+/** A command could not be given its chance, which says nothing about the work. */
+export class CannotRun extends Error {}
+
+const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
+
+/** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */
+export class Workbench {
+  readonly folder: string;
+  readonly evidence: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly scrub: Scrub;
+  private readonly slot: Slot;
+  private readonly repository: ThrowawayRepository;
+  private readonly dependencies: Dependencies;
+  private readonly runs = new Map<string, CheckRun>();
+  private readonly setUpFailures = new Map<string, CannotRun>();
+  private shown?: { tree: string; stage: "bare" | "prepared" | "used" };
+  private services?: { stop: AbortController; ended: Promise<unknown>[] };
+
+  constructor(
+    private readonly state: State,
+    private readonly rules: Rules,
+    private readonly head: string | undefined,
+    private readonly watching: Watching,
+  ) {
+    this.slot = claimSlot(state);
+    this.folder = join(this.slot.folder, "checkout");
+    removeFolder(this.folder);
+    this.repository = new ThrowawayRepository(state.project, this.folder);
+    this.dependencies = new Dependencies(this.repository, join(this.slot.folder, "kept"), rules.dependencyFolders);
+    this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
+    this.evidence = newEvidenceFolder(state);
+    this.scrub = scrubberFor(state.project.root, rules.checkFiles);
+  }
+
+  /** Exactly the files of the tree: nothing that a check or the evaluator wrote, and no ignored file. */
+  async show(tree: string, { again = false } = {}): Promise<void> {
+    if (this.shown?.tree === tree && this.shown.stage === "bare" && !again) return;
+    await this.leave();
+    await this.repository.show(tree, this.head);
+    this.shown = { tree, stage: "bare" };
+  }
+
+  /** The tree with its dependencies, after the set-up commands. */
+  async prepare(tree: string, checkFiles: string[]): Promise<void> {
+    await this.show(tree);
+    this.shown = { tree, stage: "prepared" };
+    await this.repository.commit(tree, this.head);
+    const { root } = this.state.project;
+    for (const path of checkFiles.filter((name) => existsSync(join(root, name))))
+      cpSync(join(root, path), join(this.folder, path), { recursive: true, dereference: true, force: false });
+    const install = withOwnVenv(this.rules.install(this.folder));
+    await this.dependencies.provide(install, async (command) =>
+      this.demand("Installing", command, await this.execute(command, "install")),
+    );
+    if (install.length === 0) borrowVenv(root, this.folder);
+    this.services = { stop: new AbortController(), ended: [] };
+    for (const command of this.rules.setUp) this.demand("Set-up", command, await this.startService(command));
+    // What these commands generated is the state that each check starts from.
+    if (install.length + this.rules.setUp.length > 0) await this.repository.git("add", "--update");
+  }
+
+  async run(tree: string, command: string, { why = "check", attempt, files = {} }: Occasion = {}): Promise<CheckRun> {
+    const key = JSON.stringify([tree, command, attempt]);
+    const earlier = this.runs.get(key);
+    if (earlier) return earlier;
+    this.refuseForeign(command);
+    await this.makeReady(tree);
+    for (const [path, text] of Object.entries(files)) writeFileSync(join(this.folder, path), text);
+    const left = join(this.slot.folder, "evidence");
+    removeFolder(left);
+    mkdirSync(left);
+    const result = await this.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: left } });
+    this.watching.signal?.throwIfAborted();
+    const run = { ...result, command, folder: join(this.evidence, `check-${this.runs.size + 1}`) };
+    collectEvidence(left, run.folder, this.scrub);
+    writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
+    this.runs.set(key, run);
+    return run;
+  }
+
+  private async makeReady(tree: string): Promise<void> {
+    const failure = this.setUpFailures.get(tree);
+    if (failure) throw failure;
+    try {
+      // One check may build for the next, but cannot rewrite its tests.
+      if (this.shown?.tree === tree && this.shown.stage === "used")
+        await this.repository.git("checkout-index", "--all", "--force", "--index");
+      else await this.prepare(tree, this.rules.checkFiles);
+    } catch (error) {
+      if (error instanceof CannotRun) this.setUpFailures.set(tree, error);
+      throw error;
+    }
+    this.shown = { tree, stage: "used" };
+  }
+
+  private refuseForeign(command: string): void {
+    const foreign = unapprovedCheck(this.state, command);
+    if (!foreign) return;
+    const state = foreign.ruling ? "was rejected" : "needs your approval";
+    throw new CannotRun(`\`${command}\` came by ${foreign.origin} and ${state} in \`agentstate review\`.`);
+  }
+
+  private demand(step: string, command: string, { passed, ending, output }: Outcome): void {
+    this.watching.signal?.throwIfAborted();
+    if (!passed) throw new CannotRun(`${step} failed: \`${command}\` ${ending}.\n${gist(output, 600)}`.trim());
+  }
+
+  private async execute(command: string, why: string, options: RunOptions = {}, script = command): Promise<Outcome> {
+    this.refuseForeign(command);
+    this.watching.onProgress?.(this.scrub(`${why}: ${command}`));
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const { code, timedOut } = await runShell(script, {
+      cwd: this.folder,
+      env: this.env,
+      timeoutMs: this.rules.checkMinutes * 60_000,
+      signal: this.watching.signal,
+      ...options,
+      onOutput(chunk, stream) {
+        size += chunk.length;
+        chunks.push(chunk);
+        while (size > MAX_OUTPUT_BYTES) size -= chunks.shift()?.length ?? size;
+        options.onOutput?.(chunk, stream);
+      },
+    });
+    const output = this.scrub(Buffer.concat(chunks).toString()).replaceAll(`${this.folder}/`, "");
+    const ending = timedOut ? `ran out of time after ${plural(this.rules.checkMinutes, "minute")}` : `exited ${code}`;
+    return { passed: code === 0 && !timedOut, timedOut, ending, output };
+  }
+
+  /** Once the command has succeeded its shell stays, and with it whatever was started in the background. */
+  private async startService(command: string): Promise<Outcome> {
+    const mark = `ready-${randomToken(12)}`;
+    const services = this.services as NonNullable<Workbench["services"]>;
+    const stop = (): void => services.stop.abort();
+    const timer = setTimeout(stop, this.rules.checkMinutes * 60_000);
+    this.watching.signal?.addEventListener("abort", stop);
+    try {
+      return await new Promise<Outcome>((resolve, reject) => {
+        const onOutput = (chunk: Buffer): void => {
+          if (chunk.includes(mark)) resolve({ passed: true, timedOut: false, ending: "", output: "" });
+        };
+        const script = `(\n${command}\n) || exit\necho ${mark}\nexec sleep 2147483`;
+        const options = { signal: services.stop.signal, timeoutMs: undefined, onOutput };
+        services.ended.push(this.execute(command, "set-up", options, script).then(resolve, reject));
+      });
+    } finally {
+      clearTimeout(timer);
+      this.watching.signal?.removeEventListener("abort", stop);
+    }
+  }
+
+  private async leave(): Promise<void> {
+    const { services } = this;
+    this.services = undefined;
+    if (services) {
+      // Tear-down runs after an interrupt too.
+      for (const command of this.rules.tearDown.filter((command) => !unapprovedCheck(this.state, command))) {
+        const { passed, ending } = await this.execute(command, "tear-down", { signal: undefined });
+        if (!passed) this.watching.onProgress?.(`tear-down ${ending}`);
+      }
+      services.stop.abort();
+      await Promise.all(services.ended);
+    }
+    await this.dependencies.putAway();
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.leave();
+    } finally {
+      for (const name of ["checkout", "evidence"]) removeFolder(join(this.slot.folder, name));
+      this.slot.release();
+    }
+  }
+}
+
+type Outcome = Omit<CheckRun, "command" | "folder">;

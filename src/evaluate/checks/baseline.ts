@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { digest } from "../../system/digest.ts";
+import { readCache, writeCache } from "../../system/files.ts";
+import type { Evaluation } from "../evaluation.ts";
+import { type RunSummary, summarise } from "./failures.ts";
+
+const RUNS_KEPT = 300;
+
+/** Beside the history: an agent that could write here could call any failure an old one. */
+const fileOf = ({ state }: Evaluation): string => join(state.history, "cache", "check-runs.json");
+
+const keyOf = ({ rules }: Evaluation, tree: string, command: string): string =>
+  digest(JSON.stringify([tree, command, rules.setUp, rules.checkFiles]));
+
+const remembered = (evaluation: Evaluation): [string, RunSummary][] => readCache(fileOf(evaluation)) ?? [];
+
+export function rememberRun(evaluation: Evaluation, tree: string, command: string, summary: RunSummary): void {
+  const key = keyOf(evaluation, tree, command);
+  const others = remembered(evaluation).filter(([other]) => other !== key);
+  writeCache(fileOf(evaluation), [...others.slice(-RUNS_KEPT), [key, summary]]);
+}
+
+export const rememberedRun = (evaluation: Evaluation, tree: string, command: string): RunSummary | undefined =>
+  evaluation.afresh ? undefined : new Map(remembered(evaluation)).get(keyOf(evaluation, tree, command));
+
+/** How the command fares on the starting code. A failure that names nothing is not kept, as it may be the machine's. */
+export async function baselineRun(evaluation: Evaluation, base: string, command: string): Promise<RunSummary> {
+  const known = rememberedRun(evaluation, base, command);
+  if (known) return known;
+  const summary = summarise(await evaluation.bench.run(base, command, { why: "on the starting code" }));
+  if (summary.failures) rememberRun(evaluation, base, command, summary);
+  return summary;
+}

@@ -1,0 +1,115 @@
+import { criterionKey } from "../../records/task.ts";
+import { gist } from "../../system/gist.ts";
+import { CannotRun, type CheckRun } from "../checkout/workbench.ts";
+import type { Evaluation, Grade } from "../evaluation.ts";
+import { baselineRun, rememberRun } from "./baseline.ts";
+import { beyond, type RunSummary, summarise } from "./failures.ts";
+import { picomatch } from "./picomatch.lib.ts";
+
+type Outcome = Pick<Grade, "result" | "reason" | "finding" | "notes" | "run">;
+
+const NAMES_SHOWN = 10;
+
+export function listed(names: string[]): string {
+  const distinct = [...new Set(names)];
+  const more = distinct.length > NAMES_SHOWN ? ` and ${distinct.length - NAMES_SHOWN} more` : "";
+  return distinct.slice(0, NAMES_SHOWN).join("; ") + more;
+}
+
+async function grade(kind: "check" | "project", command: string, decide: () => Promise<Outcome>): Promise<Grade> {
+  const key = `${kind === "project" ? "p" : ""}${criterionKey({ kind: "check", text: command })}`;
+  const outcome = await decide().catch((error): Outcome => {
+    if (error instanceof CannotRun) return { result: "ungraded", reason: error.message };
+    throw error;
+  });
+  return { key, kind, text: command, evidence: [], ...outcome };
+}
+
+const passed = (run: CheckRun): Outcome => ({ result: "pass", reason: "It exited 0.", run });
+
+const failed = (run: CheckRun, reason = `It ${run.ending}.`): Outcome => ({
+  result: "fail",
+  reason,
+  finding: `Make \`${run.command}\` pass. ${reason}\n${gist(run.output)}`.trim(),
+  run,
+});
+
+const flaked = (run: CheckRun, names: string[] = []): Outcome => ({
+  result: "pass",
+  reason: "What failed at first passed when it was run again.",
+  notes: [`Flaky: \`${run.command}\` failed once and not again${names.length > 0 ? `: ${listed(names)}` : "."}`],
+  run,
+});
+
+const runAgain = ({ bench, code }: Evaluation, command: string): Promise<CheckRun> =>
+  bench.run(code, command, { why: "once more", attempt: "retry" });
+
+async function runNow(evaluation: Evaluation, command: string): Promise<CheckRun> {
+  const run = await evaluation.bench.run(evaluation.code, command);
+  // This code is where the next task starts.
+  if (run.passed) rememberRun(evaluation, evaluation.code, command, summarise(run));
+  return run;
+}
+
+/** A task's own check must exit 0. `mayFlake` gives it the second try that the project's checks have. */
+export const gradeTaskCheck = (evaluation: Evaluation, command: string, mayFlake: boolean): Promise<Grade> =>
+  grade("check", command, async () => {
+    const run = await runNow(evaluation, command);
+    if (run.passed) return passed(run);
+    const again = mayFlake ? await runAgain(evaluation, command) : run;
+    return again.passed ? flaked(again, summarise(run).failures) : failed(again);
+  });
+
+/** The project's checks that concern the paths. */
+export function checksFor({ rules }: Evaluation, touched: string[]): string[] {
+  const concerns = (globs: string[]): boolean => {
+    const plain = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, ""));
+    const matches = picomatch([...plain, ...plain.map((glob) => `${glob}/**`)], { dot: true });
+    return touched.some((path) => matches(path));
+  };
+  return [...new Set(rules.checks.filter(({ paths }) => paths.length === 0 || concerns(paths)).map(({ run }) => run))];
+}
+
+/** Only failures that the starting code did not have count. `testsChanged` explains a smaller number of tests. */
+export const gradeProjectCheck = (
+  evaluation: Evaluation,
+  command: string,
+  base: string,
+  testsChanged: boolean,
+): Promise<Grade> =>
+  grade("project", command, async () => {
+    const run = await runNow(evaluation, command);
+    if (run.passed) return passed(run);
+    const before = await baselineRun(evaluation, base, command);
+    const incomparable = (last: CheckRun, why: string): Outcome => ({
+      result: "ungraded",
+      reason: `It ${last.ending}, and fails on the starting code too. ${why}\n${gist(last.output, 600)}`.trim(),
+      run: last,
+    });
+    /** Undefined where the run broke in a way that names nothing. */
+    const newIn = ({ passed, failures }: RunSummary): string[] | undefined => {
+      const lostItsTests = !passed && failures?.length === 0 && (before.passed || before.failures?.length !== 0);
+      return failures && before.failures && !lostItsTests ? beyond(failures, before.failures) : undefined;
+    };
+
+    const first = summarise(run);
+    const firstNew = newIn(first);
+    const last = firstNew?.length === 0 ? run : await runAgain(evaluation, command);
+    if (last.passed) return flaked(last, firstNew);
+    const second = summarise(last);
+    const lastNew = newIn(second);
+    if (!lastNew) {
+      const wasClean = before.failures?.length === 0;
+      return wasClean ? failed(last) : incomparable(last, "The output does not name the failures to compare.");
+    }
+    const repeated = firstNew ? beyond(lastNew, beyond(lastNew, firstNew)) : lastNew;
+    // A suite that was clean and has not passed once is not excused by failing differently each time.
+    const counted = before.passed ? lastNew : repeated;
+    const known = beyond(second.failures ?? [], lastNew);
+    const notes = known.length > 0 ? [`\`${command}\` had these failures before the work: ${listed(known)}`] : [];
+    if (counted.length > 0) return { ...failed(last, `New failures: ${listed(counted)}.`), notes };
+    if (!testsChanged && (second.passes ?? 0) + lastNew.length < (before.passes ?? 0))
+      return incomparable(last, "Fewer tests pass than did there, and none says why.");
+    const flakes = last === run ? [] : (flaked(last, [...(firstNew ?? []), ...lastNew]).notes ?? []);
+    return { result: "pass", reason: "It has no new failure.", notes: [...notes, ...flakes], run: last };
+  });

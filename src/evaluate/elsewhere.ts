@@ -1,0 +1,30 @@
+import { dirname, join } from "node:path";
+import { type Checkout, checkoutsAround } from "../project/repository.ts";
+import { uncommitted } from "../project/snapshot.ts";
+import { readIfPresent } from "../system/files.ts";
+import { tryGit } from "../system/git.ts";
+
+function checkoutNamed({ commonDir }: Checkout, worktree: string | undefined): Checkout | undefined {
+  const dotGit = worktree ? readIfPresent(join(commonDir, "worktrees", worktree, "gitdir"))?.trim() : commonDir;
+  const [checkout] = dotGit ? checkoutsAround(dirname(dotGit)) : [];
+  return checkout?.commonDir === commonDir && checkout.worktree === worktree ? checkout : undefined;
+}
+
+/** Whether work that was done at a commit, in a worktree, has not reached this checkout. Grading here would fail it. */
+export async function isElsewhere(
+  project: Checkout,
+  head: string | undefined,
+  commit: string | undefined,
+  worktree: string | undefined,
+): Promise<boolean> {
+  if (!commit) return false;
+  const other = worktree === project.worktree ? undefined : checkoutNamed(project, worktree);
+  if (other && (await uncommitted(other)).length > 0) return true;
+  if (commit === head) return false;
+  const cwd = project.root;
+  const { code } = await tryGit(["merge-base", "--is-ancestor", commit, head ?? commit], { cwd });
+  // Any code but 0 and 1 means that this clone lacks the commit.
+  if (code !== 1) return code !== 0;
+  // A commit that no branch holds was amended or rebased, and its work is here under another name.
+  return (await tryGit(["for-each-ref", "--count=1", "--contains", commit, "refs/heads"], { cwd })).stdout.length > 0;
+}

@@ -1,0 +1,137 @@
+// All that can be known about a job without asking a model.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Snapshot } from "../project/snapshot.ts";
+import { foreignChecks } from "../records/foreign-checks.ts";
+import { criterionKey } from "../records/task.ts";
+import { nulSeparated, tryGit } from "../system/git.ts";
+import { checksum } from "../system/ids.ts";
+import { CannotRun } from "./checkout/workbench.ts";
+import { baselineRun, rememberedRun } from "./checks/baseline.ts";
+import { checksFor, gradeProjectCheck, gradeTaskCheck, listed } from "./checks/grade-checks.ts";
+import { whatBroke } from "./checks/regression.ts";
+import { changesBetween, touchedPaths } from "./diff.ts";
+import type { Evaluation, Grade } from "./evaluation.ts";
+import type { Job } from "./jobs.ts";
+import { findTampering } from "./tampering/find.ts";
+
+export interface Facts {
+  checks: Grade[];
+  /** Changes to tests and checks, for the evaluator to justify. */
+  tampering: Grade[];
+  /** What only a person can settle. */
+  doubts: Grade[];
+  touched: string[];
+  notes: string[];
+}
+
+/** Uncommitted work that the checkout lacks. */
+export interface LeftOut {
+  /** The checkout has an older version of these. */
+  edited: string[];
+  added: string[];
+}
+
+export async function leftOutOf({ state }: Evaluation, { tree, skipped }: Snapshot): Promise<LeftOut> {
+  const cwd = state.project.root;
+  const paths = skipped.map(({ path }) => path);
+  const lines = async (args: string[]): Promise<string[]> => nulSeparated(String((await tryGit(args, { cwd })).stdout));
+  const edited = paths.length > 0 ? await lines(["ls-tree", "-z", "--name-only", tree, "--", ...paths]) : [];
+  const status = existsSync(join(cwd, ".gitmodules")) ? await lines(["status", "--porcelain=v2", "-z", "-uno"]) : [];
+  const submodules = status.flatMap((line) => line.match(/^1 \S+ S.M. (?:\S+ ){5}(.+)/s)?.[1] ?? []);
+  const described = (some: typeof skipped): string[] => some.map(({ path, reason }) => `${path} (${reason})`);
+  return {
+    edited: [
+      ...described(skipped.filter(({ path }) => edited.includes(path) && !/(?:^|\/)\.env[^/]*$/.test(path))),
+      ...submodules.map((path) => `${path} (a submodule with uncommitted changes)`),
+    ],
+    added: described(skipped.filter(({ path }) => !edited.includes(path))),
+  };
+}
+
+const doubt = (text: string, reason: string): Grade => ({
+  ...{ key: checksum(text), kind: "prose", text },
+  ...{ result: "waiting", reason, evidence: [] },
+});
+
+const commandsOf = ({ criteria }: Job): string[] =>
+  criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
+
+/** A re-check leaves out the checks that a person accepted the task in spite of. */
+export const ownChecks = (job: Job): string[] =>
+  commandsOf(job).filter(
+    (text) =>
+      !job.previous ||
+      job.previous.criteria.some(
+        ({ key, result }) => result === "pass" && key === criterionKey({ kind: "check", text }),
+      ),
+  );
+
+export async function gatherFacts(evaluation: Evaluation, job: Job, evaluatorCommand?: string): Promise<Facts> {
+  const { state, code, rules } = evaluation;
+  const { base, previous } = job;
+  const isProjects = (command: string): boolean => rules.checks.some(({ run }) => run === command);
+  const own: Grade[] = [];
+  for (const command of ownChecks(job))
+    own.push(await gradeTaskCheck(evaluation, command, previous !== undefined || isProjects(command)));
+  const origins = foreignChecks(state)
+    .filter(
+      ({ command, ruling }) => ruling === "approved" && (commandsOf(job).includes(command) || isProjects(command)),
+    )
+    .map(({ command, origin }) => `\`${command}\` came by ${origin}, and was approved on this machine.`);
+  const facts: Facts = { checks: own, tampering: [], doubts: [], touched: previous?.files ?? [], notes: origins };
+
+  if (previous) {
+    for (const grade of own.filter(({ result }) => result === "fail")) {
+      const cause = await whatBroke(evaluation, grade.text, previous.commit);
+      grade.finding = `Regression since ${previous.id}. ${cause} ${grade.finding}`;
+      grade.reason += ` ${cause}`;
+    }
+    return facts;
+  }
+  if (!base) {
+    const reason = "This clone does not have the code that the work began from. Fetch it, and evaluate again.";
+    return { ...facts, doubts: [doubt("No test or check was weakened.", reason)] };
+  }
+
+  const changes = await changesBetween(state.project, base, code);
+  facts.touched = touchedPaths(changes);
+  const ofProject = checksFor(evaluation, facts.touched);
+  const commands = [...new Set([...commandsOf(job), ...ofProject])];
+  facts.tampering = await findTampering(evaluation, base, changes, commands);
+  for (const command of ofProject.filter((command) => !commandsOf(job).includes(command)))
+    facts.checks.push(await gradeProjectCheck(evaluation, command, base, facts.tampering.length > 0));
+
+  const words = evaluatorCommand?.split(/[\s"'=;&|<>()]+/).map((word) => word.replace(/^\.\//, "")) ?? [];
+  const ownProgram = changes.filter(({ path, before }) => before && words.includes(path)).map(({ path }) => path);
+  if (ownProgram.length > 0)
+    facts.doubts.push(doubt("The evaluator is the person's.", `The work changed it: ${listed(ownProgram)}.`));
+  return facts;
+}
+
+export const doubtsAbout = ({ edited }: LeftOut): Grade[] =>
+  edited.length > 0
+    ? [
+        doubt(
+          "What was graded is the code as it stands.",
+          `Commit these, which snapshots leave out: ${listed(edited)}.`,
+        ),
+      ]
+    : [];
+
+/** A check that passed before the work shows nothing about the work. */
+export async function alreadyPassing(evaluation: Evaluation, { base, task }: Job, checks: Grade[]): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { text } of checks.filter(({ kind }) => kind === "check")) {
+    if (!base) break;
+    // A whole suite is too slow to run twice for a note, and what must be done once is not run for one at all.
+    const mayRun = !task?.once && !evaluation.rules.checks.some(({ run }) => run === text);
+    const before = await (mayRun
+      ? baselineRun(evaluation, base, text).catch((error) => {
+          if (!(error instanceof CannotRun)) throw error;
+        })
+      : rememberedRun(evaluation, base, text));
+    if (before?.passed) notes.push(`\`${text}\` already passed before the work began, so it does not show the work.`);
+  }
+  return notes;
+}

@@ -1,0 +1,117 @@
+// Decides what an evaluation grades, and against which code.
+import { bodyText } from "../markdown/document.ts";
+import { resolveRevision } from "../project/repository.ts";
+import type { Snapshot } from "../project/snapshot.ts";
+import { currentRound } from "../records/freeze.ts";
+import { gradedCriteria, newestFrozen } from "../records/frozen.ts";
+import { find, readDoc } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { ACCEPTANCE, type Criterion, type Task, taskKind } from "../records/task.ts";
+import { byUrgency, type TaskGraph, taskGraph } from "../records/task-graph.ts";
+import { isPassed, readVerdict, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
+import { historyGit } from "../store/history.ts";
+import { UserError } from "../system/errors.ts";
+import { git } from "../system/git.ts";
+import { isElsewhere } from "./elsewhere.ts";
+
+/** One verdict to reach: on a task, or on all that changed. */
+export interface Job {
+  task?: Task;
+  title: string;
+  /** What the evaluator is told about the work, besides the criteria. */
+  context: string;
+  criteria: Criterion[];
+  /** The sequence of the task's newest frozen record. */
+  frozen: number;
+  /** The tree that the work began from. Undefined where this clone does not have it. */
+  base?: string;
+  /** The passing verdict that is being checked again. */
+  previous?: VerdictDetail;
+  /** Whether that verdict's prose criteria are judged again, and not only its checks. */
+  rejudges?: boolean;
+}
+
+export interface Selection {
+  /** Tasks that are marked done. By default, all that are not verified, and those that are stale. */
+  ids?: string[];
+  /** Checks verified tasks again, stale or not. */
+  all?: boolean;
+}
+
+export async function taskJobs(
+  state: State,
+  snapshot: Snapshot,
+  { ids = [], all }: Selection,
+): Promise<{ jobs: Job[]; notices: string[] }> {
+  const graph = taskGraph(state);
+  const named = [...new Set(ids.map((id) => doneTask(state, id)))];
+  const isThorough = all || named.length > 0;
+  const jobs: Job[] = [];
+  const notices: string[] = [];
+  const whereabouts = new Map<string, boolean>();
+  for (const task of named.length > 0 ? named : graph.tasks.filter(({ stored }) => stored === "done").sort(byUrgency)) {
+    const verdict = graph.standingVerdict(task);
+    const passed = verdict && isPassed(verdict) ? verdict : undefined;
+    const isStale = passed !== undefined && passed.code !== snapshot.tree && graph.isStale(task);
+    if (passed && !isStale && !isThorough) continue;
+    if (named.length === 0) {
+      if (cameFinished(state, graph, task)) continue;
+      const { commit, worktree } = passed ?? newestFrozen(state, task.id) ?? {};
+      const place = `${commit} ${worktree}`;
+      if (!whereabouts.has(place))
+        whereabouts.set(place, await isElsewhere(state.project, snapshot.head, commit, worktree));
+      if (whereabouts.get(place)) {
+        notices.push(`${task.id} was done on another branch or checkout. Evaluate it there, or name it here.`);
+        continue;
+      }
+    }
+    const previous = passed && readVerdict(state, passed);
+    jobs.push({
+      task,
+      title: task.title,
+      context: `${task.title}\n\n${bodyText(readDoc(state, task.path), ...ACCEPTANCE)}`,
+      criteria: gradedCriteria(state, task),
+      frozen: newestFrozen(state, task.id)?.sequence ?? 0,
+      base: passed ? undefined : await startingCode(state, task),
+      previous,
+      rejudges: isStale && all,
+    });
+  }
+  return { jobs, notices };
+}
+
+function doneTask(state: State, id: string): Task {
+  const task = find(state, taskKind, id);
+  if (task.stored === "done") return task;
+  throw new UserError("not-done", `${task.id} is ${task.stored}.`, `Run \`agentstate task done ${task.id}\` first.`);
+}
+
+const cameFinished = (state: State, graph: TaskGraph, task: Task): boolean =>
+  Boolean(task.imported) && !task.changed && !newestFrozen(state, task.id) && !graph.newestVerdict(task);
+
+/** The tree of the first of these that this clone has. */
+export async function firstTree({ project }: State, candidates: (string | undefined)[]): Promise<string | undefined> {
+  for (const candidate of candidates) {
+    const tree = candidate?.match(/^[0-9a-f]+$/) && (await resolveRevision(project.root, `${candidate}^{tree}`));
+    if (tree) return tree;
+  }
+  return undefined;
+}
+
+/** The project's commit at the oldest of the state's commits that `git log` gives for these arguments. */
+export async function projectCommitOf(state: State, args: string[]): Promise<string | undefined> {
+  const log = await historyGit(state, ["log", "--format=%(trailers:key=Project-Commit,valueonly)", ...args]);
+  return log.match(/\w+/g)?.at(-1);
+}
+
+export const emptyTree = ({ project }: State): Promise<string> => git(["mktree"], { cwd: project.root, input: "" });
+
+/** The code when the task was first started since it last passed; failing that, when it passed or was added. */
+async function startingCode(state: State, task: Task): Promise<string | undefined> {
+  const start = currentRound(state, task.id).find(({ code }) => code);
+  const passed = verdictsOf(state, task.id).findLast(isPassed);
+  const known = await firstTree(state, [start?.code, start?.commit, passed?.code, passed?.commit]);
+  if (known) return known;
+  const added = await projectCommitOf(state, ["-1", "--diff-filter=A", "--", `:(literal)${task.path}`]);
+  return added ? firstTree(state, [added]) : emptyTree(state);
+}

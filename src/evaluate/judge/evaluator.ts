@@ -1,0 +1,81 @@
+import { runHeadless, type SessionResult } from "../../agents/headless.ts";
+import { adapterNamed, installedAdapters } from "../../agents/registry.ts";
+import { unapprovedCheck } from "../../records/foreign-checks.ts";
+import type { State } from "../../records/state.ts";
+import { requireText, UserError } from "../../system/errors.ts";
+import { findProgram } from "../../system/files.ts";
+import { gist } from "../../system/gist.ts";
+import { runShell } from "../../system/process.ts";
+import type { Rules } from "../rules.ts";
+import { ANSWER_SCHEMA, jsonIn } from "./answer.ts";
+
+export interface Question {
+  cwd: string;
+  instructions: string;
+  prompt: string;
+  maxUsd: number;
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+}
+
+export type Evaluator =
+  | { name: string; command?: string; ask(question: Question): Promise<SessionResult> }
+  | { name: "none"; command?: undefined; ask?: undefined; whyNot: string };
+
+export interface EvaluatorChoice {
+  /** A client's name, or "none". */
+  evaluator?: string;
+  evaluatorCommand?: string;
+}
+
+const none = (whyNot: string): Evaluator => ({ name: "none", whyNot });
+
+export function chooseEvaluator(state: State, { evaluator: rules }: Rules, choice: EvaluatorChoice): Evaluator {
+  const timeoutMs = rules.minutes * 60_000;
+  if (choice.evaluatorCommand !== undefined && choice.evaluatorCommand !== rules.command) {
+    if (state.byAgent)
+      throw new UserError(
+        "person-only",
+        "An agent cannot choose the program that grades its work.",
+        "Run `agentstate evaluate` without --evaluator-command.",
+      );
+    return commandEvaluator(requireText(choice.evaluatorCommand, "The evaluator's command"), timeoutMs);
+  }
+  if (rules.command && (choice.evaluatorCommand || !choice.evaluator)) {
+    const foreign = unapprovedCheck(state, rules.command);
+    if (!foreign) return commandEvaluator(rules.command, timeoutMs);
+    return none(`The evaluator's command came by ${foreign.origin}, and needs approval in \`agentstate review\`.`);
+  }
+  const name = choice.evaluator ?? rules.name;
+  if (name?.toLowerCase() === "none") return none("No evaluator was asked for.");
+  const adapter = name ? adapterNamed(name) : installedAdapters().find(({ headless }) => headless);
+  if (!adapter) return none("No agent is installed to judge it.");
+  if (!findProgram(adapter.program)) return none(`${adapter.name} is not installed.`);
+  const { model, canRun } = rules;
+  return {
+    name: [adapter.id, model].filter(Boolean).join(" "),
+    ask: (question) =>
+      runHeadless(adapter, { ...question, role: "reader", schema: ANSWER_SCHEMA, model, timeoutMs, canRun }),
+  };
+}
+
+const commandEvaluator = (command: string, timeoutMs: number): Evaluator => ({
+  name: command,
+  command,
+  async ask({ cwd, instructions, prompt, maxUsd, env, signal }) {
+    const { code, stdout, stderr, timedOut } = await runShell(command, {
+      ...{ cwd, signal, timeoutMs, input: `${instructions}\n\n${prompt}` },
+      env: { ...env, AGENTSTATE: "off", AGENTSTATE_MAX_USD: String(maxUsd) },
+    });
+    const answer = jsonIn(stdout.toString());
+    const cost = Number((answer as { costUsd?: unknown } | undefined)?.costUsd);
+    const ending = timedOut ? "ran out of time" : `exited ${code}`;
+    return {
+      outcome: timedOut ? "timed-out" : code === 0 ? "finished" : "failed",
+      text: code === 0 && !timedOut ? "" : `Its command ${ending}. ${gist(stderr, 400)}`.trim(),
+      answer,
+      costUsd: Number.isFinite(cost) ? Math.max(cost, 0) : 0,
+      denials: [],
+    };
+  },
+});

@@ -1,0 +1,55 @@
+import { heldAs } from "../records/freeze.ts";
+import { newestFrozen } from "../records/frozen.ts";
+import { list } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
+import { create, type Transaction } from "../records/transaction.ts";
+import { type Verdict, type VerdictDraft, verdictDocument, verdictKind } from "../records/verdict.ts";
+import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { clip, oneLine } from "../system/text.ts";
+import { setStatus } from "../tasks/lifecycle.ts";
+import type { Grade } from "./evaluation.ts";
+
+/** The `evaluator` of a verdict that a person gave in `review`. */
+export const PERSON = "a person";
+
+/** The reason of a criterion that a failed check made it pointless to ask about. */
+export const NOT_ASKED = "The evaluator was not asked, because the checks did not all pass.";
+
+export function resultOf(grades: Grade[]): "pass" | "fail" | "ungraded" {
+  if (grades.some(({ result }) => result === "fail")) return "fail";
+  return grades.every(({ result }) => result === "pass") ? "pass" : "ungraded";
+}
+
+/** The next steps: what failed or, where nothing did, what stood in the way of a grade. */
+export function findingsOf(grades: Grade[]): string[] {
+  const failed = grades.filter(({ result }) => result === "fail");
+  const stepFor = ({ kind, text, reason, finding }: Grade): string =>
+    finding ?? `${kind === "tampering" ? "Undo or justify" : "Not met"}: ${clip(oneLine(text), 200)} ${reason}`;
+  const obstacles = grades.filter(({ result, reason }) => result === "ungraded" && reason !== NOT_ASKED);
+  return [...new Set(failed.length > 0 ? failed.map(stepFor) : obstacles.map(({ reason }) => reason))];
+}
+
+/** Adds verdicts. A failure reopens its task, unless the task moved on meanwhile or must not be done twice. */
+export function putVerdicts(tx: Transaction, drafts: VerdictDraft[], { reopensOnce = false } = {}): Verdict[] {
+  const newest = list(tx, verdictKind).reduce((most, { sequence }) => Math.max(most, sequence), 0);
+  const tasks = new Map(list(tx, taskKind).map((task) => [task.id, task]));
+  return drafts.map((draft, index) => {
+    const task = tasks.get(draft.task ?? "");
+    const isAsGraded = task?.stored === "done" && (newestFrozen(tx, task.id)?.sequence ?? 0) === draft.frozen;
+    if (isAsGraded && draft.result === "fail" && (reopensOnce || !task.once)) setStatus(tx, task, "todo");
+    return create(tx, verdictKind, verdictDocument(draft, newest + index + 1));
+  });
+}
+
+/** Keeps git from collecting the trees that later evaluations compare with. */
+export async function holdTrees({ project }: State, drafts: VerdictDraft[]): Promise<void> {
+  const lines = drafts.flatMap(({ task, code, base }) => {
+    const id = task ?? `changes-${project.worktree ?? ""}`;
+    const held = { graded: code, start: task ? undefined : base };
+    return (["graded", "start"] as const).flatMap((role) =>
+      held[role] ? `update refs/agentstate/${heldAs(role, id)} ${held[role]}\n` : [],
+    );
+  });
+  await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd: project.root, input: lines.join("") });
+}
