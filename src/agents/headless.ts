@@ -56,6 +56,8 @@ export interface Headless {
   ): { args: string[]; input?: string } & Pick<RunOptions, "env" | "cwd">;
   /** Reads the outcome from the client's structured output, never from the agent's words. */
   result(output: RunResult): SessionResult;
+  /** Without this, `costUsd` is always 0, and no budget can hold. */
+  reportsCost?: true;
   /** How to ask the client about its login without calling a model. `read` gives nothing where it cannot tell. */
   login?: { args: string[]; read(output: RunResult): Login | undefined };
 }

@@ -61,6 +61,12 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function dollars(value: string): number {
+  const amount = Number(value.match(/^\$?(\d{1,7}(?:\.\d+)?|\.\d+)$/)?.[1]);
+  if (!(amount > 0)) throw new InvalidArgumentError("It must be an amount in dollars above 0, such as 50.");
+  return amount;
+}
+
 export function readStdin(): string {
   try {
     return decodeText(readFileSync(0)).replace(/^\ufeff/, "");

@@ -68,6 +68,7 @@ function whereItRuns({ pid, attended, transcript, subagent }: AgentEvent, before
     ...(pid && pid !== before?.pid && { pid, pidStarted: processInfo(pid)?.started, pidSpace: pidSpace() }),
     ...(transcript && !subagent && { transcript }),
     attended: attended ?? before?.attended,
+    run: process.env.AGENTSTATE_RUN,
     tmux: TMUX && TMUX_PANE ? { socket: TMUX.replace(/,\d+,-?\d+$/, ""), pane: TMUX_PANE } : undefined,
   };
 }

@@ -31,6 +31,8 @@ export interface LiveSession {
   /** Rises whenever its context is compacted or cleared. */
   compactions?: number;
   attended?: boolean;
+  /** The id of the run whose worker it is. */
+  run?: string;
   pid?: number;
   pidStarted?: number;
   pidSpace?: string;

@@ -49,6 +49,8 @@ export interface WorkerStatus {
   folder: string;
   phase: "idle" | "preparing" | "working" | "evaluating" | "waiting" | "stopped";
   task?: { id: string; title: string };
+  /** It has been asked to stop after a handoff. */
+  stopping?: boolean;
 }
 
 /** What a run publishes while it goes. It is kept beside the history, out of a sandboxed worker's reach. */

@@ -53,6 +53,7 @@ function readLogin({ stdout }: RunResult): Login | undefined {
 }
 
 export const headless: Headless = {
+  reportsCost: true,
   login: { args: ["auth", "status"], read: readLogin },
   command: (request) => ({
     args: [

@@ -30,6 +30,7 @@ const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): Node
 });
 
 export const headless: Headless = {
+  reportsCost: true,
   command: (request) => ({
     args: [
       // Without `--dir` it believes PWD, which is this process's folder.
