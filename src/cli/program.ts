@@ -27,6 +27,8 @@ const GROUPS: CommandGroup[] = [
   { names: ["note"], load: () => import("./commands/note.ts") },
   { names: ["search"], load: () => import("./commands/search.ts") },
   { names: ["show", "exec", "artifact"], load: () => import("./commands/artifact.ts") },
+  { names: ["reflect"], load: () => import("./commands/reflect.ts") },
+  { names: ["mcp"], load: () => import("./commands/mcp.ts") },
 
   { names: ["evaluate"], load: () => import("./commands/evaluate.ts") },
 

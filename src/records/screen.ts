@@ -77,7 +77,9 @@ function screenNote(doc: Doc, rulings: Rulings): Screened {
   if (!reason) return { doc, withheld };
   const text = `${doc.title}\n\n${doc.body.trim()}`;
   const inFields = withheld.map((passage) => passage.text).filter((passage) => !text.includes(passage));
-  const whole = [text, ...inFields].join("\n\n");
+  // What it cites and replaces is part of what the person approves.
+  const claims = ["sources", "supersedes"].flatMap((key) => (doc.fields[key] ? `${key}: ${doc.fields[key]}` : []));
+  const whole = [text, ...inFields, ...claims].join("\n\n");
   const subject = subjectOf(whole);
   if (rulings(subject) === "approved") return { doc, withheld: [] };
   const title = markerFor(rulings(subject));

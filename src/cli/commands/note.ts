@@ -62,11 +62,13 @@ export function register(program: Command): void {
 
   note
     .command("forget <id>")
-    .description("Remove a note")
+    .description("Remove a note; it stays in the history")
+    .option("--purge", "also erase it from the history, if that has not been pushed; this cannot be undone")
     .action(
-      withState(async (state, id: string) => {
-        const forgotten = await forgetNote(state, id);
-        return { json: { id: forgotten.id }, text: `Forgot ${forgotten.id}.` };
+      withState(async (state, typed: string, { purge = false }: { purge?: boolean }) => {
+        const forget = purge ? (await import("../../memory/purge.ts")).purgeNote : forgetNote;
+        const { id } = await forget(state, typed);
+        return { json: { id, purged: purge }, text: `Forgot ${id}${purge ? ", and erased it from the history" : ""}.` };
       }),
     );
 }
