@@ -14,9 +14,10 @@ const COLOURS = {
   dropped: "dim",
 } as const satisfies Record<Status, string>;
 
-export function taskLine({ id, status, priority, title, seat, assignee, why, ready }: TaskView): string {
-  const note =
-    status === "doing"
+export function taskLine({ id, status, stale, priority, title, seat, assignee, why, ready }: TaskView): string {
+  const note = stale
+    ? "stale"
+    : status === "doing"
       ? seat && `${seat}${ready ? ", gone silent" : ""}`
       : (why ?? (status === "todo" && assignee && `for ${assignee}`));
   return `${id}  ${styled(COLOURS[status], status.padEnd(8))}  P${priority}  ${title}${note ? styled("dim", ` (${note})`) : ""}`;

@@ -55,7 +55,7 @@ export function evaluationText({ result, verdicts, notices, costUsd, evidence }:
   const count = (...results: string[]): number => verdicts.filter((verdict) => results.includes(verdict.result)).length;
   const tally = `${count("pass", "accepted")} passed, ${count("fail")} failed, ${count("ungraded")} not graded, for ${dollars(costUsd)}.`;
   return [
-    result === "nothing" && "Nothing to evaluate: no task waits, and nothing changed since the last evaluation.",
+    result === "nothing" && "Nothing to evaluate.",
     ...verdicts.map(verdictText),
     ...notices,
     verdicts.length > 1 && tally,

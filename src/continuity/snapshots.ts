@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { currentBranch } from "../project/repository.ts";
-import { type Snapshot, takeSnapshot, withIndexCopy } from "../project/snapshot.ts";
+import { type Snapshot, withIndexCopy } from "../project/snapshot.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
-import { snapshotDays, snapshotMaxFileMb, snapshotsKept } from "../records/settings/snapshots.ts";
+import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
+import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { UserError } from "../system/errors.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
@@ -22,7 +23,7 @@ const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString(
 export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
   const [snapshot, listing] = await Promise.all([
-    takeSnapshot(state.project, { maxFileBytes: settingOrFallback(state, snapshotMaxFileMb) * 2 ** 20 }),
+    snapshotOf(state),
     git(["for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname)", ROOT], { cwd }),
   ]);
   const kept = listing.split("\n").flatMap((line) => {

@@ -58,7 +58,10 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
     notices.push(
       `Changes to ${rules.unapproved.join(", ")} do not count until you approve them in \`agentstate review\`.`,
     );
-  if (jobs.length === 0) return { result: "nothing", verdicts: [], costUsd: 0, notices };
+  if (jobs.length === 0) {
+    notices.push("No task waits here, and nothing changed since the last evaluation.");
+    return { result: "nothing", verdicts: [], costUsd: 0, notices };
+  }
 
   const { signal, onProgress } = options;
   const bench = new Workbench(state, rules, head, { signal, onProgress });
@@ -80,9 +83,12 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
     await bench.close();
     verdicts.push(...(await record(state, drafts)));
   }
-  const isWhole = verdicts.length > 0 && !signal?.aborted && verdicts.every(isPassed);
+  if (bench.chores.size > 0) notices.push(`Around the checks it ran: ${[...bench.chores].join("; ")}`);
+  notices.push(...bench.warnings);
+  const isWhole = !signal?.aborted && verdicts.every(isPassed);
+  const best = verdicts.length > 0 ? "pass" : "nothing";
   return {
-    result: verdicts.some(({ result }) => result === "fail") ? "fail" : isWhole ? "pass" : "ungraded",
+    result: verdicts.some(({ result }) => result === "fail") ? "fail" : isWhole ? best : "ungraded",
     verdicts,
     costUsd: judge.spentUsd,
     halted: judge.halted && redactDeep(judge.halted),
@@ -134,9 +140,9 @@ async function record(state: State, drafts: VerdictDraft[]): Promise<VerdictDeta
     const stands = last?.frozen === draft.frozen && (draft.task !== undefined || last.worktree === draft.worktree);
     if (!last || !stands) return true;
     // A pass that has not aged needs no successor.
-    if (draft.task && isPassed(draft) && isPassed(last) && last.content === draft.content) return false;
+    if (!draft.base && isPassed(draft) && isPassed(last) && last.content === draft.content) return false;
     // A re-check that could not be made takes nothing away.
-    if (draft.task && draft.result === "ungraded" && isPassed(last)) return false;
+    if (!draft.base && draft.result === "ungraded" && isPassed(last)) return false;
     const marks = (verdict: Pick<VerdictDetail, "criteria">): string =>
       String(verdict.criteria.map(({ key, result }) => key + result).sort());
     const isSame =

@@ -19,6 +19,8 @@ export interface Snapshot {
 
 export interface SnapshotOptions {
   maxFileBytes: number;
+  /** Files and folders that the person keeps private, even if git stops ignoring them. */
+  privatePaths?: string[];
 }
 
 const SECRET_FILE =
@@ -74,12 +76,17 @@ export async function takeSnapshot(project: Checkout, options: SnapshotOptions):
   };
 }
 
-async function reasonToSkip(cwd: string, path: string, { maxFileBytes }: SnapshotOptions): Promise<string | undefined> {
+async function reasonToSkip(
+  cwd: string,
+  path: string,
+  { maxFileBytes, privatePaths = [] }: SnapshotOptions,
+): Promise<string | undefined> {
   if (path.endsWith("/")) return "a repository of its own";
   const file = join(cwd, path);
   const stats = ifPresent(() => lstatSync(file));
   if (!stats?.isFile()) return undefined;
-  if (SECRET_FILE.test(path)) return "may hold secrets";
+  if (SECRET_FILE.test(path) || privatePaths.some((name) => `${path}/`.startsWith(`${name}/`)))
+    return "may hold secrets";
   if (stats.size > maxFileBytes) return "too large";
   let credentials: string[];
   try {

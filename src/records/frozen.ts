@@ -23,6 +23,8 @@ export interface FrozenSummary {
   worktree?: string;
   /** A drop or a deletion that no person is known to have made. */
   disputed?: true;
+  /** Of the settings that it holds. */
+  fingerprint?: string;
   created: string;
 }
 
@@ -43,6 +45,7 @@ export const frozenKind: Kind<FrozenSummary> = {
     commit: objectField(doc, "commit"),
     worktree: textField(doc, "worktree"),
     disputed: flagField(doc, "disputed") || undefined,
+    fingerprint: textField(doc, "fingerprint"),
     created: textField(doc, "created") ?? "",
   }),
 };

@@ -1,6 +1,7 @@
 // The settings and the prompt that decide a grade. Once frozen, only added checks count without the person's approval.
 import { sectionItems } from "../markdown/document.ts";
 import { writeMapping } from "../markdown/yaml.ts";
+import { checksum } from "../system/ids.ts";
 import { printable } from "../system/text.ts";
 import { frozenKind, frozenRecords } from "./frozen.ts";
 import { promptPath } from "./prompts.ts";
@@ -54,7 +55,9 @@ export function frozenRules(state: State): GradingRules | undefined {
 /** The frozen rules, with any checks that have been added since. */
 export function rulesInForce(state: State): GradingRules {
   const stated = statedRules(state);
-  const frozen = frozenRules(state) ?? stated;
+  // Usually nothing has changed, and `status` need not load the parser to see that.
+  const isUnchanged = frozenRecords(state, undefined).at(-1)?.fingerprint === fingerprintOf(stated);
+  const frozen = isUnchanged ? stated : (frozenRules(state) ?? stated);
   const checks = [...settingIn(frozen, projectChecks), ...settingIn(stated, projectChecks)];
   // A check that runs everywhere covers the same one limited to some paths.
   const widest = checks.filter(
@@ -70,6 +73,9 @@ function comparable(rules: GradingRules, setting: Setting): string {
   return String([...new Set(settingIn(rules, projectChecks).map((check) => JSON.stringify(check)))].sort());
 }
 
+const fingerprintOf = (rules: GradingRules): string =>
+  checksum(JSON.stringify([GUARDED_SETTINGS.map((setting) => comparable(rules, setting)), rules.prompt || ""]));
+
 /** The keys of the settings that differ, and "prompt" if that does. */
 export const differences = (a: GradingRules, b: GradingRules): string[] => [
   ...GUARDED_SETTINGS.filter((setting) => comparable(a, setting) !== comparable(b, setting)).map(({ key }) => key),
@@ -77,10 +83,10 @@ export const differences = (a: GradingRules, b: GradingRules): string[] => [
 ];
 
 export function freezeRules(tx: Transaction, rules: GradingRules): void {
-  const frozen = frozenRules(tx);
-  if (frozen && differences(frozen, rules).length === 0) return;
+  const [earlier, fingerprint] = [frozenRecords(tx, undefined), fingerprintOf(rules)];
+  if (earlier.at(-1)?.fingerprint === fingerprint) return;
   create(tx, frozenKind, {
-    fields: { sequence: nextSequence(frozenRecords(tx, undefined)) },
+    fields: { sequence: nextSequence(earlier), fingerprint },
     title: "How work is graded",
     sections: [
       { heading: "Settings", verbatim: [writeMapping(rules.values).trimEnd()].filter(Boolean) },

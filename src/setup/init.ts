@@ -7,6 +7,7 @@ import { createStore } from "../store/create.ts";
 import { refuseTrackedFolder } from "../store/folder.ts";
 import { type Location, locationIn } from "../store/location.ts";
 import { UserError } from "../system/errors.ts";
+import { proposeCheckNeeds } from "./check-needs.ts";
 import { adaptersIn, type Choices, choicesOf, type SettleOptions, settleFiles } from "./installation.ts";
 import { installLauncher } from "./launcher.ts";
 import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
@@ -16,6 +17,8 @@ export interface InitOptions extends SettleOptions {
   /** The clients to add, or `none`. By default, those already set up, or else those on PATH. */
   agents?: string[];
   mcp?: boolean;
+  /** Puts a proposal to the person. Without it, none is taken. */
+  ask?: (question: string) => Promise<boolean>;
 }
 
 export interface InitResult extends Report, Choices {
@@ -57,6 +60,7 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     changes.push(...(await adoptCommands(await openState(location))));
     installLauncher(location);
   }
+  const needs = dryRun ? { changes: [], steps: [] } : await proposeCheckNeeds(await openState(location), options.ask);
   const files = reportEdits(location, await settleFiles(location, choices, options));
   const adapters = adaptersIn(choices);
   return {
@@ -64,11 +68,14 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     folder: location.folder,
     created,
     dryRun,
-    changes: [...changes, ...files.changes],
+    changes: [...changes, ...needs.changes, ...files.changes],
     warnings: [
       ...files.warnings,
       ...adapters.flatMap(({ install }) => install.obstacle?.(location.project.root) ?? []),
     ],
-    steps: adapters.flatMap(({ name, install }) => (install.trustStep ? `${name}: ${install.trustStep}` : [])),
+    steps: [
+      ...adapters.flatMap(({ name, install }) => (install.trustStep ? `${name}: ${install.trustStep}` : [])),
+      ...needs.steps,
+    ],
   };
 }

@@ -1,4 +1,5 @@
 import { runningContexts, type SessionFullness } from "../continuity/context.ts";
+import { gradingWarnings } from "../evaluate/warnings.ts";
 import { decisionKind } from "../records/decision.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";
@@ -49,7 +50,12 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
     unverified: first(graph.tasks.filter((task) => graph.status(task) === "done").sort(byLatestChange)),
     ready: first(ready),
     context: runningContexts(state),
-    warnings: [...graphWarnings(graph), ...sealWarnings(state), ...hookWarnings(state)],
+    warnings: [
+      ...graphWarnings(graph),
+      ...sealWarnings(state),
+      ...gradingWarnings(state, graph),
+      ...hookWarnings(state),
+    ],
   };
 }
 

@@ -12,6 +12,8 @@ export interface TaskView {
   id: string;
   title: string;
   status: Status;
+  /** Files that its verdict rests on have changed since. */
+  stale: boolean;
   priority: number;
   after: string[];
   ready: boolean;
@@ -40,6 +42,7 @@ export function viewTask(state: State, task: Task, graph: TaskGraph = taskGraph(
     id,
     title,
     status: graph.status(task),
+    stale: graph.isStale(task),
     priority,
     after,
     ready: isFree(state, graph, task),

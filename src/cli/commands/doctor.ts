@@ -4,6 +4,7 @@ import { locate } from "../../store/location.ts";
 import { EXIT } from "../../system/errors.ts";
 import { action } from "../action.ts";
 import { styled } from "../output.ts";
+import { watching } from "../watching.ts";
 
 const COLOURS = { ok: "green", warning: "yellow", problem: "red" } as const;
 
@@ -18,9 +19,10 @@ export function register(program: Command): void {
     .command("doctor")
     .description("Check the state and fire the hooks; exits 1 where there is a problem")
     .option("--fix", "put back the hooks and the launcher, clear the caches and mend the history")
+    .option("--checks", "also rehearse install, set-up and the project's checks in a throwaway checkout")
     .action(
-      action(async ({ fix }) => {
-        const diagnosis = await diagnose(locate(process.cwd()), { fix });
+      action(async ({ fix, checks }) => {
+        const diagnosis = await diagnose(locate(process.cwd()), { fix, checks: checks && watching() });
         return { json: diagnosis, text: describe(diagnosis), exitCode: diagnosis.healthy ? EXIT.ok : EXIT.refused };
       }),
     );

@@ -5,8 +5,8 @@ import { junitXml } from "../../evaluate/junit.ts";
 import { EXIT } from "../../system/errors.ts";
 import { replaceFile } from "../../system/files.ts";
 import { withState } from "../action.ts";
-import { isTerminal, styled, warn } from "../output.ts";
 import { evaluationText } from "../verdict-text.ts";
+import { watching } from "../watching.ts";
 
 const EXIT_CODES = { pass: EXIT.ok, nothing: EXIT.ok, fail: EXIT.refused, ungraded: EXIT.notGraded };
 
@@ -18,16 +18,6 @@ function amount(value: string): number {
   const dollars = Number(value.replace(/^\$/, ""));
   if (!(dollars > 0 && Number.isFinite(dollars))) throw new InvalidArgumentError("It must be an amount above 0.");
   return dollars;
-}
-
-/** Ctrl-C ends the running command, and still lets the tear-down run and the checkout be removed. */
-export function watching(): Pick<EvaluateOptions, "signal" | "onProgress"> {
-  const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupt.abort());
-  return {
-    signal: interrupt.signal,
-    onProgress: isTerminal(2) ? (line) => warn(styled("dim", `… ${line}`)) : undefined,
-  };
 }
 
 export function register(program: Command): void {

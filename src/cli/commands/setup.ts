@@ -41,6 +41,7 @@ export function register(program: Command): void {
           agents: agent?.split(",").map((name: string) => name.trim()),
           mcp,
           dryRun,
+          ask: confirm,
           consent: (file, reason) => editShared || (!dryRun && confirm(`Change ${file}, though ${reason}?`)),
         });
         return { json: result, text: describeInit(result).join("\n") };

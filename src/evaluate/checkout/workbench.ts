@@ -42,6 +42,7 @@ export interface Occasion {
 /** A command could not be given its chance, which says nothing about the work. */
 export class CannotRun extends Error {}
 
+const CHORES = ["install", "set-up", "tear-down"];
 const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 
 /** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */
@@ -50,6 +51,9 @@ export class Workbench {
   readonly evidence: string;
   readonly env: NodeJS.ProcessEnv;
   readonly scrub: Scrub;
+  readonly warnings: string[] = [];
+  /** The install, set-up and tear-down commands that have been run. */
+  readonly chores = new Set<string>();
   private readonly slot: Slot;
   private readonly repository: ThrowawayRepository;
   private readonly dependencies: Dependencies;
@@ -150,6 +154,7 @@ export class Workbench {
   private async execute(command: string, why: string, options: RunOptions = {}, script = command): Promise<Outcome> {
     this.refuseForeign(command);
     this.watching.onProgress?.(this.scrub(`${why}: ${command}`));
+    if (CHORES.includes(why)) this.chores.add(this.scrub(command));
     const chunks: Buffer[] = [];
     let size = 0;
     const { code, timedOut } = await runShell(script, {
@@ -199,7 +204,7 @@ export class Workbench {
       // Tear-down runs after an interrupt too.
       for (const command of this.rules.tearDown.filter((command) => !unapprovedCheck(this.state, command))) {
         const { passed, ending } = await this.execute(command, "tear-down", { signal: undefined });
-        if (!passed) this.watching.onProgress?.(`tear-down ${ending}`);
+        if (!passed) this.warnings.push(this.scrub(`Tear-down failed: \`${command}\` ${ending}.`));
       }
       services.stop.abort();
       await Promise.all(services.ended);

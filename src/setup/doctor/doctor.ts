@@ -1,4 +1,6 @@
 import { rmSync } from "node:fs";
+import type { Watching } from "../../evaluate/checkout/workbench.ts";
+import { rehearseChecks } from "../../evaluate/rehearse.ts";
 import { openState } from "../../records/state.ts";
 import { commitHandEdits } from "../../records/write.ts";
 import { hookLogFile } from "../../store/hook-log.ts";
@@ -42,8 +44,11 @@ async function mendHooks(location: Location): Promise<string[]> {
   return ["Wrote the hooks' launcher", ...reportEdits(location, await settleFiles(location, choices)).changes];
 }
 
-/** One step's failure is a finding, and does not stop the others. */
-export async function diagnose(location: Location, { fix = false } = {}): Promise<Diagnosis> {
+/** One step's failure is a finding, and does not stop the others. With `checks`, it rehearses the project's too. */
+export async function diagnose(
+  location: Location,
+  { fix = false, checks }: { fix?: boolean; checks?: Watching } = {},
+): Promise<Diagnosis> {
   const findings: Finding[] = [];
   async function attempt<T>(check: string, step: () => T[] | Promise<T[]>): Promise<T[]> {
     try {
@@ -58,6 +63,9 @@ export async function diagnose(location: Location, { fix = false } = {}): Promis
   for (const step of fix ? [mendState, mendHooks] : []) changes.push(...(await attempt("fix", () => step(location))));
   for (const [name, check] of Object.entries(CHECKS))
     findings.push(...(await attempt(name, () => check(location, fix))));
+  const rehearse = async (): Promise<Finding[]> =>
+    (await rehearseChecks(await openState(location), checks)).map((found) => ({ check: "checks", ...found }));
+  if (checks) findings.push(...(await attempt("checks", rehearse)));
   // They have been shown, and `status` should stop warning of them.
   if (fix) rmSync(hookLogFile(location), { force: true });
   return { healthy: findings.every(({ level }) => level !== "problem"), changes, findings };

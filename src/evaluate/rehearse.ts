@@ -1,0 +1,50 @@
+import { snapshotOf } from "../records/snapshot.ts";
+import type { State } from "../records/state.ts";
+import { gist } from "../system/gist.ts";
+import { CannotRun, type Watching, Workbench } from "./checkout/workbench.ts";
+import { summarise } from "./checks/failures.ts";
+import { listed } from "./checks/grade-checks.ts";
+import { readRules } from "./rules.ts";
+
+export interface Rehearsed {
+  level: "ok" | "warning" | "problem";
+  message: string;
+}
+
+/** Does all that `evaluate` would for the project's checks, by the settings as they are written, and records nothing. */
+export async function rehearseChecks(state: State, watching: Watching = {}): Promise<Rehearsed[]> {
+  const rules = readRules(state, { asStated: true });
+  const { tree, head } = await snapshotOf(state);
+  const bench = new Workbench(state, rules, head, watching);
+  const findings: Rehearsed[] = [];
+  try {
+    for (const command of new Set(rules.checks.map(({ run }) => run)))
+      findings.push(describe(command, await bench.run(tree, command)));
+    if (rules.checks.length === 0) {
+      await bench.prepare(tree, rules.checkFiles);
+      findings.push({ level: "warning", message: "The project has none. Set one: agentstate config checks 'COMMAND'" });
+    }
+  } catch (error) {
+    if (!(error instanceof CannotRun)) throw error;
+    findings.push({ level: "problem", message: error.message });
+  } finally {
+    await bench.close();
+  }
+  return [...findings, ...bench.warnings.map((message): Rehearsed => ({ level: "problem", message }))];
+}
+
+function describe(command: string, run: Awaited<ReturnType<Workbench["run"]>>): Rehearsed {
+  if (run.passed) return { level: "ok", message: `\`${command}\` passes in a fresh checkout.` };
+  const { failures = [] } = summarise(run);
+  const cure = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
+  return failures.length > 0
+    ? {
+        level: "warning",
+        message: `\`${command}\` has failures that will not count against new work: ${listed(failures)}. ${cure}`,
+      }
+    : {
+        level: "problem",
+        message:
+          `\`${command}\` ${run.ending} and names no failure, so no work can be compared. ${cure}\n${gist(run.output, 600)}`.trim(),
+      };
+}
