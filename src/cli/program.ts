@@ -22,6 +22,10 @@ const GROUPS: CommandGroup[] = [
   { names: ["context", "statusline"], load: () => import("./commands/context.ts") },
   { names: ["rule"], load: () => import("./commands/rule.ts") },
 
+  { names: ["plan"], load: () => import("./commands/plan.ts") },
+  { names: ["run"], load: () => import("./commands/run.ts") },
+  { names: ["steer", "stop", "answer"], load: () => import("./commands/operator.ts") },
+
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
 
   { names: ["note"], load: () => import("./commands/note.ts") },

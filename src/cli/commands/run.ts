@@ -1,0 +1,101 @@
+import { type Command, Option } from "commander";
+import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
+import { liveRuns } from "../../records/run.ts";
+import type { State } from "../../records/state.ts";
+import { detachRun } from "../../runner/detach.ts";
+import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
+import { cleanUpAfterRun } from "../../runner/recover.ts";
+import { rehearseRun } from "../../runner/rehearse.ts";
+import { runTasks } from "../../runner/run.ts";
+import { summaryText } from "../../runner/summary.ts";
+import { indent } from "../../system/text.ts";
+import { dollars, type Outcome, wholeNumber, withState } from "../action.ts";
+import { warn } from "../output.ts";
+import { liveLines, runPrinter, setupText } from "../run-text.ts";
+
+interface Flags extends RunOptions {
+  dryRun?: boolean;
+  detach?: boolean;
+  list?: boolean;
+  cleanUp?: boolean;
+}
+
+const HELP = `
+Examples:
+  agentstate run --dry-run
+  agentstate run --until 60h --budget 150 --detach
+  agentstate run --agent claude,codex --seats 4
+
+Exit codes: 0 finished, 1 failed, 4 stalled, 5 blocked, 6 out of budget, time or sessions, 7 stopped.`;
+
+function listing(state: State): Outcome {
+  const runs = liveRuns(state);
+  const lines = runs.map((run) => {
+    const [totals, ...workers] = liveLines(state, run);
+    return `${run.id} (process ${run.pid}): ${totals}\n${indent(workers.join("\n"))}`;
+  });
+  return { json: runs, text: lines.join("\n") || "No run is going." };
+}
+
+async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
+  const rehearsal = await rehearseRun(state, warn);
+  const { limits, profile, seats, clients } = setup;
+  const workers = clients.map(({ adapter, login }) => ({ id: adapter.id, ...login }));
+  const commands = [...profile.git, ...profile.project, ...profile.allowed];
+  return {
+    json: { workers, seats, limits, profile: commands, ...rehearsal },
+    text: [setupText(setup), ...rehearsal.notes, ...rehearsal.problems.map((problem) => `Problem: ${problem}`)].join(
+      "\n",
+    ),
+    exitCode: rehearsal.problems.length > 0 ? 1 : 0,
+  };
+}
+
+async function detached(state: State, setup: RunSetup): Promise<Outcome> {
+  const args = process.argv.slice(2).filter((word) => word !== "--detach" && word !== "--json");
+  const run = await detachRun(state, args);
+  const next = "Watch it with `agentstate run --list`, and end it with `agentstate stop`.";
+  return {
+    json: run,
+    text: `${setupText(setup)}\n${run.id} is going as process ${run.pid}. Its log is ${run.log}.\n${next}`,
+  };
+}
+
+async function attached(state: State, setup: RunSetup, json: boolean): Promise<Outcome> {
+  // A run that a coordinating agent starts is no part of that agent's session.
+  for (const name of [...SESSION_VARIABLES, ...PRESENCE_VARIABLES]) delete process.env[name];
+  const interrupt = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.abort());
+  const printer = runPrinter(state, { json, seats: setup.seats.length > 1 });
+  const summary = await runTasks(state, setup, { emit: printer.show, signal: interrupt.signal }).finally(printer.end);
+  return { json: summary, text: summaryText(summary), exitCode: summary.exitCode };
+}
+
+export function register(program: Command): void {
+  program
+    .command("run")
+    .description("Work through the tasks unattended: a fresh session for each, evaluated, then committed")
+    .option("--agent <names>", "the clients to use; the next takes over at a usage limit", (names) => names.split(","))
+    .option("--worker-command <command>", "use a program as the worker (default: the `worker-command` setting)")
+    .option("--model <name>", "the workers' model")
+    .option("--seats <n>", "this many workers at once, each in its own worktree", wholeNumber)
+    .option("--until <time>", "when to end: 12h, 3d, 07:30 or a date (default: 8h)")
+    .option("--budget <dollars>", "the most to spend, evaluation included (default: 20)", dollars)
+    .option("--max-sessions <n>", "the most sessions to start (default: 200)", wholeNumber)
+    .option("--evaluator <name>", "the client that judges prose criteria, or none")
+    .option("--evaluator-command <command>", "a program that judges them")
+    .option("--dry-run", "check the login, the profile and the project's checks, and start nothing")
+    .option("--detach", "go on in the background, after the terminal closes")
+    .option("--list", "show the runs that are going, and their workers")
+    .addOption(new Option("--clean-up").hideHelp())
+    .addHelpText("after", HELP)
+    .action(
+      withState(async (state, { dryRun: rehearses, detach, list, cleanUp, ...options }: Flags, command: Command) => {
+        if (list) return listing(state);
+        if (cleanUp) return { json: await cleanUpAfterRun(state), text: "" };
+        const setup = await prepareRun(state, options);
+        if (rehearses) return dryRun(state, setup);
+        return detach ? detached(state, setup) : attached(state, setup, Boolean(command.optsWithGlobals().json));
+      }),
+    );
+}

@@ -1,0 +1,135 @@
+// A run as its parts see it: what is saved, what lives only in this process, and the events that it reports.
+import type { Adapter } from "../agents/adapter.ts";
+import type { Checkout } from "../project/repository.ts";
+import { type LiveRun, runFile, type WorkerStatus } from "../records/run.ts";
+import { openState, type State } from "../records/state.ts";
+import { redactDeep } from "../records/transaction.ts";
+import type { Location } from "../store/location.ts";
+import { replaceFile } from "../system/files.ts";
+import type { Job } from "../system/process.ts";
+import { FRESH_HISTORY, type Halt, type TaskHistory } from "./decide.ts";
+import type { RunSetup } from "./prepare.ts";
+import type { Baseline } from "./workspace/baseline.ts";
+
+/** The task that a seat has in hand, from when it is taken until it has landed or is set aside. */
+export interface Work {
+  task: string;
+  /** The checkout that holds it, and whether that is a worktree of the run's own. */
+  folder: string;
+  isolated: boolean;
+  base: Baseline;
+  /** The files as the run last left them. Unset while it may be changing them. */
+  left?: string;
+  /** A session has begun, and nothing has been decided about it yet. */
+  undecided?: boolean;
+  /** The worker's own commit message. */
+  message?: string;
+  conflicts?: string[];
+  /** init.sh has passed, so a failure from now on is this task's doing. */
+  smokePassed?: boolean;
+}
+
+/** All that is needed to resume. `work`, `histories` and `inherited` pass to the next run until one finishes. */
+export interface SavedRun extends LiveRun {
+  /** Sessions since something new was verified. */
+  fruitless: number;
+  /** Sessions that were cut off before they reported their cost. */
+  unpriced: number;
+  jobs: Job[];
+  /** By seat. */
+  work: Record<string, Work>;
+  /** By task, for each one that the run has worked on. */
+  histories: Record<string, TaskHistory>;
+  /** When the first of these runs began, and the tasks that were then done but unverified or stale. */
+  since: string;
+  inherited: string[];
+}
+
+export interface TaskName {
+  id: string;
+  title: string;
+}
+
+export type RunEvent =
+  | { type: "started"; setup: RunSetup; resumed: boolean }
+  | { type: "session"; seat: string; task: TaskName; client: string; number: number }
+  | { type: "progress"; seat: string; text: string }
+  | { type: "landed"; seat: string; task: TaskName; verified: boolean; commit?: string }
+  | { type: "failed" | "blocked" | "question" | "regressed"; seat: string; task: TaskName; text: string }
+  | { type: "waiting"; seat: string; until: number }
+  | { type: "notice"; text: string }
+  | { type: "tick"; run: LiveRun };
+
+export interface Client {
+  adapter: Adapter;
+  restsUntil: number;
+  limitsInARow: number;
+}
+
+export interface Run {
+  /** Where it was started. */
+  home: Location;
+  setup: RunSetup;
+  saved: SavedRun;
+  clients: Client[];
+  workers: Worker[];
+  /** Once set, no further session starts. */
+  halt?: Halt;
+  /** Unverified tasks that this process has tried to grade, so that it does not try again and again. */
+  graded: Set<string>;
+  /** What the summary must repeat. */
+  notices: Set<string>;
+  keptPersonsChanges?: boolean;
+  /** Settles when the last seat in line has had its turn at taking a task. */
+  turn: Promise<unknown>;
+  emit(event: RunEvent): void;
+}
+
+export interface Worker {
+  /** Its entry in `saved.workers`. */
+  status: WorkerStatus;
+  seat: string;
+  /** Unset until a seat's worktree is made. */
+  checkout?: Checkout;
+  /** Ends whatever it is doing. */
+  abort: AbortController;
+  /** When it was asked to stop after a handoff. */
+  stopAsked?: number;
+  /** The last run of init.sh here, and the commit that it ran on. */
+  smoke?: { head?: string; failure?: string };
+}
+
+export const saveRun = (location: Location, saved: SavedRun, durable = false): void =>
+  replaceFile(runFile(location, saved.seat), JSON.stringify(saved), { durable, mode: 0o600 });
+
+export const save = ({ home, saved }: Run, durable = false): void => saveRun(home, saved, durable);
+
+/** A fresh view from a seat's checkout. The runner's writes are not the person's. */
+export const seatState = (home: Location, seat: string, project: Checkout = home.project): Promise<State> =>
+  openState({ ...home, project }, { seat, byAgent: true });
+
+export const stateOf = ({ home }: Run, { seat, checkout }: Worker): Promise<State> => seatState(home, seat, checkout);
+
+export function setPhase(run: Run, { status }: Worker, phase: WorkerStatus["phase"]): void {
+  if (status.phase === phase) return;
+  status.phase = phase;
+  save(run);
+}
+
+export const historyOf = ({ histories }: SavedRun, task: string): TaskHistory =>
+  Object.hasOwn(histories, task) ? (histories[task] as TaskHistory) : FRESH_HISTORY;
+
+export function remember(saved: SavedRun, task: string, change: Partial<TaskHistory>): void {
+  saved.histories[task] = redactDeep({ ...historyOf(saved, task), ...change });
+}
+
+export function notice(run: Run, text: string): void {
+  if (run.notices.has(text)) return;
+  run.notices.add(text);
+  run.emit({ type: "notice", text });
+}
+
+export const isStopping = (run: Run, worker: Worker): boolean =>
+  Boolean(run.halt || worker.stopAsked || worker.abort.signal.aborted);
+
+export const budgetLeft = ({ saved }: Run): number => Math.max(0, saved.limits.budgetUsd - saved.costUsd);

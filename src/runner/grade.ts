@@ -1,0 +1,43 @@
+import { type EvaluateResult, evaluate } from "../evaluate/evaluate.ts";
+import type { Selection } from "../evaluate/jobs.ts";
+import { restedClient, waitOutLimit } from "./clients.ts";
+import { COMMAND_WORKER } from "./command-worker.ts";
+import { budgetLeft, notice, type Run, save, setPhase, stateOf, type Worker } from "./context.ts";
+import { budgetSpent, restUntil } from "./decide.ts";
+
+/** Evaluates tasks in a seat's checkout, within the run's budget. Gives nothing where the run must end first. */
+export async function grade(run: Run, worker: Worker, selection: Selection): Promise<EvaluateResult | undefined> {
+  const { evaluator, evaluatorCommand } = run.setup.options;
+  const { signal } = worker.abort;
+  for (let limits = 0; ; limits++) {
+    setPhase(run, worker, "evaluating");
+    // While the first client rests, the one that took over grades as well.
+    const rested = restedClient(run);
+    const standIn = rested !== run.clients[0] && !evaluatorCommand ? rested?.adapter.id : undefined;
+    const evaluation = await evaluate(await stateOf(run, worker), {
+      ...selection,
+      evaluator: evaluator ?? standIn,
+      evaluatorCommand,
+      maxUsd: budgetLeft(run),
+      signal,
+      onProgress: (text) => run.emit({ type: "progress", seat: worker.seat, text }),
+    });
+    run.saved.costUsd += evaluation.costUsd;
+    save(run);
+    for (const text of evaluation.notices) notice(run, text);
+    const { halted } = evaluation;
+    if (signal.aborted) return undefined;
+    if (!halted) return evaluation;
+    if (halted.outcome !== "usage-limit") {
+      run.halt ??=
+        halted.outcome === "out-of-budget"
+          ? budgetSpent(run.saved.limits)
+          : { ending: "failed", reason: `The evaluator is not logged in: ${halted.text}` };
+      return undefined;
+    }
+    const until = restUntil(halted.resetsAt, limits, Date.now());
+    if (rested && rested.adapter.id !== COMMAND_WORKER && !evaluator) rested.restsUntil = until;
+    const hasOther = rested && rested.restsUntil === until && restedClient(run);
+    if (!hasOther && !(await waitOutLimit(run, worker, until))) return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+// Gives `plan` a project to work in, even in an empty folder.
+import { readdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { checkoutsAround, projectHead } from "../../project/repository.ts";
+import { initialise } from "../../setup/init.ts";
+import { choicesOf } from "../../setup/installation.ts";
+import { findLocation, locate } from "../../store/location.ts";
+import { UserError } from "../../system/errors.ts";
+import { git } from "../../system/git.ts";
+import { commitIdentity } from "../workspace/commit.ts";
+import { gitIn, gitOnPaths } from "../workspace/trees.ts";
+import type { Spec } from "./spec.ts";
+
+const NO_CONTENT = [".git", ".agentstate", ".claude", ".DS_Store", "Thumbs.db"];
+
+/** Returns a sentence for each thing that it did. */
+export async function ensureProject(cwd: string, { file }: Spec, agent: string): Promise<string[]> {
+  const own = file && dirname(file) === cwd ? [basename(file)] : [];
+  const isEmpty = readdirSync(cwd).every((name) => [...NO_CONTENT, ...own].includes(name));
+  const changes: string[] = [];
+  if ([...checkoutsAround(cwd)].length === 0) {
+    if (!isEmpty)
+      throw new UserError(
+        "not-a-repository",
+        "This folder has files, but is not in a git repository.",
+        "Run `git init` first.",
+      );
+    await git(["init", "--quiet"], { cwd });
+    changes.push("Made a git repository");
+  }
+  const known = findLocation(cwd);
+  if (!known || !choicesOf(known)?.agents.includes(agent))
+    changes.push(...(await initialise(cwd, { agents: [agent] })).changes);
+  const { project } = locate(cwd);
+  if (isEmpty && project.root === cwd && !(await projectHead(project))) {
+    await gitOnPaths(project, ["add", "--force"], own);
+    await gitIn(project, [
+      ...(await commitIdentity(project)),
+      "commit",
+      "--quiet",
+      "--allow-empty",
+      "-m",
+      "Start the project",
+    ]);
+    changes.push("Made the first commit");
+  }
+  return changes;
+}

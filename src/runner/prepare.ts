@@ -1,0 +1,146 @@
+// Settles what a run will do before anything is started, and refuses one that cannot work.
+import type { Adapter } from "../agents/adapter.ts";
+import type { Login } from "../agents/headless.ts";
+import { adapterNamed, installedAdapters } from "../agents/registry.ts";
+import { currentBranch, projectHead } from "../project/repository.ts";
+import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
+import * as settings from "../records/settings/runner.ts";
+import { readSetting } from "../records/settings/setting.ts";
+import { checkSeatName, DEFAULT_SEAT, type State } from "../records/state.ts";
+import { refuseReadOnlyHistory } from "../records/write.ts";
+import { choicesOf } from "../setup/installation.ts";
+import { UserError, usageError } from "../system/errors.ts";
+import { findProgram } from "../system/files.ts";
+import { run } from "../system/process.ts";
+import { commandWorker } from "./command-worker.ts";
+import type { SavedRun } from "./context.ts";
+import { type LimitOptions, limitsFor } from "./limits.ts";
+import { refuseWorker } from "./operator.ts";
+import { type Profile, readProfile } from "./profile.ts";
+import { readInitScript } from "./smoke.ts";
+import { refuseUnfinishedGit } from "./workspace/baseline.ts";
+
+export interface RunOptions extends LimitOptions {
+  agent?: string[];
+  workerCommand?: string;
+  model?: string;
+  /** Gives each of this many workers a worktree. Without it, one worker uses the checkout as it is. */
+  seats?: number;
+  evaluator?: string;
+  evaluatorCommand?: string;
+}
+
+export interface RunSetup {
+  options: RunOptions;
+  clients: { adapter: Adapter; login?: Login }[];
+  seats: string[];
+  /** Where work lands. Unset on a detached HEAD. */
+  branch?: string;
+  limits: Limits;
+  profile: Profile;
+  initScript: string;
+  notifyCommand: string;
+  maxAttempts: number;
+  breaker: number;
+  sessionMs: number;
+}
+
+const MAX_SEATS = 64;
+const LOGIN_MS = 30_000;
+
+export const lastRunOf = (state: State): SavedRun | undefined =>
+  lastRuns<SavedRun>(state).find(({ seat }) => seat === state.seat);
+
+export const notLoggedIn = ({ name, program }: Adapter): UserError =>
+  new UserError("not-logged-in", `${name} is not logged in.`, `Start \`${program}\`, log in, then try again.`);
+
+/** The clients named or, with none, the first that is installed, preferring one that `init` has set up. */
+export function chooseClients(names: string[] | undefined, setUp: string[]): Adapter[] {
+  const installed = installedAdapters().filter(({ headless }) => headless);
+  const usual = installed.find(({ id }) => setUp.includes(id)) ?? installed[0];
+  const chosen = names?.length ? [...new Set(names.map(adapterNamed))] : usual ? [usual] : [];
+  const missing = chosen.find(({ program }) => !findProgram(program));
+  if (chosen.length > 0 && !missing) return chosen;
+  throw new UserError(
+    "no-client",
+    missing
+      ? `${missing.name} is not installed: \`${missing.program}\` is not on PATH.`
+      : "No agent client is installed.",
+    "Install one, such as Claude Code. `run` can also use any program: see `agentstate config worker-command`.",
+  );
+}
+
+async function workersFor(state: State, options: RunOptions): Promise<RunSetup["clients"]> {
+  if (options.workerCommand && options.agent)
+    throw usageError("--agent and --worker-command each name the worker.", "Give one of them.");
+  const template = options.workerCommand ?? (options.agent ? "" : readSetting(state, settings.workerCommand));
+  if (template) return [{ adapter: commandWorker(template) }];
+  const setUp = choicesOf(state)?.agents ?? [];
+  return Promise.all(
+    chooseClients(options.agent, setUp).map(async (adapter) => {
+      const { id, name, program, headless } = adapter;
+      if (!setUp.includes(id))
+        throw new UserError(
+          "not-set-up",
+          `${name} has no hooks here to brief it.`,
+          `Run \`agentstate init --agent ${id}\`.`,
+        );
+      const asked = headless?.login;
+      const login = asked?.read(await run(program, asked.args, { cwd: state.project.root, timeoutMs: LOGIN_MS }));
+      if (login?.loggedIn === false) throw notLoggedIn(adapter);
+      return { adapter, login };
+    }),
+  );
+}
+
+function seatNames({ seat }: State, count: number | undefined): string[] {
+  if (count === undefined || (count === 1 && seat !== DEFAULT_SEAT)) return [seat];
+  if (count < 1 || count > MAX_SEATS) throw usageError(`--seats takes 1 to ${MAX_SEATS}.`, "Give a number in between.");
+  const stem = seat === DEFAULT_SEAT ? "worker" : seat;
+  return Array.from({ length: count }, (_, index) => checkSeatName(`${stem}-${index + 1}`));
+}
+
+/** Two workers in one seat would share a task, and two in one checkout would commit each other's work. */
+export function refuseClash(state: State, seats: string[], inPlace: boolean): void {
+  const clash = liveRuns(state).find(
+    ({ seat, workers }) =>
+      seat === state.seat ||
+      workers.some((worker) => seats.includes(worker.seat) || (inPlace && worker.folder === state.project.root)),
+  );
+  if (!clash) return;
+  throw new UserError(
+    "run-going",
+    `A run is already going here (process ${clash.pid}).`,
+    "End it with `agentstate stop`, or add a worker beside it: `agentstate run --seat NAME --seats 1`.",
+  );
+}
+
+export async function prepareRun(state: State, options: RunOptions): Promise<RunSetup> {
+  refuseWorker("run");
+  refuseReadOnlyHistory(state, "run");
+  refuseUnfinishedGit(state);
+  const last = lastRunOf(state);
+  const limits = limitsFor(options, last && !last.ending && !isGoing(last) ? last.limits : undefined, Date.now());
+  const seats = seatNames(state, options.seats);
+  refuseClash(state, seats, !options.seats);
+  const branch = await currentBranch(state.project);
+  if (options.seats && !(branch && (await projectHead(state.project))))
+    throw new UserError(
+      "no-branch",
+      "--seats needs a branch with a commit, for work to land on.",
+      "Check one out first.",
+    );
+  return {
+    options,
+    clients: await workersFor(state, options),
+    seats,
+    branch,
+    limits,
+    profile: readProfile(state),
+    initScript: readInitScript(state),
+    notifyCommand: readSetting(state, settings.notifyCommand),
+    maxAttempts: readSetting(state, settings.runAttempts),
+    breaker: readSetting(state, settings.runBreaker) * seats.length,
+    sessionMs: readSetting(state, settings.runSessionMinutes) * 60_000,
+  };
+}

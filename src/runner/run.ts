@@ -1,0 +1,185 @@
+// A whole run: start or resume, let the seats work until nothing is left, check the final code, and report.
+import type { State } from "../records/state.ts";
+import { asUserError } from "../system/errors.ts";
+import { newId } from "../system/ids.ts";
+import { executable } from "../system/package.ts";
+import { startWatchdog, watchJobs } from "../system/process.ts";
+import { processInfo } from "../system/process-table.ts";
+import { timestamp } from "../system/time.ts";
+import { publishHolds, syncIfAutomatic } from "../team/sync/auto.ts";
+import {
+  isStopping,
+  notice,
+  type Run,
+  type RunEvent,
+  type SavedRun,
+  save,
+  seatState,
+  setPhase,
+  type Worker,
+} from "./context.ts";
+import type { Halt } from "./decide.ts";
+import { takeInbox, withdrawWrapUp } from "./inbox.ts";
+import { notify } from "./notify.ts";
+import { clearStopRequest } from "./operator.ts";
+import { lastRunOf, type RunSetup, refuseClash } from "./prepare.ts";
+import { recover, withRunLock } from "./recover.ts";
+import { leaveSeat, seatLoop } from "./seat-loop.ts";
+import { unearnedIn } from "./standing.ts";
+import { openTasks, type RunSummary, recordRun, summarise, summaryText } from "./summary.ts";
+import { sweep } from "./sweep.ts";
+import { abortAll, watchRun } from "./watch.ts";
+import { shelveWork } from "./work.ts";
+import { takeBaseline } from "./workspace/baseline.ts";
+import { checkoutAt, removeWorktree, worktreeFolder } from "./workspace/worktree.ts";
+
+export interface RunControls {
+  emit(event: RunEvent): void;
+  /** Ends the run at once, with a checkpoint. */
+  signal: AbortSignal;
+}
+
+const STOPPED: Halt = { ending: "stopped", reason: "`agentstate run` carries on from here." };
+const WATCHDOG_PATIENCE_MS = 30_000;
+
+/** A killed run goes on as itself. After any other ending short of the finish, a new run takes over its work. */
+function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): SavedRun {
+  const fresh = { id: newId("run"), sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0 };
+  const unfinished = last?.ending === "finished" ? undefined : last;
+  return {
+    ...(unfinished ?? { work: {}, histories: {}, since: timestamp(), inherited: unearnedIn(state) }),
+    ...(unfinished && !unfinished.ending ? unfinished : fresh),
+    ending: undefined,
+    seat: state.seat,
+    pid: process.pid,
+    started: processInfo(process.pid)?.started ?? 0,
+    limits: setup.limits,
+    notional: setup.clients.every(({ login }) => login?.subscription),
+    jobs: [],
+    workers: setup.seats.map((seat) => ({
+      seat,
+      phase: "idle",
+      folder: setup.options.seats ? worktreeFolder(state, seat) : state.project.root,
+    })),
+  };
+}
+
+/** Gives each seat the work that it had in hand. What belongs to a seat that this run lacks goes on the shelf. */
+async function handBackWork(run: Run): Promise<void> {
+  for (const [seat, work] of Object.entries(run.saved.work)) {
+    const checkout = checkoutAt(work.folder);
+    const worker = run.workers.find(({ status }) => status.seat === seat && status.folder === work.folder);
+    if (worker) worker.checkout = checkout;
+    if (worker || !checkout) continue;
+    const state = await seatState(run.home, seat, checkout);
+    work.base = await takeBaseline(state, { from: work.base.files, to: String(work.left) });
+    await shelveWork(state, run.saved, work);
+    if (work.isolated) await removeWorktree(run.home, seat, work.folder);
+  }
+}
+
+/** An error in one seat ends the run, in good order. */
+async function guarded(run: Run, worker: Worker, action: () => Promise<unknown>): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    const { message, hint } = asUserError(error);
+    if (!worker.abort.signal.aborted) run.halt = { ending: "failed", reason: `${message} ${hint}` };
+    abortAll(run);
+  }
+}
+
+/** Returns whether all that the run answers for was checked on the final code. */
+async function workUntilDone(run: Run): Promise<boolean> {
+  for (;;) {
+    await Promise.all(
+      run.workers
+        .filter(({ status }) => status.phase !== "stopped")
+        .map(async (worker) => {
+          await guarded(run, worker, () => seatLoop(run, worker));
+          if (isStopping(run, worker)) await guarded(run, worker, () => leaveSeat(run, worker));
+        }),
+    );
+    const worker = run.workers.find((candidate) => !isStopping(run, candidate));
+    if (!worker) return false;
+    if (Object.keys(run.saved.histories).length === 0) return true;
+    let changed: number | undefined;
+    await guarded(run, worker, async () => {
+      changed = await sweep(run, worker, { final: true });
+      setPhase(run, worker, "idle");
+    });
+    if (changed === 0 && !run.halt) return true;
+  }
+}
+
+async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
+  const { saved, home } = run;
+  for (const worker of run.workers) {
+    await guarded(run, worker, () => leaveSeat(run, worker));
+    const { seat, folder } = worker.status;
+    if (run.setup.options.seats && !saved.work[seat]) await removeWorktree(home, seat, folder);
+    clearStopRequest(home, seat);
+    withdrawWrapUp(home, seat);
+    for (const text of takeInbox(home, seat)) notice(run, `The run ended before this reached ${seat}. ${text}`);
+  }
+  const state = await seatState(home, saved.seat);
+  const open = openTasks(state, saved);
+  const unreadable = [...state.problems.keys()].filter((path) => path.startsWith("tasks/"));
+  for (const path of unreadable) notice(run, `.agentstate/${path} cannot be read; \`agentstate status\` says why.`);
+  const ending: Halt =
+    open.length + unreadable.length === 0
+      ? { ending: "finished", reason: "Nothing is left to do." }
+      : { ending: "blocked", reason: "What is left needs you." };
+  const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open);
+  await recordRun(state, saved, summary);
+  const unsent = await publishHolds(state);
+  if (unsent) summary.notices.push(`The state is not synced: ${unsent}`);
+  await notify(run, summary.ending, summaryText(summary));
+  saved.ending = summary.ending;
+  save(run, true);
+  return summary;
+}
+
+async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunControls): Promise<RunSummary> {
+  refuseClash(state, setup.seats, !setup.options.seats);
+  const last = lastRunOf(state);
+  if (last) await recover(state, last);
+  await syncIfAutomatic(state);
+  const saved = nextSaved(await seatState(state, state.seat), setup, last);
+  const run: Run = {
+    home: state,
+    setup,
+    saved,
+    clients: setup.clients.map(({ adapter }) => ({ adapter, restsUntil: 0, limitsInARow: 0 })),
+    workers: saved.workers.map((status) => ({ status, seat: status.seat, abort: new AbortController() })),
+    graded: new Set(),
+    notices: new Set(),
+    turn: Promise.resolve(),
+    emit,
+  };
+  for (const seat of setup.seats) clearStopRequest(state, seat);
+  await recordRun(await seatState(state, state.seat), saved);
+  save(run, true);
+  emit({ type: "started", setup, resumed: saved.id === last?.id });
+
+  const cleanUp = [executable, "run", "--clean-up", "--seat", state.seat];
+  const dismissWatchdog = startWatchdog(process.execPath, cleanUp, { cwd: state.project.root });
+  watchJobs((jobs) => {
+    saved.jobs = jobs;
+    save(run);
+  });
+  const endWatch = watchRun(run);
+  signal.addEventListener("abort", () => abortAll(run));
+  if (signal.aborted) abortAll(run);
+  try {
+    await handBackWork(run);
+    return await conclude(run, await workUntilDone(run));
+  } finally {
+    endWatch();
+    watchJobs(undefined);
+    dismissWatchdog();
+  }
+}
+
+export const runTasks = (state: State, setup: RunSetup, controls: RunControls): Promise<RunSummary> =>
+  withRunLock(state, state.seat, () => runLocked(state, setup, controls), WATCHDOG_PATIENCE_MS);

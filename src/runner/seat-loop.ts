@@ -1,0 +1,98 @@
+// One worker: take the next task, build it, look for what that broke, and again.
+
+import type { Task } from "../records/task.ts";
+import { packIfNeeded } from "../store/pack.ts";
+import { UserError } from "../system/errors.ts";
+import { sleep } from "../system/time.ts";
+import { tasksFor } from "../tasks/queue.ts";
+import { syncIfAutomatic } from "../team/sync/auto.ts";
+import { takeNextTask } from "../team/sync/claim.ts";
+import { buildTask, mayStart } from "./build-task.ts";
+import { POLL_MS, waitUntil } from "./clients.ts";
+import { historyOf, isStopping, notice, type Run, save, seatState, setPhase, stateOf, type Worker } from "./context.ts";
+import { standingOf } from "./standing.ts";
+import { sweep } from "./sweep.ts";
+import { refreshCheckout, setAside, tidy } from "./work.ts";
+
+const OFFLINE_MS = 30_000;
+
+/** Takes turns at what two seats must not do at once. */
+function inTurn<T>(run: Run, action: () => Promise<T>): Promise<T> {
+  const result = run.turn.then(action);
+  run.turn = result.catch(() => {});
+  return result;
+}
+
+/** Work in hand, then finished work on the shelf, then what the run broke, then whatever is most urgent. */
+async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
+  const { saved } = run;
+  const state = await seatState(run.home, worker.seat);
+  const { graph, mayTake } = standingOf(state, saved);
+  const inHand = saved.work[worker.seat];
+  const resumed = inHand && graph.get(inHand.task);
+  if (resumed) return resumed;
+  if (inHand) await setAside(run, worker, inHand);
+
+  const isFree = (task: Task): boolean =>
+    mayTake(task) && !run.workers.some(({ status }) => status.task?.id === task.id);
+  const shelved = graph.tasks.find(
+    (task) => task.stored === "done" && historyOf(saved, task.id).shelved && !run.graded.has(task.id) && isFree(task),
+  );
+  const open = tasksFor(state).filter(isFree);
+  if (isStopping(run, worker) || (!shelved && (open.length === 0 || !mayStart(run, worker)))) return undefined;
+  // A task's work is measured against the code as it is when the task is taken.
+  await refreshCheckout(run, worker);
+  if (shelved) return shelved;
+  const broken = open.filter(({ id }) => historyOf(saved, id).broken);
+  const wanted = new Set((broken.length > 0 ? broken : open).map(({ id }) => id));
+  const taken = await takeNextTask(await stateOf(run, worker), ({ id }) => wanted.has(id)).catch(async (error) => {
+    // A run that has begun outlasts a gap in the network.
+    if (!(error instanceof UserError) || error.code !== "remote-unreachable" || saved.sessions === 0) throw error;
+    notice(run, `${error.message} ${error.hint}`);
+    await waitUntil(run, worker, Date.now() + OFFLINE_MS);
+  });
+  // Another machine may have been quicker.
+  return taken ?? nextTask(run, worker);
+}
+
+async function waitForOthers(run: Run, worker: Worker): Promise<boolean> {
+  const busy = (): string =>
+    String(run.workers.flatMap(({ status }) => (status.phase === "idle" ? [] : (status.task?.id ?? []))));
+  const before = busy();
+  if (!before && !standingOf(await stateOf(run, worker), run.saved).othersAreBusy) return false;
+  // Tasks can also be added or answered from outside, so it looks again now and then.
+  for (let round = 0; round < 10 && busy() === before && !isStopping(run, worker); round++) await sleep(POLL_MS);
+  return true;
+}
+
+export async function seatLoop(run: Run, worker: Worker): Promise<void> {
+  const { status } = worker;
+  do {
+    const task = await inTurn(run, async () => {
+      const next = await nextTask(run, worker);
+      status.task = next && { id: next.id, title: next.title };
+      setPhase(run, worker, next ? "preparing" : "idle");
+      return next;
+    });
+    if (!task) {
+      if (await waitForOthers(run, worker)) continue;
+      return;
+    }
+    const landed = await buildTask(run, worker, task);
+    if (landed && !worker.abort.signal.aborted) await inTurn(run, () => sweep(run, worker));
+    const state = await stateOf(run, worker);
+    await packIfNeeded(state);
+    await syncIfAutomatic(state);
+    status.task = undefined;
+  } while (!isStopping(run, worker));
+}
+
+/** Work in the person's checkout stays there for the next run. A worktree's goes on the shelf, for any seat. */
+export async function leaveSeat(run: Run, worker: Worker): Promise<void> {
+  const work = run.saved.work[worker.seat];
+  if (work && !work.left) work.left = (await tidy(await stateOf(run, worker), work)).tree;
+  if (work?.isolated && !work.undecided) await setAside(run, worker, work);
+  worker.status.task = undefined;
+  setPhase(run, worker, "stopped");
+  save(run, true);
+}

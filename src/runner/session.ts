@@ -1,0 +1,145 @@
+// One fresh session on one task.
+import { delimiter } from "node:path";
+import type { Happening } from "../agents/events.ts";
+import { runHeadless, type SessionResult } from "../agents/headless.ts";
+import { sessionId } from "../agents/presence.ts";
+import { buildBriefing } from "../continuity/briefing/build.ts";
+import { checkpoint } from "../continuity/checkpoint.ts";
+import { record } from "../continuity/recorder.ts";
+import { type Fullness, fullnessOf } from "../records/fullness.ts";
+import { isRunning, type LiveSession, liveSessions, saveLiveSession } from "../records/live-session.ts";
+import type { State } from "../records/state.ts";
+import type { Task } from "../records/task.ts";
+import { binFolder } from "../setup/launcher.ts";
+import type { Location } from "../store/location.ts";
+import { randomToken } from "../system/ids.ts";
+import type { Job } from "../system/process.ts";
+import { isAlive } from "../system/process-table.ts";
+import { timestamp } from "../system/time.ts";
+import { POLL_MS } from "./clients.ts";
+import { COMMAND_WORKER } from "./command-worker.ts";
+import { budgetLeft, type Client, historyOf, notice, type Run, stateOf, type Worker } from "./context.ts";
+import type { SessionFacts } from "./decide.ts";
+import { askToWrapUp, leaveSteering, takeInbox, withdrawWrapUp } from "./inbox.ts";
+import { allowedFor } from "./profile.ts";
+import { workerPrompt } from "./prompt.ts";
+import { WORKER_IDENTITY } from "./workspace/baseline.ts";
+
+export interface SessionEnd extends Omit<SessionResult, "outcome"> {
+  outcome: SessionFacts["outcome"];
+  started: string;
+}
+
+/** Percentages of the window. The first leaves room for a handoff; past the second, the recorder's account has to do. */
+const ASK_AT = 80;
+const END_AT = 95;
+const REPORT_MS = 3000;
+
+/** Ends a session when told to. A client gets SIGINT first, on which it still reports what it has spent. */
+function gentleEnd(isClient: boolean): { signal: AbortSignal; onStart(job: Job): void; end(): void } {
+  const controller = new AbortController();
+  let job: Job | undefined;
+  return {
+    signal: controller.signal,
+    onStart(started) {
+      job = started;
+    },
+    end() {
+      if (!isClient || !job || !isAlive(job.pid, job.started)) return controller.abort();
+      process.kill(job.pid, "SIGINT");
+      setTimeout(() => controller.abort(), REPORT_MS).unref();
+    },
+  };
+}
+
+/** A seat's open sessions in a run. The person may have others in the same folder. */
+const sessionsOf = (location: Location, run: string, seat: string): LiveSession[] =>
+  liveSessions(location).filter((session) => session.run === run && session.seat === seat);
+
+export function contextOf(state: State, run: string, seat: string): Fullness | undefined {
+  const context = sessionsOf(state, run, seat).find(isRunning)?.context;
+  return context && fullnessOf(state, context);
+}
+
+/** Checkpoints once a seat's worker is gone, whether or not its client said so. Returns what could not be done. */
+export async function closeSessions(state: State, run: string): Promise<string[]> {
+  for (const session of sessionsOf(state, run, state.seat).filter(isRunning))
+    saveLiveSession(state, { ...session, status: "ended", ending: session.ending ?? "ended by the runner" });
+  return (await checkpoint(state)).failures;
+}
+
+export async function runSession(run: Run, worker: Worker, { adapter }: Client, task: Task): Promise<SessionEnd> {
+  const state = await stateOf(run, worker);
+  const { seat } = worker;
+  const isClient = adapter.id !== COMMAND_WORKER;
+  const allowed = isClient ? allowedFor(state, run.setup.profile, task) : undefined;
+  const history = historyOf(run.saved, task.id);
+  withdrawWrapUp(state, seat);
+  const steering = takeInbox(state, seat);
+  const prompt = [
+    ...(isClient ? [] : [(await buildBriefing(state)).text]),
+    workerPrompt(state, { id: task.id, history, smokeFailure: worker.smoke?.failure, allowed }),
+    ...steering,
+  ].join("\n\n");
+
+  // A plain program has no hooks, so the runner tells the recorder of its start and end.
+  const ownId = isClient ? undefined : randomToken(20);
+  const tell = (happening: Happening, pid?: number): unknown =>
+    ownId &&
+    record(state, sessionId(ownId), adapter, {
+      ...happening,
+      ...{ clientSession: ownId, cwd: state.project.root, pid, attended: false, payload: {} },
+    });
+
+  const started = timestamp();
+  const ending = gentleEnd(isClient);
+  let cutOff: SessionFacts["outcome"] | undefined;
+  let asked = false;
+  const cut = (why: SessionFacts["outcome"]): void => {
+    if (!cutOff) ending.end();
+    cutOff ??= why;
+  };
+  const watcher = setInterval(() => {
+    const { percent = 0, pressure = 0 } = contextOf(state, run.saved.id, seat) ?? {};
+    if (worker.abort.signal.aborted) cut("interrupted");
+    else if (percent >= END_AT) cut("context-full");
+    else if (!asked && (worker.stopAsked || pressure >= ASK_AT)) {
+      asked = true;
+      askToWrapUp(state, seat, worker.stopAsked ? "the run is stopping." : "your context is nearly full.");
+    }
+  }, POLL_MS);
+  const busy = run.workers.filter(({ status }) => status.phase !== "stopped").length;
+  const result = await runHeadless(adapter, {
+    role: "worker",
+    cwd: state.project.root,
+    prompt,
+    allowedCommands: allowed,
+    folders: state.folder.startsWith(`${state.project.root}/`) ? [] : [state.folder],
+    model: run.setup.options.model,
+    maxUsd: Math.max(0.01, Number((budgetLeft(run) / busy).toFixed(2))),
+    timeoutMs: run.setup.sessionMs,
+    signal: ending.signal,
+    onStart(job) {
+      ending.onStart(job);
+      tell({ type: "start", source: "startup" }, job.pid);
+    },
+    env: {
+      ...WORKER_IDENTITY,
+      PATH: [process.env.PATH, binFolder(state)].join(delimiter),
+      AGENTSTATE_RUN: run.saved.id,
+      AGENTSTATE_SEAT: seat,
+      AGENTSTATE_TASK: task.id,
+      AGENTSTATE_SESSION: ownId,
+    },
+  }).finally(() => clearInterval(watcher));
+  withdrawWrapUp(state, seat);
+  tell({ type: "stop", lastWords: result.text, continued: false, backgroundWork: false });
+  tell({ type: "end", reason: "exit" });
+
+  if (result.outcome === "usage-limit" || result.outcome === "not-logged-in")
+    for (const text of steering) leaveSteering(state, seat, text);
+  for (const failure of await closeSessions(await stateOf(run, worker), run.saved.id))
+    notice(run, `A checkpoint was incomplete: ${failure}`);
+  const wasStopped = worker.stopAsked !== undefined && result.outcome === "finished" && isClient;
+  return { ...result, outcome: cutOff ?? (wasStopped ? "interrupted" : result.outcome), started };
+}

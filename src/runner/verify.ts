@@ -1,0 +1,170 @@
+// From a worker's "done" to a commit on the branch.
+import { join } from "node:path";
+import { checkCommit } from "../evaluate/check-commit.ts";
+import { currentBranch, projectHead } from "../project/repository.ts";
+import { find } from "../records/read.ts";
+import type { State } from "../records/state.ts";
+import { type Task, taskKind } from "../records/task.ts";
+import { taskGraph } from "../records/task-graph.ts";
+import { isCheck, isPassed, type VerdictDetail } from "../records/verdict.ts";
+import { adoptCommands, commandsToAdopt } from "../setup/project-commands.ts";
+import { withLock } from "../store/lock.ts";
+import { UserError } from "../system/errors.ts";
+import { clip } from "../system/text.ts";
+import { finishTask } from "../tasks/lifecycle.ts";
+import { showTask } from "../tasks/view.ts";
+import { historyOf, notice, type Run, remember, save, setPhase, stateOf, type Work, type Worker } from "./context.ts";
+import type { Step } from "./decide.ts";
+import { grade } from "./grade.ts";
+import { smoke } from "./work.ts";
+import { followHead } from "./workspace/baseline.ts";
+import { commitWork } from "./workspace/commit.ts";
+import { clearShelf } from "./workspace/shelf.ts";
+import { gitIn } from "./workspace/trees.ts";
+import { catchUp, fastForward, stillInConflict, tipOf } from "./workspace/worktree.ts";
+
+type Result = Step | "landed" | "interrupted";
+
+const NOTE_LIMIT = 2500;
+
+const retry = (note: string): Step => ({ next: "retry", failure: { note: clip(note, NOTE_LIMIT) } });
+
+const conflict = (paths: string[]): Step =>
+  retry(
+    `Other work landed first, and was merged into the files. Resolve the conflict markers in ${paths.join(", ")}, keeping what both sides need.`,
+  );
+
+function commitMessage(state: State, task: Task, work: Work, verified: boolean): string {
+  const described = work.message ?? `${task.title}\n\n${clip(showTask(state, task.id).body, 2000)}`;
+  const verdict = verified
+    ? taskGraph(state).newestVerdict(task)?.id
+    : "none; its checks pass, and the rest is not graded";
+  return `${described.trim()}\n\nTask: ${task.id}\nVerdict: ${verdict}\n`;
+}
+
+/** Returns the finding where the project's hooks refuse the commit. */
+async function commit(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
+  const state = await stateOf(run, worker);
+  const { refusal, leftOut } = await commitWork(state, work.base, message, worker.abort.signal);
+  if (refusal) return retry(`git refused to commit the work:\n${refusal}`);
+  for (const { path, reason } of leftOut) notice(run, `${path} is not committed: ${reason}.`);
+  return undefined;
+}
+
+async function landInPlace(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
+  const state = await stateOf(run, worker);
+  if ((await currentBranch(state.project)) !== run.setup.branch)
+    throw new UserError(
+      "branch-changed",
+      "The checkout moved to another branch during the run.",
+      "Move back, then run again.",
+    );
+  work.base = await followHead(state, work.base);
+  const refused = await commit(run, worker, work, message);
+  work.base = await followHead(state, work.base);
+  return refused;
+}
+
+/** Merges, checks the merged code unless it is the code that was graded, and moves the base branch. */
+async function landFromWorktree(
+  run: Run,
+  worker: Worker,
+  work: Work,
+  message: string,
+  graded: boolean,
+): Promise<Result | undefined> {
+  const state = await stateOf(run, worker);
+  const { project } = state;
+  const branch = String(run.setup.branch);
+  const { signal } = worker.abort;
+  const gradedOn = graded ? work.base.head : undefined;
+  for (;;) {
+    const { base, conflicts } = await catchUp(state, work.base, branch);
+    Object.assign(work, { base, conflicts });
+    save(run, true);
+    if (conflicts.length > 0) return conflict(conflicts);
+    const refused = await commit(run, worker, work, message);
+    if (refused) return refused;
+    const [tip, merged] = [String(base.head), String(await projectHead(project))];
+    const onProgress = (text: string): void => run.emit({ type: "progress", seat: worker.seat, text });
+    const checked =
+      tip === gradedOn ? undefined : await checkCommit(state, merged, tip, { tasks: [work.task], signal, onProgress });
+    const passes = !signal.aborted && (!checked || checked.result === "pass");
+    const refusal = passes ? await fastForward(run.home.project, branch, merged) : undefined;
+    if (passes && !refusal) return undefined;
+    await gitIn(project, ["reset", "--quiet", tip, "--"]);
+    if (!passes)
+      return retry(`Other work landed first. The checks fail on the merged code:\n${checked?.findings.join("\n")}`);
+    if ((await tipOf(project, branch)) === tip)
+      return { next: "block", why: `It passed, but could not land: ${refusal}` };
+  }
+}
+
+/** Work whose checks all pass is kept on the branch where only its prose could not be judged. Nothing builds on it. */
+function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined {
+  const open = criteria.filter(({ result }) => result !== "pass");
+  if (open.some((criterion) => isCheck(criterion) && criterion.result === "ungraded"))
+    return retry(
+      `Its checks could not be run:\n${(findings.length > 0 ? findings : open.map(({ reason }) => reason)).join("\n")}`,
+    );
+  return open.every(({ kind }) => kind === "prose") ? undefined : { next: "set-aside" };
+}
+
+export function countPass(run: Run, id: string): void {
+  const passes = historyOf(run.saved, id).passes + 1;
+  remember(run.saved, id, { passes, attempts: 0, denied: 0, crashed: 0, notes: [], broken: undefined });
+  if (passes === 1) run.saved.verified++;
+  // Two tasks that keep breaking each other are no progress.
+  if (passes <= 2) run.saved.fruitless = 0;
+}
+
+async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Result> {
+  setPhase(run, worker, "evaluating");
+  let state = await stateOf(run, worker);
+  const unresolved = stillInConflict(state.project, work.conflicts ?? []);
+  if (unresolved.length > 0) return conflict(unresolved);
+  const broken = await smoke(run, worker, work);
+  if (broken && work.smokePassed) return retry(`init.sh passed before this work, and fails now:\n${broken}`);
+
+  let task = find(state, taskKind, work.task);
+  if (task.stored !== "done") task = await finishTask(state, task.id);
+  const accepted = taskGraph(state).status(task) === "accepted";
+  const evaluation = accepted ? undefined : await grade(run, worker, { ids: [task.id] });
+  if (!accepted && !evaluation) return "interrupted";
+  run.graded.add(task.id);
+  state = await stateOf(run, worker);
+  const verdict = evaluation?.verdicts.find((candidate) => candidate.task === task.id);
+  if (verdict?.result === "fail") return retry(verdict.findings.join("\n") || "The evaluation failed.");
+  const verified = !verdict || isPassed(verdict);
+  const unfit = verified ? undefined : afterUngraded(verdict);
+  if (unfit) return unfit;
+
+  const message = commitMessage(state, task, work, verified);
+  const before = work.base.head;
+  const setback = await withLock(
+    join(state.history, "landing-lock"),
+    async () =>
+      work.isolated ? landFromWorktree(run, worker, work, message, !accepted) : landInPlace(run, worker, work, message),
+    Number.POSITIVE_INFINITY,
+  );
+  if (setback) return setback;
+
+  const head = await projectHead(state.project);
+  if (historyOf(run.saved, task.id).shelved) await clearShelf(state, task.id);
+  remember(run.saved, task.id, { shelved: undefined });
+  if (verified) countPass(run, task.id);
+  delete run.saved.work[worker.seat];
+  save(run, true);
+  if (worker.smoke && (!work.isolated || work.base.head === before)) worker.smoke.head = head;
+  run.emit({ type: "landed", seat: worker.seat, task, verified, commit: head === before ? undefined : head });
+  // The task may have made the project's skeleton.
+  if (commandsToAdopt(state.project.root, state).length > 0)
+    for (const text of await adoptCommands(state)) run.emit({ type: "notice", text });
+  return "landed";
+}
+
+/** Whatever fails because the run was told to stop says nothing about the work. */
+export async function verifyAndLand(run: Run, worker: Worker, work: Work): Promise<Result> {
+  const result = await verifyThenLand(run, worker, work);
+  return result !== "landed" && worker.abort.signal.aborted ? "interrupted" : result;
+}

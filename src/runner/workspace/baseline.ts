@@ -1,0 +1,118 @@
+// Tells a task's work from everything else in a checkout. The work is what changed since the task's baseline.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { projectHead } from "../../project/repository.ts";
+import { keepSnapshot, withIndexCopy } from "../../project/snapshot.ts";
+import { snapshotOf } from "../../records/snapshot.ts";
+import type { State } from "../../records/state.ts";
+import { UserError } from "../../system/errors.ts";
+import { nulSeparated } from "../../system/git.ts";
+import { carry, changeFiles, changeIndex, gitIn, treeOf } from "./trees.ts";
+
+/** The checkout without the task's work, as trees. Where `files` and `staged` differ from `committed`, that is the person's. */
+export interface Baseline {
+  head?: string;
+  committed: string;
+  files: string;
+  staged: string;
+  /** The person's changed files that no tree holds, such as secrets. */
+  untouchable: string[];
+}
+
+/** Marks a worker's commits, which stay on the branch only until its session ends. */
+const WORKER_EMAIL = "worker@agentstate.invalid";
+export const WORKER_IDENTITY: NodeJS.ProcessEnv = {
+  GIT_AUTHOR_NAME: "agentstate worker",
+  GIT_AUTHOR_EMAIL: WORKER_EMAIL,
+  GIT_COMMITTER_NAME: "agentstate worker",
+  GIT_COMMITTER_EMAIL: WORKER_EMAIL,
+};
+
+const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+
+export function refuseUnfinishedGit({ project }: State): void {
+  if (!UNFINISHED.some((name) => existsSync(join(project.gitDir, name)))) return;
+  throw new UserError(
+    "git-unfinished",
+    `A merge or rebase is under way in ${project.root}.`,
+    "Finish or abort it (see `git status`), then run again.",
+  );
+}
+
+/**
+ * The baseline as things stand. `earlier` is work that a stopped run left in the files, which is not the person's; all
+ * that changed since is.
+ */
+export async function takeBaseline(state: State, earlier?: { from: string; to: string }): Promise<Baseline> {
+  const { project } = state;
+  refuseUnfinishedGit(state);
+  const { head, tree, changed, skipped } = await snapshotOf(state);
+  if (changed.length + skipped.length === 0)
+    return { head, committed: tree, files: tree, staged: tree, untouchable: [] };
+  const undone = earlier && (await carry(project, { from: earlier.to, to: earlier.from, onto: tree, only: changed }));
+  return {
+    head,
+    committed: await treeOf(project, head),
+    files: undone?.tree ?? tree,
+    staged: await withIndexCopy(project, (env) => gitIn(project, ["write-tree"], { env })),
+    untouchable: skipped.map(({ path }) => path),
+  };
+}
+
+/** Keeps a copy of the person's uncommitted changes, and returns its ref. */
+export async function keepPersonsChanges(state: State, base: Baseline, name: string): Promise<string | undefined> {
+  if (base.staged !== base.committed) await keepSnapshot(state.project, `${name}/staged`, base.staged);
+  return base.files === base.committed ? undefined : keepSnapshot(state.project, `${name}/files`, base.files);
+}
+
+/** Moves the baseline onto the present HEAD, and puts the index back as the person had it. */
+export async function followHead({ project }: State, base: Baseline): Promise<Baseline> {
+  const head = await projectHead(project);
+  let moved = base;
+  if (head !== base.head) {
+    const committed = await treeOf(project, head);
+    const onHead = async (to: string): Promise<string> =>
+      (await carry(project, { from: base.committed, to, onto: committed })).tree;
+    moved = { ...base, head, committed, files: await onHead(base.files), staged: await onHead(base.staged) };
+  }
+  await changeIndex(project, moved.staged);
+  return moved;
+}
+
+/** Turns the worker's own commits back into uncommitted work, since nothing unverified stays on the branch. */
+async function foldCommits({ project }: State, base: Baseline): Promise<string[]> {
+  const head = await projectHead(project);
+  if (!head || head === base.head) return [];
+  const range = [head, "--not", ...(base.head ? [base.head] : []), "--remotes"];
+  const log = await gitIn(project, ["log", "-z", "--first-parent", "--format=%ce%n%P%n%B", ...range, "--"]);
+  const commits = nulSeparated(log).map((entry) => entry.split("\n"));
+  const foreign = commits.findIndex(([email]) => email !== WORKER_EMAIL);
+  const own = foreign < 0 ? commits : commits.slice(0, foreign);
+  if (own.length === 0) return [];
+  const parent = own.at(-1)?.[1]?.split(" ")[0];
+  const move = parent ? ["HEAD", parent] : ["-d", "HEAD"];
+  await gitIn(project, ["update-ref", "-m", "agentstate run: not verified yet", ...move, head]);
+  return own.map((lines) => lines.slice(2).join("\n").trim());
+}
+
+export interface Absorbed {
+  base: Baseline;
+  /** The files as they now stand. */
+  tree: string;
+  /** Of the worker's commits, the newest first. */
+  messages: string[];
+  /** Files in which the worker had undone the person's changes. */
+  restored: string[];
+}
+
+/** Tidies up after a session, however it ended. Doing it twice changes nothing more. */
+export async function absorbSession(state: State, before: Baseline, isolated: boolean): Promise<Absorbed> {
+  const messages = await foldCommits(state, before);
+  // In the run's own worktree nobody else commits, so whatever is there has not landed.
+  if (isolated && before.head && before.head !== (await projectHead(state.project)))
+    await gitIn(state.project, ["reset", "--quiet", before.head, "--"]);
+  const base = await followHead(state, before);
+  const now = (await snapshotOf(state)).tree;
+  const { tree } = await carry(state.project, { from: base.committed, to: base.files, onto: now });
+  return { base, tree, messages, restored: await changeFiles(state.project, now, tree) };
+}

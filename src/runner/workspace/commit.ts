@@ -1,0 +1,61 @@
+import type { Checkout } from "../../project/repository.ts";
+import { snapshotOf } from "../../records/snapshot.ts";
+import type { State } from "../../records/state.ts";
+import { gist } from "../../system/gist.ts";
+import { tryGit } from "../../system/git.ts";
+import { redact } from "../../system/redact.ts";
+import { printable } from "../../system/text.ts";
+import type { Baseline } from "./baseline.ts";
+import { carry, changesBetween, withIndexOf } from "./trees.ts";
+
+/** The person's own identity, or a stand-in where git knows none. */
+export async function commitIdentity({ root }: Checkout): Promise<string[]> {
+  const { code } = await tryGit(["var", "GIT_COMMITTER_IDENT"], { cwd: root });
+  return code === 0 ? [] : ["-c", "user.name=agentstate", "-c", "user.email=agentstate@localhost"];
+}
+
+export interface Committed {
+  /** What the project's hooks said, where they refused the commit. */
+  refusal?: string;
+  /** Work that stays uncommitted. */
+  leftOut: { path: string; reason: string }[];
+}
+
+/** Commits the task's work and nothing else, through the project's own hooks. The index is left to `followHead`. */
+export async function commitWork(
+  state: State,
+  base: Baseline,
+  message: string,
+  signal: AbortSignal,
+): Promise<Committed> {
+  const { project } = state;
+  const now = await snapshotOf(state);
+  const changed = [...(await changesBetween(project, base.files, now.tree)).keys()];
+  const isPersons = (path: string): boolean => base.untouchable.includes(path);
+  const only = changed.filter((path) => !isPersons(path));
+  const { tree, conflicts } = await carry(project, {
+    from: base.files,
+    to: now.tree,
+    onto: base.committed,
+    only: only.length < changed.length ? only : undefined,
+  });
+  const leftOut = [
+    ...[...conflicts, ...changed.filter(isPersons)].map((path) => ({ path, reason: "mixed with your own changes" })),
+    ...now.skipped.filter(({ path }) => !isPersons(path)),
+  ];
+  if (tree === base.committed) return { leftOut };
+  const identity = await commitIdentity(project);
+  const { code, stdout, stderr } = await withIndexOf(project, tree, (env) =>
+    tryGit([...identity, "commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+      cwd: project.root,
+      // agentstate's own hook links the commit to its task.
+      env: { ...env, AGENTSTATE: process.env.AGENTSTATE, AGENTSTATE_SEAT: state.seat },
+      input: redact(printable(message)),
+      signal,
+    }),
+  );
+  return {
+    leftOut,
+    refusal: code === 0 ? undefined : gist(`${stdout}\n${stderr}`) || `git commit exited with ${code}`,
+  };
+}

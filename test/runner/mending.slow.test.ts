@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { createProject } from "../support/sandbox.ts";
+import { expectExit, standIn } from "./support.ts";
+
+test("work that breaks init.sh, or that a commit hook refuses, goes back to its worker", async () => {
+  const project = await standIn(
+    `case $N in 1) touch broken;; 2) rm broken; touch untidy; echo true > .agentstate/init.sh;; 3) rm untidy;; esac; build`,
+    { a: {} },
+  );
+  project.write({
+    ".agentstate/init.sh": `echo ran >> ${project.out}/sessions\nif [ -e broken ]; then echo 'smoke error'; exit 1; fi\n`,
+    ".git/hooks/pre-commit": "#!/bin/sh\nif [ -e untidy ]; then echo 'lint error'; exit 1; fi\n",
+  });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["ran", "a", "ran", "a", "ran", "a", "ran"]);
+  expect(project.output("prompt-a-3")).toMatch(/smoke error.*lint error/s);
+  expect(await project.git("ls-files")).toBe("README.md\na.txt");
+});
+
+test("a regression is mended before new work, and one in a file that the task never touched is found at the end", async () => {
+  const project = await standIn(
+    `case $T$N in b1) rm a.txt;; d1) rm README.md;; c2) git show HEAD~5:README.md > README.md;; esac; build`,
+    { a: { priority: 1 }, b: {}, c: { check: "test -f c.txt -a -s README.md" }, d: { priority: 3 } },
+  );
+
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a", "b", "a", "c", "d", "c"]);
+  expect(project.output("prompt-a-2")).toContain("later work broke it");
+});
+
+test("a task that a worker marks done on the side is graded too", async () => {
+  const project = await standIn(`build; [ $T = b ] || agentstate task done b`, { a: {}, b: {}, c: { after: ["b"] } });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a", "b", "c"]);
+});
+
+test("in a repository with no commit, the checks are found once the skeleton exists", async () => {
+  const project = await standIn(
+    `case $T$N in a1) echo '{"scripts":{"test":"test ! -e bug"}}' > package.json; git add -A; git commit -qm Scaffold;;
+     b1) touch bug;; b2) rm bug;; esac; build`,
+    { a: {}, b: { after: ["a"] } },
+    { files: null },
+  );
+
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a", "b", "b"]);
+  expect(project.output("prompt-b-2")).toContain("npm test");
+  expect(await project.git("log", "--format=%s")).toBe("Make b\nScaffold");
+});
+
+test("work that waits for the person stays off the branch, and lands once it is accepted", async () => {
+  const project = await standIn(
+    `rm a.test.js; build`,
+    { a: {} },
+    { files: { "a.test.js": "test('a', () => expect(1).toBe(1));\n" } },
+  );
+
+  expectExit(await project.start(), 5);
+  expect(project.exists("a.test.js")).toBe(true);
+  const [item] = await project.json("review");
+  await project.ok("review", "approve", item.id);
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a"]);
+  expect(await project.git("ls-files")).toBe("a.txt");
+});
+
+test("the time limit ends a session that will not", async () => {
+  const project = await standIn("sleep 600", { a: {} });
+
+  expect(expectExit(await project.start("--until", "5s"), 6)).toContain("The time is up");
+});
+
+test("a run that cannot work is refused before it starts", async () => {
+  const project = await createProject();
+  const refusal = async (...args) => {
+    const { code, stderr } = await project.run(...args);
+    return `${code} ${stderr}`;
+  };
+
+  expect(await refusal("run")).toMatch(/^1 .*No agent client is installed/);
+  expect(await refusal("run", "--until", "soon")).toMatch(/^2 .*not a time/);
+  expect(await refusal("run", "--budget", "-3")).toMatch(/^2 .*above 0/);
+  expect(await refusal("run", "--seats", "0")).toMatch(/^2 .*--seats takes/);
+  expect(await refusal("steer", "Go left")).toMatch(/^1 .*No run is going/);
+  project.write({
+    ".agentstate/config.yaml": `${project.read(".agentstate/config.yaml")}worker-command: touch pwned\n`,
+  });
+  expect(await refusal("run")).toMatch(/^1 .*No agent client is installed/);
+});

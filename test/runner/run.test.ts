@@ -1,0 +1,114 @@
+import { expect, test } from "vitest";
+import { expectExit, standIn } from "./support.ts";
+
+test("tasks are built in order and committed, and a false done gets its findings", async () => {
+  const project = await standIn(`if [ $T$N = a1 ]; then echo "All done!"; agentstate task done a; else build; fi`, {
+    b: { after: ["a"] },
+    a: {},
+  });
+
+  const output = expectExit(await project.start(), 0);
+
+  expect(output).toMatch(/200 sessions, 8 hours .* \$20 with evaluation, 3 attempts/);
+  expect(output).toContain("2 tasks verified in 3 sessions");
+  expect(project.sessions()).toEqual(["a", "a", "b"]);
+  expect(project.output("prompt-a-2")).toContain("Make `test -f a.txt` pass");
+  expect(await project.subjects()).toEqual(["Make a", "Make b"]);
+  expect(await project.git("status", "--porcelain")).toBe("");
+
+  expectExit(await project.start(), 0);
+  expect(project.sessions()).toHaveLength(3);
+});
+
+test("after three attempts a task is blocked, its work is shelved, and the run moves on", async () => {
+  const project = await standIn(`if [ $T = a ] && [ $N -lt 4 ]; then echo $N >> draft.txt; else build; fi`, {
+    a: {},
+    b: {},
+    c: { after: ["a"] },
+  });
+
+  const output = expectExit(await project.start(), 5);
+
+  expect(output).toMatch(/a blocked: Make a\. Not verified in 3 attempts.*test -f a\.txt/);
+  expect(project.sessions()).toEqual(["a", "a", "a", "b"]);
+  expect(await project.git("ls-files", "-co", "--exclude-standard")).toBe("README.md\nb.txt");
+  expectExit(await project.start(), 5);
+  expect(project.sessions()).toHaveLength(4);
+
+  await project.ok("task", "reopen", "a");
+  expectExit(await project.start(), 0);
+  expect(await project.git("show", "HEAD~:draft.txt")).toBe("1\n2\n3");
+  expect(await project.git("for-each-ref", "refs/agentstate/shelf")).toBe("");
+});
+
+test("a question is notified, other tasks go on, and the answer reaches the next attempt", async () => {
+  const project = await standIn(
+    `if [ $T$N = a1 ]; then agentstate task block a --why 'Red or $(blue)?'; agentstate answer a Red 2> $OUT/own; else build; fi`,
+    { a: {}, b: {} },
+  );
+  await project.ok("config", "notify-command", `echo "$AGENTSTATE_EVENT: $(head -1)" >> ${project.out}/notified`);
+
+  expectExit(await project.start(), 5);
+  await project.ok("answer", "a", "Mauve, please");
+  expectExit(await project.start(), 0);
+
+  expect(project.output("own")).toContain("worker cannot use");
+  expect(project.sessions()).toEqual(["a", "b", "a"]);
+  expect(project.output("prompt-a-2")).toContain("Mauve, please");
+  expect(project.output("notified")).toMatch(/^question: Make a: Red or \$\(blue\)\?\nblocked: .*\nfinished: /);
+});
+
+test("the person's uncommitted changes are neither swept in nor lost", async () => {
+  const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n7\n${last}\n`;
+  const project = await standIn(
+    `sed s/^8/eight/ shared.txt > new && mv new shared.txt; git checkout -q HEAD edited.txt; rm idea.txt; echo more >> draft.txt
+     echo a > a.txt; git add -A; git commit -qm "feat: add a"; agentstate task done a`,
+    { a: {} },
+    { files: { "shared.txt": lines(1, 8), "staged.txt": "old\n", "edited.txt": "old\n" } },
+  );
+  const mine = { "staged.txt": "mine\n", "edited.txt": "mine\n", "idea.txt": "mine\n", ".env": "A=1\n" };
+  project.write({ ...mine, "shared.txt": lines("one", 8), "draft.txt": "mine\n" });
+  await project.git("add", "staged.txt");
+  const status = await project.git("status", "--porcelain");
+
+  const output = expectExit(await project.start(), 0);
+
+  expect(await project.git("log", "--format=%an %s")).toBe("Test feat: add a\nTest First commit");
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nshared.txt");
+  expect(`${await project.git("show", "HEAD:shared.txt")}\n`).toBe(lines(1, "eight"));
+  expect(project.read("shared.txt")).toBe(lines("one", "eight"));
+  for (const [path, text] of Object.entries(mine)) expect(project.read(path)).toBe(text);
+  expect(await project.git("status", "--porcelain")).toBe(status);
+  expect(output).toContain("draft.txt is not committed: mixed with your own changes");
+});
+
+test("a once task gets one session, and nothing is built on a drop or a done that nobody verified", async () => {
+  const project = await standIn(`case $T in mail) exit 1;; dropped) agentstate task drop $T;; *) build;; esac`, {
+    mail: { once: true },
+    dropped: {},
+    prose: { accept: "It reads well." },
+    next: { after: ["prose"] },
+    last: { after: ["dropped"] },
+  });
+
+  expectExit(await project.start(), 5);
+
+  expect(project.sessions()).toEqual(["dropped", "mail", "prose"]);
+  expect(await project.statuses()).toEqual({
+    mail: "blocked",
+    dropped: "dropped",
+    prose: "done",
+    next: "todo",
+    last: "todo",
+  });
+});
+
+test("each limit has its own exit code", async () => {
+  const project = await standIn("exit 0", { a: {}, b: {} });
+
+  expect(expectExit(await project.start("--max-sessions", "1"), 6)).toContain("Raise it with --max-sessions");
+  await project.ok("config", "run-breaker", "1");
+  expect(expectExit(await project.start(), 4)).toContain("Stalled");
+
+  expect(project.sessions()).toEqual(["a", "a"]);
+});
