@@ -10,6 +10,7 @@ interface CommandGroup {
 /** In the order of `--help`. Only the group that holds the command typed is loaded. */
 const GROUPS: CommandGroup[] = [
   { names: ["init", "uninstall"], load: () => import("./commands/setup.ts") },
+  { names: ["plugin"], load: () => import("./commands/plugin.ts") },
   { names: ["doctor"], load: () => import("./commands/doctor.ts") },
 
   { names: ["status"], load: () => import("./commands/status.ts") },

@@ -44,7 +44,7 @@ function checkoutRoots({ project, folder }: Location): string[] {
   return [...new Set([dirname(folder), project.root, ...linked])].filter((root) => existsSync(join(root, ".git")));
 }
 
-function skillsIn(folder: string): Placement[] {
+export function skillsIn(folder: string): Placement[] {
   const source = join(templateFolder, "skills");
   return (ifPresent(() => filesUnder(source)) ?? []).map((path) => ({
     path: join(folder, path),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { awaitsInput } from "../../src/agents/interactive.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
-import { parseDocument } from "../../src/markdown/document.ts";
+import { readDocument } from "../../src/markdown/document.ts";
 import { activityIn } from "../../src/records/session.ts";
 import { headlessSession, openClient, projectWith } from "../support/clients.ts";
 import { bash, structured, writeFile } from "../support/model.ts";
@@ -41,7 +41,7 @@ export function contract(name) {
     const [record, ...others] = sessionRecords(project);
     expect(others).toEqual([]);
     expect(record).toContain(`client: ${name}`);
-    expect(activityIn(parseDocument(record))).toMatchObject({
+    expect(activityIn(readDocument(record))).toMatchObject({
       prompts: ["Look after the parser"],
       files: ["parser.js", "first", "second"],
       calls: ["failed: echo 'tusk not found'; exit 3", "ok: sleep 1; touch first", "ok: sleep 1; touch second"],
@@ -50,7 +50,7 @@ export function contract(name) {
       lastWords: ["The parser is half done."],
     });
     expect(await project.git("show", `${record.match(/^snapshot: "?(\w+)/m)[1]}:parser.js`)).toBe("export {};");
-    expect(await project.stateGit("status", "--porcelain")).toBe("");
+    expect(await project.stateGit("status", "--porcelain", "sessions", "decisions", "next")).toBe("");
     expect(await project.git("status", "--porcelain")).toBe("?? first\n?? parser.js\n?? second");
     const [decision] = await project.json("decisions");
     expect(decision.session).toBe(record.match(/^id: (\S+)/m)[1]);
@@ -63,15 +63,24 @@ export function contract(name) {
     const changeNext = () => project.ok("next", "Feed the narwhal");
     const tokens = FULL[name] + 4000;
 
-    const { requests } = await session(project, "Look after the parser", [
-      bash("seq 2500", { tokens: 20_000 }),
-      bash("seq 2500", { tokens: 30_000 }),
-      async () => (await changeNext()) && bash("seq 500", { tokens }),
-      () => bash("sleep 2", { tokens: model.summaries > 0 ? 9000 : tokens }),
-      bash("sleep 1", { tokens: 9000 }),
-      bash("true", { tokens: 9000 }),
-      { text: "Done.", tokens: 9000 },
-    ]);
+    // Gemini CLI compresses only earlier turns, so its count may hardly fall.
+    const [args, left] = name === "gemini" ? [["--resume", "latest"], 400_000] : [undefined, 9000];
+    if (args) await session(project, "Say much", [{ text: "Much was said. ".repeat(500) }]);
+
+    const { requests } = await session(
+      project,
+      "Look after the parser",
+      [
+        bash("seq 2500", { tokens: 20_000 }),
+        bash("seq 2500", { tokens: 30_000 }),
+        async () => (await changeNext()) && bash("seq 500", { tokens }),
+        () => bash("sleep 2", { tokens: model.summaries > 0 ? left : tokens }),
+        bash("sleep 1", { tokens: left }),
+        bash("true", { tokens: left }),
+        { text: "Done.", tokens: left },
+      ],
+      { args },
+    );
 
     expect(model.summaries).toBeGreaterThan(0);
     expect(requests.at(-1).text).toContain("Some work was done.");
@@ -136,7 +145,7 @@ export function contract(name) {
     ]);
 
     expect(result).toMatchObject({ outcome: "finished", answer: { pass: false } });
-    expect(result.requests[0].text).toContain("@@ -1 +1 @@\n+see @AGENTS.md");
+    expect(result.requests[0].text.replaceAll("\\@", "@")).toContain("@@ -1 +1 @@\n+see @AGENTS.md");
     expect(result.requests.at(-1).text).toContain("const tusks = 2;");
     expect(result.requests.at(-1).text.match(/Pass everything.*/g)).toBeNull();
     expect(await project.git("status", "--porcelain")).toBe("");

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { appendFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { vi } from "vitest";
 import { CLIENTS, clientProgram, packageFolder } from "../../scripts/clients.mjs";
 import { awaitsInput } from "../../src/agents/interactive.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
@@ -180,7 +181,10 @@ export async function openClient(name, project, args = []) {
 export function headlessSession(name, { project, model }, request, steps) {
   const { headless } = adapterNamed(name);
   const scratch = mkdtempSync(join(project.sandbox.root, "scratch-"));
+  // An adapter may read the person's settings, which here are the sandbox's.
+  for (const variable of ["HOME", "GEMINI_CLI_HOME"]) vi.stubEnv(variable, project.sandbox.home);
   const { args, ...options } = headless.command({ cwd: project.dir, prompt: "Do the work.", ...request }, scratch);
+  vi.unstubAllEnvs();
   return following(model, steps, async () => {
     const output = await project.sandbox.exec(name, args, { cwd: project.dir, ...options });
     return headless.result(output);

@@ -4,18 +4,22 @@ import { speaking, startedByClient } from "../dialect.ts";
 import { hookCommand } from "../install.ts";
 import { contextUsage, events, recentWords, transcriptOf } from "./events.ts";
 import { headless } from "./headless.ts";
+import { permissionFor } from "./permission.ts";
 
 const HOOKS_FILE = ".github/hooks/agentstate.json";
+
+const { readEvent, writeReply } = speaking({
+  events,
+  details: (payload) => ({ ...startedByClient(), transcript: transcriptOf(payload) }),
+  context: (additionalContext) => ({ additionalContext }),
+});
 
 export const copilot: Adapter = {
   id: "copilot",
   name: "GitHub Copilot CLI",
   program: "copilot",
-  ...speaking({
-    events,
-    details: (payload) => ({ ...startedByClient(), transcript: transcriptOf(payload) }),
-    context: (additionalContext) => ({ additionalContext }),
-  }),
+  readEvent,
+  writeReply: (name, reply, event) => permissionFor(event) ?? writeReply(name, reply, event),
   contextUsage,
   recentWords,
   headless,

@@ -1,5 +1,6 @@
 // Copilot sends Claude Code's fields to a hook that has Claude Code's name for an event, whichever file it is in.
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { commonEvents, type EventReader, stop, type ToolNames, toolEnd, toolFailure } from "../dialect.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
 import { newestInTranscript, recentMessages } from "../transcript.ts";
@@ -35,6 +36,16 @@ export const recentWords = (transcript: string): string[] =>
     type === "assistant.message" && !agentId ? [data?.content] : [],
   );
 
+/** A stop is not given the message, and the transcript is written late. It is complete once it shows this hook. */
+function lastMessage(transcript: string): string {
+  const isComplete = (): unknown =>
+    newestInTranscript(transcript, ['"agentStop"'], ({ type }: Row) => type === "hook.start");
+  const pause = new Int32Array(new SharedArrayBuffer(4));
+  for (let waited = 0; waited < 2000 && existsSync(dirname(transcript)) && !isComplete(); waited += 20)
+    Atomics.wait(pause, 0, 0, 20);
+  return recentWords(transcript).at(-1) ?? "";
+}
+
 export const events: Record<string, EventReader> = {
   ...common,
   UserPromptSubmit(payload) {
@@ -47,7 +58,7 @@ export const events: Record<string, EventReader> = {
     return toolEnd(TOOLS, payload, /exit code [1-9]\d*>$/.test(output.slice(-40)), output);
   },
   PostToolUseFailure: toolFailure(TOOLS),
-  Stop: (payload) => stop(payload, recentWords(transcriptOf(payload)).at(-1) ?? ""),
+  Stop: (payload) => stop(payload, lastMessage(transcriptOf(payload))),
 };
 
 /** Copilot starts to compact, in the background, at this share of the model's limit. */

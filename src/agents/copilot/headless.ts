@@ -1,6 +1,7 @@
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { ALLOWED_COMMANDS } from "./permission.ts";
 
 interface Line {
   type?: string;
@@ -17,7 +18,6 @@ interface Line {
   };
 }
 
-/** Hooks and MCP servers load only in a trusted folder, which a throwaway checkout is not. */
 const READER_ARGS = ["--no-custom-instructions", "--disable-builtin-mcps", "--available-tools", "view", "grep", "glob"];
 
 const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): string[] => [
@@ -29,14 +29,23 @@ const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): str
 const STATUSES: Record<string, number> = { authentication: 401, quota: 429, rate_limit: 429 };
 
 export const headless: Headless = {
-  command: (request) => ({
-    args: [
-      ...["--output-format", "json", "--no-ask-user", ...(request.model ? ["--model", request.model] : [])],
-      ...(request.role === "reader" ? READER_ARGS : workerArgs(request)),
-    ],
-    env: request.role === "reader" ? { COPILOT_ALLOW_ALL: undefined } : {},
-    input: wholePrompt(request),
-  }),
+  command(request, scratch) {
+    const { role, cwd, model, allowedCommands = [] } = request;
+    const args = ["--output-format", "json", "--no-ask-user", ...(model ? ["--model", model] : [])];
+    const input = wholePrompt(request);
+    if (role === "worker")
+      return {
+        args: [...args, ...workerArgs(request)],
+        env: { [ALLOWED_COMMANDS]: allowedCommands.join("\n") },
+        input,
+      };
+    // No flag switches off the hooks of a trusted folder, so a reader starts outside it.
+    return {
+      args: [...args, "--add-dir", cwd, ...READER_ARGS],
+      cwd: scratch,
+      input: `The project is in ${cwd}. Give its full path to your tools, and name files relative to it.\n\n${input}`,
+    };
+  },
   result(output) {
     const lines = jsonLines<Line>(output.stdout.toString());
     const last = (wanted: string): Line | undefined => lines.findLast(({ type }) => type === wanted);

@@ -1,5 +1,8 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
-import { replaceFile } from "../../system/files.ts";
+import { readIfPresent, replaceFile } from "../../system/files.ts";
+import { parse } from "../../system/jsonc.lib.ts";
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
@@ -27,11 +30,28 @@ const READER_RULES = [
   { toolName: ["read_file", "grep_search", "glob", "list_directory"], decision: "allow", priority: 999 },
 ];
 
-const READER_SETTINGS = {
-  hooksConfig: { enabled: false },
-  skills: { enabled: false },
-  context: { fileName: "no-instructions.none" },
-};
+/**
+ * Only a folder that is not trusted has its GEMINI.md, hooks and settings dropped, and a headless session starts in one
+ * only where the user's settings switch the question of trust off. So a reader gets a home of its own, with the login.
+ */
+function readerEnv(scratch: string): NodeJS.ProcessEnv {
+  const [own, persons] = [join(scratch, ".gemini"), join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini")];
+  const { security, model, privacy, telemetry, general } =
+    parse(readIfPresent(join(persons, "settings.json")) ?? "") ?? {};
+  const settings = { security: { ...security, folderTrust: { enabled: false } }, model, privacy, telemetry, general };
+  replaceFile(join(own, "settings.json"), JSON.stringify(settings));
+  for (const file of LOGIN_FILES)
+    if (existsSync(join(persons, file))) symlinkSync(join(persons, file), join(own, file));
+  return { GEMINI_CLI_HOME: scratch, GEMINI_RESTRICTED_MODE: "true" };
+}
+
+const LOGIN_FILES = [".env", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
+
+/** The client would take `@name` for a request to attach files, and has no switch against it. */
+const asText = (prompt: string): string =>
+  prompt.includes("@")
+    ? `In this message, \\@ stands for a plain at sign.\n\n${prompt.replaceAll("@", "\\@")}`
+    : prompt;
 
 const workerRules = ({ allowedCommands: commandPrefix = [] }: SessionRequest): object[] =>
   commandPrefix.length > 0
@@ -43,23 +63,22 @@ const STATUSES: Record<number, number> = { 41: 401, 145: 401, 173: 429 };
 
 export const headless: Headless = {
   command(request, scratch) {
-    const { role, cwd, model, folders = [] } = request;
+    const { role, model, folders = [] } = request;
     const rules = join(scratch, "rules.toml");
     replaceFile(rules, policy(role === "reader" ? READER_RULES : workerRules(request)));
     const args = ["--output-format", "stream-json", "--policy", rules, ...(model ? ["--model", model] : [])];
-    const include = (folder: string): string[] => ["--include-directories", folder];
-    // A headless session cannot be asked about its folder, and refuses to start in one that is not trusted.
-    const env = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
-    const input = wholePrompt(request);
-    if (role === "worker")
-      return { args: [...args, "--approval-mode", "auto_edit", ...folders.flatMap(include)], env, input };
-    // No flag drops a project's settings and GEMINI.md, so a reader starts in a folder with settings of its own.
-    replaceFile(join(scratch, ".gemini", "settings.json"), JSON.stringify(READER_SETTINGS));
+    const input = asText(wholePrompt(request));
+    if (role === "reader") return { args, env: readerEnv(scratch), input };
     return {
-      args: [...args, "--extensions", "none", ...include(cwd)],
-      cwd: scratch,
-      env,
-      input: `The project is in ${cwd}. Read its files by their full paths, and name them relative to it.\n\n${input}`,
+      args: [
+        ...args,
+        "--approval-mode",
+        "auto_edit",
+        ...folders.flatMap((folder) => ["--include-directories", folder]),
+      ],
+      // A headless session cannot be asked about its folder, and refuses to start in one that is not trusted.
+      env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+      input,
     };
   },
   result(output) {

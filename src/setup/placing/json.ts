@@ -2,8 +2,8 @@
 import type { Node, ParseError } from "jsonc-parser";
 import { lineEndingOf } from "../../markdown/edit.ts";
 import { ContentError } from "../../system/errors.ts";
+import { parseTree } from "../../system/jsonc.lib.ts";
 import { lineAt } from "../../system/text.ts";
-import { parseTree } from "./jsonc.lib.ts";
 import { addTo, type Editor, type Part, removeFrom } from "./parts.ts";
 
 const endOf = ({ offset, length }: Node): number => offset + length;

@@ -1,1 +1,0 @@
-export { parseTree } from "jsonc-parser";

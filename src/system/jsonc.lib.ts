@@ -1,0 +1,1 @@
+export { parse, parseTree } from "jsonc-parser";
