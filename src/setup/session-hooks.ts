@@ -1,11 +1,11 @@
 // The set-up's own small part in a client's hooks.
-import { appendFileSync, existsSync, statSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent } from "../agents/events.ts";
 import type { State } from "../records/state.ts";
 import type { Location } from "../store/location.ts";
-import { findProgram, replaceFile } from "../system/files.ts";
+import { replaceFile } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 
 const firedFile = ({ history }: Location, client: string): string => join(history, "fired", client);
@@ -27,8 +27,9 @@ export async function keepSetUp({
   if (event.type !== "start") return;
   replaceFile(firedFile(state, adapter.id), "");
   const exports = process.env[adapter.install.environmentFile ?? ""];
-  const bin = join(state.history, "bin");
-  // After `npx agentstate init`, the agent's shell would not have the command.
-  if (exports && !findProgram("agentstate") && existsSync(bin))
-    appendFileSync(exports, `export PATH="$PATH":${shellQuote(bin)}\n`);
+  // After `npx agentstate init`, the agent's shell would not have the command. One that it has still comes first.
+  if (exports) {
+    const { binFolder } = await import("./launcher.ts");
+    appendFileSync(exports, `export PATH="$PATH":${shellQuote(binFolder(state))}\n`);
+  }
 }

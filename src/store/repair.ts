@@ -1,11 +1,13 @@
 // Mends a history that a power cut or a full disk has damaged. The files are the truth, and are never changed.
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
-import { tryGit } from "../system/git.ts";
+import { nulSeparated, tryGit } from "../system/git.ts";
+import { redact } from "../system/redact.ts";
 import { mend, withWriteLock } from "./access.ts";
 import { linkFolder } from "./folder.ts";
-import { historyArgs, historyGitSucceeds } from "./history.ts";
+import { MAX_FILE_BYTES } from "./hand-edits.ts";
+import { historyArgs, historyGit, historyGitSucceeds } from "./history.ts";
 import type { Location } from "./location.ts";
 
 const BRANCH = "refs/heads/main";
@@ -25,18 +27,24 @@ function setAsideBadObjects({ history }: Location, damage: string[]): void {
   }
 }
 
-/** Writes again the blobs and trees that the files give. */
+/** Writes again the blobs and trees that the files give, and removes the index, which may name lost ones. */
 async function rewriteObjects(location: Location): Promise<void> {
-  const env = { GIT_INDEX_FILE: join(location.history, "index.repair") };
-  rmSync(env.GIT_INDEX_FILE, { force: true });
-  // Only the files that the index knows: another may hold a secret that has not been redacted yet.
-  const known = await tryGit(historyArgs(location, ["ls-files", "-z"]), { cwd: location.folder });
-  await historyGitSucceeds(location, ["update-index", "--add", "--remove", "-z", "--stdin"], {
-    env,
-    input: known.stdout,
-  });
-  await historyGitSucceeds(location, ["write-tree"], { env });
-  rmSync(env.GIT_INDEX_FILE, { force: true });
+  const dropIndex = (): void => {
+    for (const name of ["index", "index.lock"]) rmSync(join(location.history, name), { force: true });
+  };
+  // A file that holds a secret was never committed as it is, and must not reach the objects now.
+  const isCommittable = (path: string): boolean => {
+    const text =
+      statSync(join(location.folder, path)).size <= MAX_FILE_BYTES &&
+      readFileSync(join(location.folder, path), "latin1");
+    return text !== false && redact(text) === text;
+  };
+  dropIndex();
+  const paths = nulSeparated(await historyGit(location, ["ls-files", "-z", "--others", "--exclude-standard"]));
+  const input = paths.filter((path) => ifPresent(() => isCommittable(path))).join("\0");
+  await historyGitSucceeds(location, ["update-index", "--add", "-z", "--stdin"], { input });
+  await historyGitSucceeds(location, ["write-tree"]);
+  dropIndex();
 }
 
 /** Points the branch at the newest commit that is whole. What came after it is still in the files. */
@@ -68,7 +76,6 @@ export const repairStore = (location: Location): Promise<boolean> =>
       setAsideBadObjects(location, damage);
       await rewriteObjects(location);
       await returnToWholeCommit(location);
-      for (const name of ["index", "index.lock"]) rmSync(join(history, name), { force: true });
       await historyGitSucceeds(location, ["read-tree", "HEAD"]);
     }
     for (const folder of [history, local]) rmSync(join(folder, "cache"), { recursive: true, force: true });

@@ -64,7 +64,9 @@ export async function checkHooks(location: Location): Promise<Finding[]> {
   const findings: Finding[] = [];
   const choices = choicesOf(location);
   if (!choices) return findings;
-  for (const adapter of adaptersIn(choices)) findings.push(await checkClient(location, adapter));
+  // An agent that has no hooks is one with no program.
+  for (const adapter of adaptersIn(choices).filter(({ program }) => program))
+    findings.push(await checkClient(location, adapter));
   const { session } = sessionFromEnvironment();
   if (session && !storedSession(location, session)) {
     const message = "No hook has fired in this session. Trust the folder and its hooks in the client, then restart it.";

@@ -1,0 +1,98 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createProject } from "../support/sandbox.ts";
+import { fireHook, SETTINGS } from "./support.ts";
+
+function damage(project, object, content) {
+  const path = `.git/agentstate/objects/${object.slice(0, 2)}/${object.slice(2)}`;
+  rmSync(join(project.dir, path));
+  project.write({ [path]: content });
+}
+
+test("doctor fires the hooks, and tells whether the client has", async () => {
+  const project = await createProject();
+  const head = await project.stateGit("rev-parse", "HEAD");
+  expect(await project.ok("doctor")).toMatch(/warning Claude Code: The hook works when fired, and the client has not/);
+  expect(await project.stateGit("rev-parse", "HEAD")).toBe(head);
+  const unhooked = await project.run("doctor", { env: { CLAUDE_CODE_SESSION_ID: "one" } });
+  expect(unhooked).toMatchObject({ code: 1, stdout: expect.stringContaining("No hook has fired in this session") });
+
+  await fireHook(project, "SessionStart");
+  await project.run("hook", "claude", "Stop", { input: "{ cut off" });
+
+  const report = await project.ok("doctor", { env: { CLAUDE_CODE_SESSION_ID: "one" } });
+  expect(report).toMatch(/ok +Claude Code: .*last ran it/);
+  expect(report).toMatch(/"claude Stop" failed just now: .*JSON/);
+});
+
+test("doctor finds broken hooks, and --fix puts them back", async () => {
+  const project = await createProject();
+  project.write({ [SETTINGS]: '{"model": "opus"}', ".git/agentstate/hook": "exit 0\n", ".agentstate/.git": null });
+
+  const { code, stdout } = await project.run("doctor");
+
+  expect(code).toBe(1);
+  expect(stdout).toContain(`${SETTINGS} is not as \`init\` would leave it`);
+  expect(stdout).toMatch(/problem Claude Code: Fired, the hook did not reach agentstate/);
+  expect(stdout).toMatch(/problem git hooks: Fired/);
+  expect(stdout).toContain(".agentstate/.git does not point at the history");
+  expect((await project.json("doctor", "--fix")).healthy).toBe(true);
+  expect(JSON.parse(project.read(SETTINGS))).toMatchObject({ model: "opus", hooks: { Stop: [{}] } });
+});
+
+test("doctor names unreadable files, bad and unknown settings, and a setting that turns hooks off", async () => {
+  const project = await createProject();
+  project.write({
+    ".agentstate/decisions/bad.md": "---\nwhy: [\n---\n# Bad\n",
+    ".agentstate/config.yaml": "format: 1\nchekcs: npm test\nsnapshot-max-file-mb: lots\ninstall: [1]\n",
+    ".claude/settings.json": '{"disableAllHooks": true}',
+  });
+
+  const { code, stdout } = await project.run("doctor");
+
+  expect(code).toBe(1);
+  for (const text of [
+    "decisions/bad.md:",
+    "config.yaml:2: there is no setting `chekcs`",
+    "config.yaml:3",
+    "config.yaml:4",
+    "disableAllHooks",
+  ])
+    expect(stdout).toContain(text);
+});
+
+test("--fix rebuilds empty and damaged objects from the files, with the index and caches", async () => {
+  const project = await createProject();
+  const { id } = await project.json("task", "add", "Log in");
+  const [head, tree, blob] = (await project.stateGit("rev-parse", "HEAD", "HEAD:tasks", `HEAD:tasks/${id}.md`)).split(
+    "\n",
+  );
+  damage(project, tree, "");
+  damage(project, blob, "not an object");
+  project.write({ ".git/agentstate/index": "junk", ".agentstate/.local/cache/tasks.json": "[" });
+  expect((await project.run("doctor")).stdout).toContain("The history is damaged");
+
+  await project.ok("doctor", "--fix");
+
+  expect(await project.stateGit("rev-parse", "HEAD")).toBe(head);
+  expect([await project.stateGit("fsck", "--no-dangling"), await project.stateGit("status", "--porcelain")]).toEqual([
+    "",
+    "",
+  ]);
+});
+
+test.each([
+  ["commit", (project, head) => damage(project, head, "")],
+  ["branch", (project) => project.write({ ".git/agentstate/refs/heads/main": "" })],
+])("--fix loses no record to an empty %s", async (_, spoil) => {
+  const project = await createProject();
+  const { id } = await project.json("task", "add", "Log in");
+  spoil(project, await project.stateGit("rev-parse", "HEAD"));
+
+  await project.ok("doctor", "--fix");
+
+  expect(await project.stateGit("show", `HEAD:tasks/${id}.md`)).toContain("# Log in");
+  expect(await project.stateGit("log", "--format=%s")).toContain("Start the state");
+  await project.stateGit("fsck");
+});
