@@ -8,7 +8,9 @@ import { installPackage, packageFolder } from "./clients.mjs";
 export const HOOK_MANAGERS = { husky: "husky@9.1.7", lefthook: "lefthook@2.3.3" };
 
 const lockfile = new URL("../package-lock.json", import.meta.url);
-const folder = packageFolder(`npm-cache-${createHash("sha1").update(readFileSync(lockfile)).digest("hex").slice(0, 12)}`);
+const folder = packageFolder(
+  `npm-cache-${createHash("sha1").update(readFileSync(lockfile)).digest("hex").slice(0, 12)}`,
+);
 const settingsFile = join(folder, "environment.json");
 
 /** The variables that make npm install this package's dependencies from that cache. */
@@ -25,5 +27,8 @@ export function fetchForSlowSuite() {
   rmSync(join(folder, "node_modules"), { recursive: true });
   // The cache is keyed by address, so the tests must name the same registry.
   const registry = npm("config", "get", "registry");
-  writeFileSync(settingsFile, JSON.stringify({ npm_config_cache: cache, npm_config_registry: registry, npm_config_offline: "true" }));
+  writeFileSync(
+    settingsFile,
+    JSON.stringify({ npm_config_cache: cache, npm_config_registry: registry, npm_config_offline: "true" }),
+  );
 }

@@ -9,7 +9,8 @@ import { createProject, createSandbox, findProgram } from "../support/sandbox.ts
 import { everythingIn, linksIn, pretendOldGit } from "./support.ts";
 
 /** AGENTSTATE_TEST_TOOLS names a folder of programs that the system lacks. */
-const tool = (name) => [join(process.env.AGENTSTATE_TEST_TOOLS ?? "/nowhere", name), findProgram(name)].find(existsSync);
+const tool = (name) =>
+  [join(process.env.AGENTSTATE_TEST_TOOLS ?? "/nowhere", name), findProgram(name)].find(existsSync);
 const fromNpm = (name) => join(packageFolder(HOOK_MANAGERS[name]), "node_modules", ".bin", name);
 const [major, minor] = execFileSync(tool("git"), ["--version"], { encoding: "utf8" }).match(/\d+/g).map(Number);
 
@@ -19,7 +20,11 @@ const MANAGERS = [
   {
     name: "lefthook",
     program: fromNpm("lefthook"),
-    files: { "lefthook.yml": ["post-commit", "post-rewrite"].map((event) => `${event}:\n  commands:\n    theirs:\n      run: ${THEIRS}\n`).join("") },
+    files: {
+      "lefthook.yml": ["post-commit", "post-rewrite"]
+        .map((event) => `${event}:\n  commands:\n    theirs:\n      run: ${THEIRS}\n`)
+        .join(""),
+    },
     install: "lefthook install",
   },
   {
@@ -73,7 +78,8 @@ describe.each(["hooks folder", "config"])("through the %s", (route) => {
       await expectCommitsFollowed(project);
       expect(project.exists("../theirs")).toBe(true);
       await project.sh("git switch -q main; git reset -q --hard HEAD~; agentstate uninstall");
-      const withoutRecords = (files) => Object.entries(files).filter(([path]) => !/checksum|MSG|_HEAD|AUTO_MERGE|packed-refs/.test(path));
+      const withoutRecords = (files) =>
+        Object.entries(files).filter(([path]) => !/checksum|MSG|_HEAD|AUTO_MERGE|packed-refs/.test(path));
       expect(withoutRecords(everythingIn(project))).toEqual(withoutRecords(before));
     });
 
