@@ -9,9 +9,14 @@ import { parseArgs, promisify } from "node:util";
 import { cli, createProject } from "./bench/seed.mjs";
 
 const defaults = { seats: "32", clones: "4", tasks: "500", "work-ms": "200" };
-const options = Object.fromEntries(Object.entries(defaults).map(([name, value]) => [name, { type: "string", default: value }]));
-const sizes = Object.fromEntries(Object.entries(parseArgs({ options }).values).map(([name, value]) => [name, Number(value)]));
-if (!Object.values(sizes).every((size) => Number.isInteger(size) && size > 0)) throw new Error("Sizes are whole numbers above 0.");
+const options = Object.fromEntries(
+  Object.entries(defaults).map(([name, value]) => [name, { type: "string", default: value }]),
+);
+const sizes = Object.fromEntries(
+  Object.entries(parseArgs({ options }).values).map(([name, value]) => [name, Number(value)]),
+);
+if (!Object.values(sizes).every((size) => Number.isInteger(size) && size > 0))
+  throw new Error("Sizes are whole numbers above 0.");
 
 const clones = Array.from({ length: sizes.clones }, (_, index) => createProject(index, 1));
 const shared = clones.length > 1 ? clones : [];
@@ -38,10 +43,12 @@ const started = performance.now();
 async function work(index) {
   const clone = clones[index % clones.length];
   // Seats on different clones have the same names, as the runner's workers do.
-  const asSeat = (...args) => agentstate(clone, "--seat", `worker-${Math.floor(index / clones.length)}`, "task", ...args);
+  const asSeat = (...args) =>
+    agentstate(clone, "--seat", `worker-${Math.floor(index / clones.length)}`, "task", ...args);
   for (let task = await asSeat("take"); task; task = await asSeat("take")) {
     holders.set(task.id, [...(holders.get(task.id) ?? []), index]);
-    if (holders.size % 50 === 0) console.error(`${holders.size} taken after ${Math.round((performance.now() - started) / 1000)} s`);
+    if (holders.size % 50 === 0)
+      console.error(`${holders.size} taken after ${Math.round((performance.now() - started) / 1000)} s`);
     await sleep(sizes["work-ms"]);
     await asSeat("done", task.id);
   }
@@ -62,4 +69,5 @@ const result = {
   loadAverage: loadavg().map((load) => Number(load.toFixed(1))),
 };
 console.log(JSON.stringify(result));
-process.exitCode = result.done === sizes.tasks && result.heldTwice + result.conflicts === 0 && result.distinctTrees === 1 ? 0 : 1;
+process.exitCode =
+  result.done === sizes.tasks && result.heldTwice + result.conflicts === 0 && result.distinctTrees === 1 ? 0 : 1;

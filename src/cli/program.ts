@@ -28,6 +28,7 @@ const GROUPS: CommandGroup[] = [
   { names: ["steer", "stop", "answer"], load: () => import("./commands/operator.ts") },
 
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
+  { names: ["sync"], load: () => import("./commands/sync.ts") },
 
   { names: ["note"], load: () => import("./commands/note.ts") },
   { names: ["search"], load: () => import("./commands/search.ts") },

@@ -7,10 +7,12 @@ import { create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
+import { conflictsToReview } from "../team/merge/conflicts.ts";
 import { refuseUnlessPerson } from "./overrule.ts";
 import { changedCriteria, changedRules, droppedTasks, foreignCommands, openVerdicts } from "./review-sources.ts";
 
 const SOURCES: ReviewSource[] = [
+  conflictsToReview,
   openVerdicts,
   changedCriteria,
   changedRules,

@@ -113,9 +113,17 @@ async function finish(location: Location, files: StagedFile[]): Promise<void> {
 
 /** The index only makes `git status` quick and truthful, so a person's git holding it does not fail the write. */
 export async function refreshIndex(location: Location, paths: string[]): Promise<void> {
-  const input = paths.map((path) => `${path}\0`).join("");
-  const update = (): Promise<boolean> =>
-    historyGitSucceeds(location, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+  const index = (some: string[], ...flags: string[]): Promise<boolean> =>
+    historyGitSucceeds(location, ["update-index", ...flags, "-z", "--stdin"], {
+      input: some.map((path) => `${path}\0`).join(""),
+    });
+  // Git is told to ignore the disk's modes, so it would list a script, committed as executable, as changed for ever.
+  const scripts = paths.filter(
+    (path) =>
+      !path.endsWith(".md") && isScript(ifPresent(() => readFileSync(join(location.folder, path))) ?? Buffer.alloc(0)),
+  );
+  const update = async (): Promise<boolean> =>
+    (await index(paths, "--add", "--remove", "--replace")) && (scripts.length === 0 || index(scripts, "--chmod=+x"));
   const lock = join(location.history, "index.lock");
   if ((await update()) || idleFor(lock) < ABANDONED_INDEX_LOCK_MS) return;
   rmSync(lock, { force: true });

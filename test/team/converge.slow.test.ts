@@ -6,7 +6,15 @@ import { createClones, syncAll, treeOf } from "./clones.ts";
 const TASKS = ["one", "two"];
 const EDITS = ["title", "body", "accept", "block", "add", "next", "progress", "hand"];
 /** Where a sync is killed: just before or after one of its git calls. */
-const KILLS = ["before fetch", "after fetch", "before update-ref HEAD", "after update-ref HEAD", "after update-index", "before push", "after push"];
+const KILLS = [
+  "before fetch",
+  "after fetch",
+  "before update-ref HEAD",
+  "after update-ref HEAD",
+  "after update-index",
+  "before push",
+  "after push",
+];
 
 const steps = fc.array(
   fc.record({
@@ -37,48 +45,56 @@ const COMMANDS = {
 
 const wordsIn = (text) => new Set(text.match(/word\d+x/g));
 
-test.each([1, 2, 3, 4])("three clones converge, and lose no write, whatever the order and the kills (seed %i)", { timeout: 900_000 }, async (seed) => {
-  const clones = await createClones(3);
-  const { root, bin } = clones.sandbox;
-  writeFiles(root, { "killing/git": KILLING_GIT });
-  for (const task of TASKS) clones[0].write({ [`.agentstate/tasks/${task}.md`]: "---\nticket: 0\n---\n# Task\n" });
-  await syncAll(...clones);
+test.each([1, 2, 3, 4])(
+  "three clones converge, and lose no write, whatever the order and the kills (seed %i)",
+  { timeout: 900_000 },
+  async (seed) => {
+    const clones = await createClones(3);
+    const { root, bin } = clones.sandbox;
+    writeFiles(root, { "killing/git": KILLING_GIT });
+    for (const task of TASKS) clones[0].write({ [`.agentstate/tasks/${task}.md`]: "---\nticket: 0\n---\n# Task\n" });
+    await syncAll(...clones);
 
-  const owed = new Set();
-  let kills = 0;
-  for (const [index, { clone: which, task, kind, kill }] of fc.sample(steps, { seed, numRuns: 1, unbiased: true })[0].entries()) {
-    const clone = clones[which];
-    if (kind === "sync") await clone.ok("sync");
-    else if (kind === "killed") {
-      const [WHEN, ...call] = kill.split(" ");
-      const { signal, code } = await clone.run("sync", { env: { PATH: `${root}/killing:${bin}`, WHEN, CALL: call.join(" ") } });
-      if (signal) kills++;
-      else expect(code).toBe(0);
-      await clone.ok("status");
-    } else {
-      const word = `word${index}x`;
-      const file = `.agentstate/${kind === "next" ? "next/main" : `tasks/${task}`}.md`;
-      const present = () => wordsIn(clone.exists(file) ? clone.read(file) : "");
-      const before = present();
-      if (kind === "hand") clone.write({ [file]: clone.read(file).replace(/^ticket: .*/m, `ticket: ${word}`) });
-      else await clone.ok(...COMMANDS[kind](task, word));
-      // A write is let go only when someone who could see it wrote over it.
-      for (const earlier of before) if (!present().has(earlier)) owed.delete(earlier);
-      owed.add(word);
+    const owed = new Set();
+    let kills = 0;
+    for (const [index, { clone: which, task, kind, kill }] of fc
+      .sample(steps, { seed, numRuns: 1, unbiased: true })[0]
+      .entries()) {
+      const clone = clones[which];
+      if (kind === "sync") await clone.ok("sync");
+      else if (kind === "killed") {
+        const [WHEN, ...call] = kill.split(" ");
+        const { signal, code } = await clone.run("sync", {
+          env: { PATH: `${root}/killing:${bin}`, WHEN, CALL: call.join(" ") },
+        });
+        if (signal) kills++;
+        else expect(code).toBe(0);
+        await clone.ok("status");
+      } else {
+        const word = `word${index}x`;
+        const file = `.agentstate/${kind === "next" ? "next/main" : `tasks/${task}`}.md`;
+        const present = () => wordsIn(clone.exists(file) ? clone.read(file) : "");
+        const before = present();
+        if (kind === "hand") clone.write({ [file]: clone.read(file).replace(/^ticket: .*/m, `ticket: ${word}`) });
+        else await clone.ok(...COMMANDS[kind](task, word));
+        // A write is let go only when someone who could see it wrote over it.
+        for (const earlier of before) if (!present().has(earlier)) owed.delete(earlier);
+        owed.add(word);
+      }
     }
-  }
 
-  const results = await syncAll(...clones, ...clones);
-  expect(results.slice(3).filter(({ sent }) => sent)).toEqual([]);
-  expect(new Set(await Promise.all(clones.map(treeOf))).size).toBe(1);
-  for (const clone of clones) {
-    const files = await clone.stateGit("grep", "-h", "", "--", ".", ":!conflicts", ":!frozen");
-    const found = wordsIn(files + (await clone.json("review")).map(({ detail }) => detail).join());
-    expect([...owed].filter((word) => !found.has(word))).toEqual([]);
-    expect(files).not.toMatch(/^[<=>]{7}/m);
-    expect((await clone.run("task", "list")).stderr).toBe("");
-    expect(await clone.stateGit("status", "--porcelain")).toBe("");
-    await clone.stateGit("fsck", "--strict");
-  }
-  expect(kills).toBeGreaterThan(0);
-});
+    const results = await syncAll(...clones, ...clones);
+    expect(results.slice(3).filter(({ sent }) => sent)).toEqual([]);
+    expect(new Set(await Promise.all(clones.map(treeOf))).size).toBe(1);
+    for (const clone of clones) {
+      const files = await clone.stateGit("grep", "-h", "", "--", ".", ":!conflicts", ":!frozen");
+      const found = wordsIn(files + (await clone.json("review")).map(({ detail }) => detail).join());
+      expect([...owed].filter((word) => !found.has(word))).toEqual([]);
+      expect(files).not.toMatch(/^[<=>]{7}/m);
+      expect((await clone.run("task", "list")).stderr).toBe("");
+      expect(await clone.stateGit("status", "--porcelain")).toBe("");
+      await clone.stateGit("fsck", "--strict");
+    }
+    expect(kills).toBeGreaterThan(0);
+  },
+);

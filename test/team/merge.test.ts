@@ -25,10 +25,34 @@ test.each([
   ["a section that both began", "# T\n", list("b"), list("c"), list("b", "c")],
   ["two new sections", "# T\n", "# T\n\n## A\nx\n", "# T\n\n## B\ny\n", "# T\n\n## A\nx\n\n## B\ny\n"],
   ["a removed section", "# T\n\n## A\nx\n", "# T\n", "# U\n\n## A\nx\n", "# U\n"],
-  ["a file saved on Windows", list("a"), `\ufeff${list("a", "b")}`.replaceAll("\n", "\r\n"), list("a", "c"), `\ufeff${list("a", "b", "c")}`.replaceAll("\n", "\r\n")],
-  ["one import on two machines", null, task("created: 2026-01-01T00:00:00Z"), task("created: 2026-01-02T00:00:00Z"), task("created: 2026-01-02T00:00:00Z")],
-  ["a task that both finished", task("status: todo"), task("status: done; seat: a"), task("status: done; seat: b"), task("status: done; seat: a")],
-  ["a start and a priority", task("status: todo"), task("status: todo; priority: 0"), task("status: doing; seat: b"), task("status: doing; priority: 0; seat: b")],
+  [
+    "a file saved on Windows",
+    list("a"),
+    `\ufeff${list("a", "b")}`.replaceAll("\n", "\r\n"),
+    list("a", "c"),
+    `\ufeff${list("a", "b", "c")}`.replaceAll("\n", "\r\n"),
+  ],
+  [
+    "one import on two machines",
+    null,
+    task("created: 2026-01-01T00:00:00Z"),
+    task("created: 2026-01-02T00:00:00Z"),
+    task("created: 2026-01-02T00:00:00Z"),
+  ],
+  [
+    "a task that both finished",
+    task("status: todo"),
+    task("status: done; seat: a"),
+    task("status: done; seat: b"),
+    task("status: done; seat: a"),
+  ],
+  [
+    "a start and a priority",
+    task("status: todo"),
+    task("status: todo; priority: 0"),
+    task("status: doing; seat: b"),
+    task("status: doing; priority: 0; seat: b"),
+  ],
 ])("both changes survive: %s", (_, base, first, second, merged) => {
   expect(merge(base, first, second)).toBe(merged);
 });
@@ -51,11 +75,16 @@ test.each([
   ["a removed item", list("a", "b"), list("a"), list("a", "B")],
   ["finished work", task("status: todo"), task("status: done"), task("status: blocked; why: keys")],
 ])("it wins from either side: %s", (_, base, kept, other) => {
-  expect([merge(base, kept, other), merge(base, other, kept)]).toEqual([{ kept, other }, { kept, other }]);
+  expect([merge(base, kept, other), merge(base, other, kept)]).toEqual([
+    { kept, other },
+    { kept, other },
+  ]);
 });
 
 test("settings merge by key, and scripts and next actions are never mixed", () => {
-  expect(merge("format: 1\n", "format: 1\nchecks: [a]\n", "format: 1\nchecks: [b]\nx: 5\n", "config.yaml")).toBe("format: 1\nchecks: [a, b]\nx: 5\n");
+  expect(merge("format: 1\n", "format: 1\nchecks: [a]\n", "format: 1\nchecks: [b]\nx: 5\n", "config.yaml")).toBe(
+    "format: 1\nchecks: [a, b]\nx: 5\n",
+  );
   for (const path of ["init.sh", "next/main.md"])
     expect(merge("a\n\nb\n", "A\n\nb\n", "a\n\nB\n", path)).toEqual({ kept: "A\n\nb\n", other: "a\n\nB\n" });
 });

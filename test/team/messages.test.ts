@@ -23,7 +23,11 @@ test("in Claude Code, a session that picks a seat gets its handoff, and each mes
   await project.ok("handoff", "--did", "Painted the shed", "--next", "Buy brushes for src/shed.ts");
   await project.ok("--seat", "ui", "send", "api", "The form posts to /login");
 
-  const steps = [bash("agentstate seats take api"), bash("agentstate brief"), bash("agentstate seats", { tokens: 42_000 })];
+  const steps = [
+    bash("agentstate seats take api"),
+    bash("agentstate brief"),
+    bash("agentstate seats", { tokens: 42_000 }),
+  ];
   const { requests } = await claude.session(project, "Carry on", steps);
   expect(requests[0].text).toContain("seats take NAME");
   for (const text of ["rate limits", "brushes", "posts to"]) expect(requests[0].text).not.toContain(text);
@@ -57,7 +61,10 @@ test("a seat that was picked outlasts /clear in the same client", async () => {
 
 test("a seat is woken for a message or a ready assignment, by a line that holds no stored text", async () => {
   const project = await createTeam();
-  project.write({ ".agentstate/tasks/one.md": "# One\n", ".agentstate/tasks/two.md": "---\nafter: one\nassignee: api\n---\n# Two\n" });
+  project.write({
+    ".agentstate/tasks/one.md": "# One\n",
+    ".agentstate/tasks/two.md": "---\nafter: one\nassignee: api\n---\n# Two\n",
+  });
   const news = async () => newsFor(await openState(project.dir, { seat: "api" }));
   expect(await news()).toBeUndefined();
   const { id } = await project.json("send", "api", "Lunch?");

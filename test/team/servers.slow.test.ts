@@ -30,7 +30,11 @@ test.each(["no", "the wrong"])("over HTTP, with a credential helper, after %s pa
   const url = `${await startHttpServer(project.sandbox, "user:right")}/state.git`;
   const helper = (password) => `!f() { echo username=user; echo password=${password}; }; f`;
   if (which !== "no") await project.git("config", "--global", "credential.helper", helper("wrong"));
-  await shareAfterRefusal(project, url, (clone) => clone === project && clone.git("config", "--global", "credential.helper", helper("right")));
+  await shareAfterRefusal(
+    project,
+    url,
+    (clone) => clone === project && clone.git("config", "--global", "credential.helper", helper("right")),
+  );
 });
 
 test.each(["http", "ssh"])("a %s server that hangs is given up on, and holds up no write meanwhile", async (scheme) => {

@@ -10,7 +10,9 @@ import { findProgram, writeFiles } from "../support/sandbox.ts";
 
 async function listen(server) {
   const sockets = new Set();
-  server.on("connection", (socket) => sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket))));
+  server.on("connection", (socket) =>
+    sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket))),
+  );
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
   onTestFinished(() => {
     for (const socket of sockets) socket.destroy();
@@ -44,7 +46,12 @@ export async function startHttpServer(sandbox, credentials) {
     request.pipe(backend.stdin.on("error", () => {}));
     const output = Buffer.concat(await backend.stdout.toArray());
     const end = output.indexOf("\r\n\r\n");
-    const { Status = "200", ...headers } = Object.fromEntries(output.toString("latin1", 0, end).split("\r\n").map((line) => line.split(": ")));
+    const { Status = "200", ...headers } = Object.fromEntries(
+      output
+        .toString("latin1", 0, end)
+        .split("\r\n")
+        .map((line) => line.split(": ")),
+    );
     response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(end + 4));
   });
   return `http://127.0.0.1:${(await listen(server)).port}`;
@@ -56,14 +63,26 @@ const NOBODY = { uid: 65534, gid: 65534 };
 export async function startSshServer(sandbox) {
   const folder = join(sandbox.root, "sshd");
   mkdirSync(folder);
-  for (const key of ["host", "known", "unknown"]) execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", join(sandbox.root, key)]);
+  for (const key of ["host", "known", "unknown"])
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", join(sandbox.root, key)]);
   for (const file of ["host", "known.pub"]) copyFileSync(join(sandbox.root, file), join(folder, file));
   execFileSync("git", ["init", "-q", "--bare", join(folder, "state.git")], { env: sandbox.env });
   const free = createTcpServer();
   const { port } = await listen(free);
   await new Promise((closed) => free.close(closed));
-  const settings = [`ListenAddress 127.0.0.1:${port}`, `HostKey ${folder}/host`, `AuthorizedKeysFile ${folder}/known.pub`];
-  settings.push("PidFile none", "StrictModes no", "PasswordAuthentication no", "KbdInteractiveAuthentication no", "PermitUserRC no", `SetEnv HOME=${folder}`);
+  const settings = [
+    `ListenAddress 127.0.0.1:${port}`,
+    `HostKey ${folder}/host`,
+    `AuthorizedKeysFile ${folder}/known.pub`,
+  ];
+  settings.push(
+    "PidFile none",
+    "StrictModes no",
+    "PasswordAuthentication no",
+    "KbdInteractiveAuthentication no",
+    "PermitUserRC no",
+    `SetEnv HOME=${folder}`,
+  );
   writeFiles(folder, { config: `${settings.join("\n")}\n` });
 
   // Root becomes an ordinary user, whose account is known only inside a mount namespace of the server's own.

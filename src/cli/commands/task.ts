@@ -126,6 +126,16 @@ export function register(program: Command): void {
     );
 
   task
+    .command("take")
+    .description("Take this seat's next task; with a remote, the hold is pushed first, so no other machine gets it")
+    .action(
+      withWrite(async (state) => {
+        const taken = await (await import("../../team/sync/claim.ts")).takeNextTask(state);
+        return taken ? changedTask(state, taken) : { json: null, text: "No task is free for this seat." };
+      }),
+    );
+
+  task
     .command("done <id>")
     .description("Say that a task is finished; only `evaluate` can verify it")
     .action(

@@ -19,6 +19,7 @@ const BRANCH = "refs/heads/agentstate-state";
 const FETCHED = "refs/agentstate/fetched";
 /** The newest commit that may have left this machine. */
 const SHARED_REF = "refs/agentstate/remote";
+const MAX_PAUSE_MS = 15_000;
 const PATIENCE_MS = 10 * 60_000;
 
 export interface Exchanged extends Received {
@@ -64,7 +65,8 @@ async function rounds(state: State, remote: Remote, { beforePush, tentative = ne
   const received: Received = { files: [], conflicts: [] };
   const deadline = Date.now() + PATIENCE_MS;
   let refused: { tip?: string; complaint: string; times: number } | undefined;
-  for (;;) {
+  for (let round = 1; ; round++) {
+    const began = Date.now();
     const { ref, tip } = await fetchTip(state, remote);
     // A push that lost a race finds the remote moved on, or about to. Any other refusal would only be repeated.
     const stalled = refused?.tip === tip ? refused : undefined;
@@ -88,7 +90,8 @@ async function rounds(state: State, remote: Remote, { beforePush, tentative = ne
         "Sync again, or have them sync less often.",
       );
     refused = { tip, complaint, times: (stalled?.times ?? 0) + 1 };
-    await sleep(Math.random() * 100 * refused.times ** 2);
+    // Machines that retry at once only spoil each other's rounds.
+    await sleep(Math.random() * Math.min((Date.now() - began) * Math.min(2 ** round, 8), MAX_PAUSE_MS));
   }
 }
 

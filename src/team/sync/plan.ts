@@ -11,6 +11,8 @@ export interface Meeting {
   base: string;
   ours: string;
   theirs: string;
+  /** The histories began apart, and ours is joining theirs. */
+  joins: boolean;
   /** What they changed since the base. */
   incoming: Map<string, Difference>;
   /** Tasks whose hold was only being tried for. Losing that race is nothing to review. */
@@ -45,7 +47,7 @@ async function changeTimes(location: Location, base: string, tip: string): Promi
 
 /** Works out the merged files, and writes nothing. */
 export async function planMerge(location: Location, meeting: Meeting): Promise<MergePlan> {
-  const { base, ours, theirs, incoming, tentative } = meeting;
+  const { base, ours, theirs, joins, incoming, tentative } = meeting;
   const local = base === ours ? new Map<string, Difference>() : await differences(location, base, ours);
   const files = [...incoming]
     .map(([path, { before, after }]) => ({
@@ -77,9 +79,10 @@ export async function planMerge(location: Location, meeting: Meeting): Promise<M
     let merged = own === before || isSealedPath(path) ? yours : merge(true, referee);
     if (referee.wasNeeded) {
       // The later edit wins, then the greater id, so the result does not depend on which machine merges.
+      // A state that joins is newer in everything, down to the drafts of `init`, so there the remote wins.
       times ??= await Promise.all([ours, theirs].map((tip) => changeTimes(location, base, tip)));
       const lead = (times[1]?.get(path) ?? 0) - (times[0]?.get(path) ?? 0);
-      const theirsFirst = lead === 0 ? String(after) > String(own) : lead > 0;
+      const theirsFirst = joins || (lead === 0 ? String(after) > String(own) : lead > 0);
       merged = merge(theirsFirst, { takes: "winner" });
       if (!tentative.has(path)) {
         plan.conflicts.push(path);

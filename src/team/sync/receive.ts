@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { markingArrivals } from "../../records/foreign-checks.ts";
 import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
 import { orReport } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
@@ -52,22 +53,25 @@ function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): 
 export const receive = (state: State, theirs: string, tentative: Set<string>): Promise<Received> =>
   write(state, "sync", async (tx, assertHeld) => {
     const ours = await historyHead(tx);
-    const base = (await commonAncestor(tx, ours, theirs)) ?? (await firstCommit(tx, ours));
+    const ancestor = await commonAncestor(tx, ours, theirs);
+    const base = ancestor ?? (await firstCommit(tx, ours));
     if (base === theirs) return { files: [], conflicts: [] };
     const incoming = await differences(tx, base, theirs);
     await refuseUnsafe(tx, incoming, "remote");
     await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
-    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, incoming, tentative });
+    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, tentative });
     refuseObstacles(tx, [...changes.keys()]);
-    refuseFreshEdits(tx, changes);
 
     const trailers = [
       ["Operation", "sync"],
       ["Seat", tx.seat],
     ] satisfies [string, string][];
     const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
-    await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
-    Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
+    await markingArrivals(tx, async () => {
+      refuseFreshEdits(tx, changes);
+      await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
+      Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
+    });
     if (message) rebuildProgress(tx);
     return { files: [...changes.keys()], conflicts };
   });
