@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { type Draft, renderDocument } from "../markdown/render.ts";
 import type { Trailer } from "../store/commit.ts";
 import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
 import { ContentError, UserError } from "../system/errors.ts";
+import { ifPresent } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
 import { redact } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
@@ -39,6 +40,18 @@ export function redactDeep<T>(value: T): T {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, redactDeep(inner)])) as T;
 }
 
+/** The history would hold one name as both a file and a folder. */
+function refuseBlockedFolder(tx: Transaction, path: string): void {
+  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
+    if (ifPresent(() => lstatSync(join(tx.folder, folder)))?.isDirectory() !== false) continue;
+    throw new UserError(
+      "not-a-folder",
+      `.agentstate/${folder} is not a folder, so ${path} cannot be saved.`,
+      "Move it out of the way, then try again. Nothing was changed.",
+    );
+  }
+}
+
 function stage(tx: Transaction, path: string, after: Buffer | null, record?: Change["record"]): void {
   if (path.split(/[/\\]/).some((part) => /^(\.{0,2}|\.git|\.local)$/i.test(part)) || /[\0\n]/.test(path)) {
     throw new UserError(
@@ -47,6 +60,7 @@ function stage(tx: Transaction, path: string, after: Buffer | null, record?: Cha
       "Use a plain name inside .agentstate/.",
     );
   }
+  if (after) refuseBlockedFolder(tx, path);
   const file = join(tx.folder, path);
   const earlier = tx.changes.get(path);
   const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
