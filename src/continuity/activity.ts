@@ -4,6 +4,7 @@ import type { JournalEntry } from "./journal.ts";
 
 interface Call {
   text: string;
+  looks?: boolean;
   outcome?: "ok" | "failed";
   gist?: string;
   /** When it ran, in milliseconds. One that never reported back may still be running. */
@@ -11,17 +12,16 @@ interface Call {
   to: number;
 }
 
-const KEPT = { calls: 30, failures: 5, lastWords: 3, files: 200, commits: 50, briefings: 3, promptCharacters: 60_000 };
-
-const LOOKS =
-  /^(?:cd|ls|cat|head|tail|less|grep|egrep|rg|wc|pwd|which|tree|stat|file|du|sort|uniq|cut|echo|diff|sed -n|find(?!.* -(?:delete|exec))|git (?:status|log|diff|show|blame|grep|ls-files|rev-parse)|agentstate(?! (?:exec|evaluate|run)))(?: |$)/;
-
-/** Whether a command only looks around, or keeps the state, which has its own history. */
-export const onlyLooks = (command: string): boolean =>
-  command
-    .replace(/'[^']*'|"[^"]*"|\d?>(?:&\d| ?\/dev\/null)|^(agentstate handoff [^<]*)<<.*/g, "$1")
-    .split(/[|;&]+/)
-    .every((part) => LOOKS.test(part.trim()) && !part.includes(">"));
+const KEPT = {
+  calls: 30,
+  looks: 8,
+  failures: 5,
+  lastWords: 3,
+  files: 200,
+  commits: 50,
+  briefings: 3,
+  promptCharacters: 60_000,
+};
 
 /** In the order in which they began. */
 export function callsIn(journal: JournalEntry[]): Call[] {
@@ -31,13 +31,13 @@ export function callsIn(journal: JournalEntry[]): Call[] {
   for (const entry of journal) {
     const at = Date.parse(entry.at);
     if (entry.type === "call") {
-      const { id, text, outcome, gist } = entry;
+      const { id, text, looks, outcome, gist } = entry;
       const key = id || text;
       let call = latest.get(key);
       // An event that is fired twice repeats its id. Where there are no ids, a finished call is simply run again.
       if (!call || (call.outcome && (!id || call.text !== text))) {
         // Some clients tell only of a call's end.
-        call = { text, from: outcome ? previous || at : at, to: Number.POSITIVE_INFINITY };
+        call = { text, looks, from: outcome ? previous || at : at, to: Number.POSITIVE_INFINITY };
         latest.set(key, call);
         calls.push(call);
       }
@@ -70,23 +70,29 @@ function keptPrompts([first, ...later]: string[]): string[] {
     : [];
 }
 
+/** A search that found nothing, or a refusal by this tool, is not what the work is stuck on. */
+const isFailure = ({ outcome, looks, text }: Call): boolean =>
+  outcome === "failed" && !(looks && /\b(?:e?grep|rg|diff|which|agentstate) /.test(text));
+
 export function activityOf(journal: JournalEntry[]): Activity {
   const texts = (type: string): string[] =>
     journal.flatMap((entry) => (entry.type === type && "text" in entry ? entry.text : []));
   const changes = journal.filter((entry) => entry.type === "changes");
-  const calls = callsIn(journal).filter(({ text }) => text && !onlyLooks(text));
+  const calls = callsIn(journal).filter(({ text }) => text);
+  const lastLooks = calls.filter(({ looks }) => looks).slice(-KEPT.looks);
+  const listed = calls.filter((call) => !call.looks || lastLooks.includes(call));
   const lastRuns = [...new Map(calls.map((call) => [call.text, call])).values()].sort((a, b) => a.from - b.from);
   const briefings = texts("briefing");
   return {
     prompts: keptPrompts(texts("prompt")),
     files: distinct(changes.flatMap(({ files }) => files)).slice(-KEPT.files),
     commits: distinct(changes.flatMap(({ commits = [] }) => commits)).slice(-KEPT.commits),
-    calls: distinct(calls.map(({ outcome = "outcome unknown", text }) => `${outcome}: ${text}`)).slice(-KEPT.calls),
+    calls: distinct(listed.map(({ outcome = "outcome unknown", text }) => `${outcome}: ${text}`)).slice(-KEPT.calls),
     failures: lastRuns
-      .filter(({ outcome }) => outcome === "failed")
+      .filter(isFailure)
       .slice(-KEPT.failures)
       .map(({ text, gist = "" }) => `${text}\n${gist}`.trim()),
-    unknown: lastRuns.flatMap(({ outcome, text }) => (outcome ? [] : text)).slice(-KEPT.calls),
+    unknown: lastRuns.flatMap(({ outcome, looks, text }) => (outcome || looks ? [] : text)).slice(-KEPT.calls),
     lastWords: distinct(texts("words")).slice(-KEPT.lastWords),
     leftOut: [],
     briefings: [...briefings.slice(0, 1), ...briefings.slice(1).slice(-KEPT.briefings)],
@@ -96,8 +102,9 @@ export function activityOf(journal: JournalEntry[]): Activity {
 /** Files outside the project, such as a client's own plans, and the state's files are not the project's work. */
 export const isProjectFile = (path: string): boolean => !/^(?:\/|[A-Za-z]:|\.agentstate\/)/.test(path);
 
-export function effortOf({ files, commits, calls, prompts, lastWords }: Activity): Effort {
-  if (files.some(isProjectFile) || commits.length > 0) return "changes";
-  if (files.length > 0 || calls.length > 0) return "calls";
-  return prompts.length > 0 || lastWords.length > 0 ? "talk" : "nothing";
+export function effortOf(journal: JournalEntry[]): Effort {
+  const changes = journal.filter((entry) => entry.type === "changes");
+  if (changes.some(({ files, commits }) => files.some(isProjectFile) || commits?.length)) return "changes";
+  if (changes.length > 0 || journal.some((entry) => entry.type === "call" && !entry.looks)) return "calls";
+  return journal.some(({ type }) => type !== "start" && type !== "briefing") ? "talk" : "nothing";
 }

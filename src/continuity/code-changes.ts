@@ -6,7 +6,7 @@ import type { State } from "../records/state.ts";
 import { ifPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { clip, oneLine } from "../system/text.ts";
-import { callsIn, onlyLooks } from "./activity.ts";
+import { callsIn } from "./activity.ts";
 import { addToJournal, type JournalEntry, readJournal, storable } from "./journal.ts";
 
 /** File times come from a coarser clock than the journal's. */
@@ -21,7 +21,7 @@ const changedAt = (file: string): number => ifPresent(() => lstatSync(file).ctim
 /** Adds those files and commits to a session's journal, and returns the journal. */
 export async function journalCodeChanges(state: State, session: string, snapshot?: Snapshot): Promise<JournalEntry[]> {
   const journal = readJournal(state, session);
-  const calls = callsIn(journal).filter(({ text }) => !onlyLooks(text));
+  const calls = callsIn(journal).filter(({ looks }) => !looks);
   if (!snapshot || calls.length === 0) return journal;
   const ranAt = (time: number, slack: number): boolean =>
     calls.some(({ from, to }) => from - slack <= time && time <= to);

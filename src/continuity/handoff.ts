@@ -1,4 +1,3 @@
-import { readDocument } from "../markdown/document.ts";
 import { currentBranch } from "../project/repository.ts";
 import { uncommitted } from "../project/snapshot.ts";
 import {
@@ -17,9 +16,10 @@ import { whatIsMissing } from "../records/substance.ts";
 import { heldTask } from "../records/task-graph.ts";
 import { authorship, create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
-import { ContentError, usageError } from "../system/errors.ts";
+import { usageError } from "../system/errors.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, isProjectFile } from "./activity.ts";
+import { readCapsule } from "./capsule-text.ts";
 import { fingerprints } from "./drift.ts";
 import { readJournal, withoutPrivate } from "./journal.ts";
 import { saveSnapshot } from "./snapshots.ts";
@@ -39,23 +39,13 @@ const MAX_CHARACTERS = 100_000;
 const FILES_LISTED = 50;
 const HELD_STEP = "a next step that its reader may see: one reads as an attempt to command it, and waits in `review`";
 
-function readMarkdown(markdown: string): Capsule {
-  try {
-    // A first `#` heading would be taken for the title, even where it is "# Did".
-    return capsuleIn(readDocument(`# Handoff\n\n${markdown.replace(/^---\r?\n\w+:.*?\n---\r?\n/s, "```\n$&```\n")}`));
-  } catch (error) {
-    if (!(error instanceof ContentError)) throw error;
-    throw usageError(`The handoff cannot be read: ${error.message}.`, "Mend it and send it again. Nothing was saved.");
-  }
-}
-
 function capsuleFrom(input: HandoffInput): Capsule {
   if (JSON.stringify(input).length > MAX_CHARACTERS)
     throw usageError(
       `A handoff has at most ${MAX_CHARACTERS} characters.`,
       "Save the bulk with `agentstate note add`.",
     );
-  const read = input.markdown ? readMarkdown(withoutPrivate(input.markdown)) : undefined;
+  const read = input.markdown ? readCapsule(withoutPrivate(input.markdown)) : undefined;
   const part = (key: keyof typeof CAPSULE_HEADINGS): string[] =>
     [...(read?.[key] ?? []), ...(input[key] ?? [])].map((text) => withoutPrivate(text).trim()).filter(Boolean);
   const capsule = {

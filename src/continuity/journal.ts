@@ -11,8 +11,8 @@ import { timestamp } from "../system/time.ts";
 export type Fact =
   | { type: "start"; commit?: string; branch?: string }
   | { type: "briefing" | "prompt" | "words"; text: string }
-  /** Without an outcome, the call has only begun. */
-  | { type: "call"; id: string; text: string; outcome?: "ok" | "failed"; gist?: string }
+  /** Without an outcome, the call has only begun. `looks` marks a command that only looks around. */
+  | { type: "call"; id: string; text: string; looks?: boolean; outcome?: "ok" | "failed"; gist?: string }
   | { type: "changes"; files: string[]; commits?: string[] };
 
 export type JournalEntry = Fact & { at: string };
@@ -46,6 +46,9 @@ export const storable = (text: string): string => redact(withoutPrivate(printabl
 export function abridge(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const half = Math.max(0, (limit >> 1) - 3);
-  const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, "");
+  const head = text
+    .slice(0, half)
+    .replace(/[\ud800-\udbff]$/, "")
+    .trimEnd();
   return `${head} […] ${text.slice(text.length - half).replace(/^[\udc00-\udfff]/, "")}`;
 }

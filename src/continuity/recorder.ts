@@ -16,6 +16,7 @@ import { processInfo } from "../system/process-table.ts";
 import { oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { abridge, addToJournal, type Fact, storable } from "./journal.ts";
+import { onlyLooks } from "./looks.ts";
 
 /** Starts a prompt that the tool itself types into a client, which is not the person's. */
 export const TOOL_PROMPT_MARK = "[agentstate]";
@@ -119,7 +120,12 @@ function factOf(state: State, event: AgentEvent): Fact | undefined {
   if (call.kind === "edit" && event.type === "tool-end" && !event.failed)
     return { type: "changes", files: (call.files ?? []).map((file) => projectPath(state, resolve(event.cwd, file))) };
   if (call.kind !== "command" && call.kind !== "mcp") return undefined;
-  const begun = { type: "call", id: call.id, text: describe(call) } as const;
+  const begun = {
+    type: "call",
+    id: call.id,
+    text: describe(call),
+    looks: call.kind === "command" && onlyLooks(call.detail ?? ""),
+  } as const;
   if (event.type === "tool-start") return begun;
   if (!event.failed) return { ...begun, outcome: "ok" };
   return { ...begun, outcome: "failed", gist: gist(storable(event.output), LIMITS.gist) };

@@ -57,15 +57,21 @@ function sessionsOf(
   }
   for (const live of liveSessions(state)) {
     if (!isOurs(live)) continue;
-    const activity = activityOf(readJournal(state, live.id));
+    const journal = readJournal(state, live.id);
+    let activity: Activity | undefined;
     seen.set(live.id, {
       id: live.id,
-      did: effortOf(activity),
+      did: effortOf(journal),
       updated: live.lastActive,
       ended: endingOf(live) ?? live.ending,
       snapshot: seen.get(live.id)?.snapshot,
       running: isRunning(live),
-      activity: () => ({ ...screened(state, { ...activity, briefings: [] }), prompts: activity.prompts }),
+      activity() {
+        if (activity) return activity;
+        const { prompts, briefings, ...rest } = activityOf(journal);
+        activity = { ...screened(state, rest), prompts, briefings };
+        return activity;
+      },
     });
   }
   return [...seen.values()].sort((a, b) => compareText(b.updated, a.updated));

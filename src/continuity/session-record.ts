@@ -39,7 +39,7 @@ export function putSessionRecord(
     seat: session.seat,
     client: session.client,
     task: heldTask({ ...tx, seat: session.seat })?.id ?? old?.fields.task,
-    did: effortOf(activity),
+    did: effortOf(journal),
     created: session.started,
     updated: session.lastActive,
     ended: endingOf(session),

@@ -36,8 +36,16 @@ export async function uncommitted({ root }: Checkout): Promise<{ path: string; s
 }
 
 /** What git ignores, and so no snapshot holds. An ignored folder is one path. */
-export const ignoredPaths = async ({ root }: Checkout): Promise<string[]> =>
-  nulSeparated(await git(["ls-files", "-z", "-oi", "--exclude-standard", "--directory"], { cwd: root }));
+export async function ignoredPaths({ root }: Checkout): Promise<string[]> {
+  const paths = nulSeparated(await git(["ls-files", "-z", "-oi", "--exclude-standard", "--directory"], { cwd: root }));
+  // Git also names what is inside a folder whose files are ignored one by one.
+  let folder = "\0";
+  return paths.filter((path) => {
+    if (path.startsWith(folder)) return false;
+    if (path.endsWith("/")) folder = path;
+    return true;
+  });
+}
 
 /** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
 export async function takeSnapshot(project: Checkout, options: SnapshotOptions): Promise<Snapshot> {

@@ -7,14 +7,20 @@ const GENERIC = `a an the this that these those it its them they we i you my our
   same rest few bit lot of up off out over back on onward forward further ahead along about into until not no none nothing yet
   please let ok okay good well fine usual before after above below earlier previous previously prior last next current currently
   remain left open pending outstanding necessary required appropriate various several general ongoing unfinished incomplete
-  continue continuation keep kept go going went carry proceed resume pick move start begin began finish complete completion wrap
-  work make made get got see look take took try tried handle address deal follow stop leave implement implementation fix
+  continue continuation keep kept go going went carry proceed resume pick move start begin began completion wrap
+  work make made get got see look take took try tried deal follow stop leave implementation
   task thing stuff item step job part piece progress change code issue problem bug feature project plan session way
+  effort push toward towards state status situation approach activity action point detail matter goal objective accordingly
+  sure ensure properly correctly needed possible relevant related overall final finalize ready whole entire main
   everything anything something todo tbd wip na etc
   el la los las le les de du des en con sur avec und mit der die das den dem am com il lo al una une um uma
   continuar continua continúa continuer continuez continuare seguir sigue terminar terminer finir poursuivre trabajo trabajando
   trabajar travail travailler trabalho trabalhando lavoro lavorare tarea tâche tarefa compito weiter weitermachen weiterarbeiten
   fortsetzen fortfahren arbeit arbeiten aufgabe продолжить продолжать продолжай работу работать над задачей задачу`;
+
+/** These make a step of a single particular ("fix the parser"), and nothing by themselves. */
+const PLAIN_VERBS =
+  /^(?:fix|implement|finish|complet|review|check|verify|decid|determin|handl|addres|address|updat|improv)$/;
 
 /** Chinese, Japanese and Korean: kana and particles carry the grammar, and these words fit any work. */
 const GENERIC_UNSPACED =
@@ -34,7 +40,8 @@ function particulars(text: string): number {
   const weights = new Map<string, number>();
   for (const word of words) {
     const key = stem(word.toLowerCase());
-    if (word.length > 1 && !generic.has(key) && key !== "n/a")
+    if (PLAIN_VERBS.test(key)) weights.set("", 0.5);
+    else if (word.length > 1 && !generic.has(key) && key !== "n/a")
       weights.set(key, /[./_#:\d]|\p{Ll}\p{Lu}/u.test(word) ? 2 : 1);
   }
   return [...weights.values()].reduce((sum, weight) => sum + weight, unspaced);
@@ -44,7 +51,7 @@ function particulars(text: string): number {
 export function whatIsMissing({ did, next }: { did: string[]; next: string[] }): string[] {
   return [
     particulars(did.join("\n")) < 1 && "what was done: name what you changed, found or sent (--did)",
-    particulars(next.join("\n")) < 2 &&
+    particulars(next.join("\n")) < 1.5 &&
       "a next step that can be acted on: name the file, command, person or thing, and what to do with it (--next)",
   ].filter((lack) => lack !== false);
 }

@@ -7,7 +7,7 @@ import type { Head } from "../drift.ts";
 import { type Choice, select } from "../selector.ts";
 import { guide, identity, RULES_CAP, rules } from "./orders.ts";
 import { type Content, fitInto, type Part, type Sources } from "./part.ts";
-import { goal, memory, nextAction, tasks } from "./plans.ts";
+import { findings, goal, memory, nextAction, tasks } from "./plans.ts";
 import { drift, handoff, prompts, record } from "./resume.ts";
 
 export const BRIEFING_LIMIT = 9000;
@@ -17,16 +17,14 @@ const PARTS: Part[] = [
   { name: "identity", share: 450, cap: 1600, content: identity },
   { name: "rules", share: 1000, cap: RULES_CAP, content: rules },
   { name: "next", share: 400, cap: 1000, content: nextAction },
-
+  { name: "findings", share: 900, cap: 2500, content: findings },
   { name: "prompts", share: 1100, cap: 3000, content: prompts },
   { name: "handoff", share: 1100, cap: 3000, content: handoff },
   { name: "drift", share: 450, cap: 1000, content: drift },
   { name: "record", share: 1100, cap: 3000, content: record },
   { name: "goal", share: 250, cap: 700, content: goal },
   { name: "tasks", share: 550, cap: 1500, content: tasks },
-
   { name: "memory", share: 600, cap: 2000, content: memory },
-
   { name: "guide", share: 850, cap: 2000, content: guide },
 ];
 

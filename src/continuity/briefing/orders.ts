@@ -22,6 +22,7 @@ export const rules = ({ state }: Pick<Sources, "state">): Content => ({
   entries: listRules(state).flatMap(({ status, text }) =>
     status === "pinned" ? `- ${quoteInline(text, RULES_CAP)}` : [],
   ),
+  shortest: RULES_CAP,
   rest: "read them now with `agentstate rule list`",
 });
 

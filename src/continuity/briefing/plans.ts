@@ -8,7 +8,7 @@ import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
 import { mustPickSeat } from "../../records/seat.ts";
 import { criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
-import { byLatestChange, byUrgency, heldTask, taskGraph } from "../../records/task-graph.ts";
+import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph } from "../../records/task-graph.ts";
 import { age } from "../../system/time.ts";
 import type { Content, Sources } from "./part.ts";
 
@@ -23,6 +23,23 @@ export function nextAction({ state }: Sources): Content | undefined {
       rest: "`agentstate next`",
     }
   );
+}
+
+/** The findings on the task in hand come first. */
+export function findings({ state }: Sources): Content {
+  const held = heldTask(state)?.id ?? "";
+  const failed = openFindings(state, 20).sort(
+    (a, b) => Number(b.verdict.task === held) - Number(a.verdict.task === held),
+  );
+  return {
+    heading: "Failed evaluations",
+    entries: failed.flatMap(({ verdict: { id, task, title, created }, findings }) => [
+      `Verdict ${id}${task ? ` on ${quoteInline(task)}` : ""}, ${age(created)}: ${quoteInline(title, 100)}`,
+      ...findings.map((finding) => quoteBlock(finding)),
+    ]),
+    shortest: 400,
+    rest: "`agentstate show ID` opens a verdict",
+  };
 }
 
 export function goal({ state }: Sources): Content {

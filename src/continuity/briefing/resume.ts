@@ -9,10 +9,11 @@ import type { State } from "../../records/state.ts";
 import { age } from "../../system/time.ts";
 import { driftSince, labelled } from "../drift.ts";
 import { abridge } from "../journal.ts";
+import { onlyLooks } from "../looks.ts";
 import type { SeenSession } from "../selector.ts";
 import type { Content, Sources } from "./part.ts";
 
-const PROMPTS = { count: 10, characters: 2700, longest: 1200, shortest: 200, ofTalk: 300 };
+const PROMPTS = { count: 10, longest: 3000, shortest: 450, ofTalk: 400 };
 
 /** A linked worktree does not hold the state's folder. */
 const shownPath = ({ project, folder }: State, path: string): string =>
@@ -22,7 +23,7 @@ export function prompts({ state, sessions, earlier }: Sources): Content {
   const said = (session: SeenSession): { session: SeenSession; text: string; index: number }[] => {
     const all = (session.activity()?.prompts ?? []).map((text, index) => ({ session, text, index }));
     // The last word, then the request that began it all, then back from the end.
-    return [...all.slice(-1), ...all.slice(0, 1), ...all.toReversed()];
+    return [...all.slice(-1), ...all.slice(0, 1), ...all.slice(-PROMPTS.count).reverse()];
   };
   const [lead, ...others] = sessions.map(said);
   const ranked = [
@@ -32,21 +33,14 @@ export function prompts({ state, sessions, earlier }: Sources): Content {
     ...others.flat(),
     ...earlier.flatMap(said),
   ];
-  const chosen = new Map<string, (typeof ranked)[number]>();
-  let room = PROMPTS.characters;
-  for (const prompt of ranked) {
-    if (chosen.size === PROMPTS.count || room < PROMPTS.shortest) break;
-    if (chosen.has(prompt.text)) continue;
-    const longest = prompt.session.did === "talk" && prompt.session !== sessions[0] ? PROMPTS.ofTalk : PROMPTS.longest;
-    const text = quoteBlock(abridge(prompt.text, Math.min(longest, room)));
-    chosen.set(prompt.text, { ...prompt, text });
-    room -= text.length + 50;
-  }
+  const chosen = ranked.filter(({ text }, index) => ranked.findIndex((other) => other.text === text) === index);
   return {
     heading: "The person's latest prompts, word for word (a higher number is later in its session)",
-    entries: [...chosen.values()].map(
-      ({ session, index, text }) => `Prompt ${index + 1} of ${session.id}, ${age(session.updated)}:\n${text}`,
-    ),
+    entries: chosen.slice(0, PROMPTS.count).map(({ session, index, text }) => {
+      const longest = session.did === "talk" && session !== sessions[0] ? PROMPTS.ofTalk : PROMPTS.longest;
+      return `Prompt ${index + 1} of ${session.id}, ${age(session.updated)}:\n${quoteBlock(abridge(text, longest))}`;
+    }),
+    shortest: PROMPTS.shortest,
     rest: shownPath(state, "sessions/"),
   };
 }
@@ -56,9 +50,9 @@ export function handoff({ state, handoff, thin }: Sources): Content | undefined 
   if (!shown) return undefined;
   const doc = readDoc(state, shown.path);
   const { did, open, next, deadEnds, notes } = capsuleIn(doc);
-  const block = (label: string, items: string[], limit: number, numbered = false): string => {
+  const block = (label: string, items: string[], numbered = false): string => {
     const lines = items.map((item, index) => `${numbered ? `${index + 1}.` : "-"} ${item}`);
-    return items.length > 0 ? `${label}:\n${quoteBlock(lines.join("\n"), limit)}` : "";
+    return items.length > 0 ? `${label}:\n${quoteBlock(lines.join("\n"))}` : "";
   };
   const later =
     handoff &&
@@ -69,13 +63,13 @@ export function handoff({ state, handoff, thin }: Sources): Content | undefined 
   return {
     heading: `Handoff ${shown.id}, written ${age(shown.created)}${handoff ? "" : " (too thin to rely on)"}`,
     entries: [
-      shown.held ? "Part of it is held, and waits for the person in `agentstate review`." : "",
-      block("Next steps", next, 1200, true),
-      block("Dead ends", deadEnds, 600),
-      block("Open", open, 600),
-      block("Done", did, 800),
-      notes && quoteBlock(notes, 600),
-      block("Last failing command", sectionItems(doc, FACT_HEADINGS.failing), 400),
+      shown.held || thin?.held ? "Part of a handoff is held, and waits for the person in `agentstate review`." : "",
+      block("Next steps", next, true),
+      block("Dead ends", deadEnds),
+      block("Open", open),
+      block("Done", did),
+      notes && quoteBlock(notes),
+      block("Last failing command", sectionItems(doc, FACT_HEADINGS.failing)),
       labelled("Changed files", sectionItems(doc, FACT_HEADINGS.changed), 8),
       later ? `A later handoff, ${thin.id}, is too thin to rely on: ${quoteInline(later.join("; "))}` : "",
     ],
@@ -100,10 +94,8 @@ function introduce({ state }: Sources, { id, updated, ended, running }: SeenSess
 }
 
 function report(sources: Sources, session: SeenSession, activity: Activity, inFull: boolean): string[] {
-  const { files, commits, calls, failures, unknown, lastWords, leftOut } = activity;
-  const inFlight = session.running && session.id !== sources.state.session;
-  const caution = inFlight ? "Running, or outcome unknown" : "Outcome unknown, so check before repeating";
-  const succeeded = calls.flatMap((call) => call.match(/^ok: (.*)/s)?.[1] ?? []);
+  const { files, commits, calls, failures, lastWords, leftOut } = activity;
+  const succeeded = calls.flatMap((call) => call.match(/^ok: (.*)/s)?.[1] ?? []).filter((call) => !onlyLooks(call));
   const words = lastWords.slice(inFull ? 0 : -1).reverse();
   const [failure = "", ...otherFailures] = failures
     .slice(inFull ? -3 : -1)
@@ -114,7 +106,6 @@ function report(sources: Sources, session: SeenSession, activity: Activity, inFu
       `${index === 0 ? "Its last words" : "Before that"}:\n${quoteBlock(abridge(text, inFull && index === 0 ? 600 : 300))}`,
   );
   const lines = [
-    labelled(caution, unknown.toReversed(), 5, 200),
     labelled("Edited", files.toReversed(), inFull ? 12 : 5),
     failure,
     last,
@@ -125,16 +116,22 @@ function report(sources: Sources, session: SeenSession, activity: Activity, inFu
     inFull && session.snapshot ? `Its uncommitted work is saved in the git tree ${quoteInline(session.snapshot)}.` : "",
     inFull ? labelled("Left out of that", leftOut, 3) : "",
   ].filter(Boolean);
-  return lines.map((line, index) => (index === 0 ? `${introduce(sources, session)}\n${line}` : line));
+  return lines.length > 0 || session.did !== "talk" ? [introduce(sources, session), ...lines] : [];
 }
 
 export function record(sources: Sources): Content {
+  const seen = sources.sessions.map((session) => ({ session, activity: session.activity() }));
+  // These lead, whichever session they come from: repeating one can do harm.
+  const cautions = seen.flatMap(({ session: { id, running }, activity }) => {
+    const label = running && id !== sources.state.session ? "Outcome unknown, or still running" : "Outcome unknown";
+    return labelled(`${label}, so check before repeating (${id})`, activity?.unknown.toReversed() ?? [], 5, 200);
+  });
+  const reports = seen.flatMap(({ session, activity }, index) =>
+    activity ? report(sources, session, activity, index === 0) : [],
+  );
   return {
     heading: "What was recorded",
-    entries: sources.sessions.flatMap((session, index) => {
-      const activity = session.activity();
-      return activity ? report(sources, session, activity, index === 0) : [];
-    }),
+    entries: [...cautions, ...reports],
     rest: shownPath(sources.state, "sessions/"),
   };
 }
