@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { createProject, inFolder, repoRoot } from "../support/sandbox.ts";
+import { playSession, snapshotRefs, TOKEN } from "./support.ts";
+
+const treeOf = async (project, ref) => (await project.git("ls-tree", "-r", "--name-only", ref)).split("\n");
+
+test("a checkpoint saves the uncommitted work, says what it left out, and changes nothing of the person's", async () => {
+  const project = await createProject({ files: { "edited.js": "1", "gone.js": "1", ".gitignore": "build/\n" } });
+  await project.ok("config", "snapshot-max-file-mb", "0.01");
+  project.write({ "staged.js": "1", "edited.js": "2", "gone.js": null, "new dir/né.js": "1", "build/out.js": "1" });
+  project.write({
+    ".env": "A=1",
+    "key.js": TOKEN,
+    "big.bin": "x".repeat(20_000),
+    ".agentstate/tasks/t.md": "# By hand\n",
+  });
+  await project.git("add", "staged.js");
+  const look = async () => [
+    await project.git("--no-optional-locks", "status", "--porcelain"),
+    await project.git("log", "--all", "--oneline"),
+    readFileSync(`${project.dir}/.git/index`),
+  ];
+  const before = await look();
+
+  const { stdout } = await project.sh(`cd "new dir" && "${repoRoot}/scripts/commit-on-stop.sh"`);
+
+  expect(await look()).toEqual(before);
+  for (const said of [".env: may hold secrets", "key.js: holds a secret", "big.bin: too large", "build/"])
+    expect(stdout).toContain(said);
+  await project.ok("checkpoint");
+  const [ref, ...others] = await snapshotRefs(project);
+  expect(others).toEqual([]);
+  expect(await treeOf(project, ref)).toEqual([".gitignore", "edited.js", '"new dir/n\\303\\251.js"', "staged.js"]);
+  expect(await project.git("show", `${ref}:edited.js`)).toBe("2");
+  expect(await project.stateGit("ls-files", "tasks")).toBe("tasks/t.md");
+});
+
+test("it works before the first commit, beside a stale index lock", async () => {
+  const project = await createProject({ files: null });
+  project.write({ "a.js": "1", ".git/index.lock": "" });
+  const { snapshot } = await project.json("checkpoint");
+  expect(await treeOf(project, snapshot.ref)).toEqual(["a.js"]);
+});
+
+test("old snapshots are pruned, apart from each seat's newest", async () => {
+  const project = await createProject();
+  await project.ok("config", "snapshots-kept", "2");
+  const old = ["main/20010101T000000000Z", "away/20010101T000000000Z", "away/20020101T000000000Z"];
+  for (const name of old) await project.git("update-ref", `refs/agentstate/snapshots/${name}`, "HEAD^{tree}");
+  const made = [];
+  for (const version of ["1", "2", "3"]) {
+    project.write({ "a.js": version });
+    made.push((await project.json("checkpoint")).snapshot.ref);
+  }
+  expect(await snapshotRefs(project)).toEqual([`refs/agentstate/snapshots/${old[2]}`, ...made.slice(1)]);
+});
+
+test("a session that died in another worktree is saved with that worktree's files", async () => {
+  const project = await createProject();
+  await project.git("worktree", "add", "-q", "../side");
+  const { child } = project.sh("exit");
+  const dead = playSession(inFolder(project.sandbox, `${project.sandbox.root}/side`), "dead", {
+    CLAUDE_PID: child.pid,
+  });
+  await dead.edit("side.js", "1");
+
+  expect(await playSession(project, "next").start()).not.toContain("side.js");
+
+  const [ref] = await snapshotRefs(project);
+  expect(ref).toContain("/side/");
+  expect(await treeOf(project, ref)).toContain("side.js");
+});
+
+test("with the person's opt-in a stop commits on the branch, unless their own hook refuses", async () => {
+  const project = await createProject();
+  const session = playSession(project, "one");
+  expect((await session.run("config", "commit-on-branch", "true")).code).toBe(1);
+  await project.ok("config", "commit-on-branch", "true");
+  project.write({ ".env": "A=1", "README.md": null });
+  await session.edit("a.js", "1");
+  await session.stop();
+
+  expect(await treeOf(project, "HEAD")).toEqual(["a.js"]);
+  expect(await project.git("status", "--porcelain")).toBe("?? .env");
+  expect(session.record()).toContain(`end-commit: ${await project.git("rev-parse", "HEAD")}`);
+
+  project.write({ "b.js": "1", ".git/hooks/pre-commit": "#!/bin/sh\necho lint failed >&2; exit 1\n" });
+  expect(await project.run("checkpoint")).toMatchObject({ code: 1, stderr: expect.stringContaining("lint failed") });
+  expect(await project.git("status", "--porcelain")).toBe("?? .env\n?? b.js");
+  expect(await treeOf(project, (await snapshotRefs(project)).at(-1))).toContain("b.js");
+});
