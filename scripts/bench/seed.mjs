@@ -26,8 +26,8 @@ export function createRandom(seed) {
 }
 
 /** A scratch repository of `files` source files, with agentstate set up for Claude Code. */
-export function createProject(seed, files = 100) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "agentstate-bench-")));
+export function createProject(seed, files = 100, inside = tmpdir()) {
+  const root = realpathSync(mkdtempSync(join(inside, "agentstate-bench-")));
   const dir = join(root, "app");
   const env = {
     HOME: root,

@@ -40,7 +40,9 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["review"], load: () => import("./commands/review.ts") },
 
+  { names: ["log", "diff", "undo", "restore", "why", "digest"], load: () => import("./commands/history.ts") },
   { names: ["import", "export"], load: () => import("./commands/import.ts") },
+  { names: ["completion", "__complete"], load: () => import("./commands/completion.ts") },
 
   { names: ["config"], load: () => import("./commands/config.ts") },
 ];

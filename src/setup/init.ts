@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
+import { findImportable } from "../import/sources.ts";
 import { checkoutsAround } from "../project/repository.ts";
 import { openState, stateAt } from "../records/state.ts";
 import { createStore } from "../store/create.ts";
@@ -27,6 +28,8 @@ export interface InitResult extends Report, Choices {
   dryRun: boolean;
   /** What the person does next. */
   steps: string[];
+  /** Other tools' files that a new state could start from, as paths from the project's root. */
+  importable: string[];
 }
 
 function projectAround(cwd: string): Location {
@@ -68,6 +71,7 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     folder: location.folder,
     created,
     dryRun,
+    importable: created ? findImportable(location.project.root) : [],
     changes: [...changes, ...needs.changes, ...files.changes],
     warnings: [
       ...files.warnings,

@@ -113,3 +113,11 @@ test("an export reads back, but its verdicts, approvals and settings do not coun
   }
   expect(await commits(to)).toBe(before);
 });
+
+test("init offers what it can import, and imports nothing unasked", async () => {
+  const files = { ".taskmaster/tasks/tasks.json": JSON.stringify({ tasks: FEATURES }), "tasks.json": "{}" };
+  const project = await createProject({ init: false, files });
+  expect(await project.ok("init", ...init)).toContain("agentstate import .taskmaster/tasks/tasks.json");
+  expect(await project.json("task", "list")).toEqual([]);
+  expect((await project.json("init")).importable).toEqual([]);
+});

@@ -46,8 +46,13 @@ export function register(program: Command): void {
     .command("brief")
     .description("Show what a new session of this seat is told")
     .option("--explain", "say what was chosen and what was passed over")
+    .addOption(program.createOption("--at <session>", "show exactly what a past session was told").conflicts("explain"))
     .action(
-      withState(async (state, { explain }: { explain?: boolean }) => {
+      withState(async (state, { explain, at }: { explain?: boolean; at?: string }) => {
+        if (at !== undefined) {
+          const past = (await import("../../history/briefing-at.ts")).briefingAt(state, at);
+          return { json: past, text: [past.text, ...past.later].join("\n\n--- Told again later ---\n") };
+        }
         const { buildBriefing } = await import("../../continuity/briefing/build.ts");
         const briefing = await buildBriefing(state);
         return { json: { seat: state.seat, ...briefing }, text: explain ? explanation(briefing) : briefing.text };

@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { Command } from "commander";
 import { exportState } from "../../import/export.ts";
 import { type ImportReport, importFrom } from "../../import/import.ts";
-import { plural } from "../../system/text.ts";
+import { openState } from "../../records/state.ts";
+import { plural, shellQuote } from "../../system/text.ts";
 import { withState } from "../action.ts";
+import { confirm } from "../confirm.ts";
 import { printJson } from "../output.ts";
 
 const FORMATS = `
@@ -39,6 +42,19 @@ function reportText(report: ImportReport): string {
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** For `init`: imports each path that the person agrees to, and gives the command for the others. */
+export async function offerImports(paths: string[]): Promise<string[]> {
+  const said: string[] = [];
+  for (const path of paths) {
+    const state = await openState(process.cwd());
+    const file = join(state.project.root, path);
+    if (await confirm(`Import ${path}?`)) said.push(reportText(await importFrom(state, file)));
+    else
+      said.push(`Bring in what is already here: agentstate import ${shellQuote(relative(process.cwd(), file) || ".")}`);
+  }
+  return said;
 }
 
 export function register(program: Command): void {

@@ -7,6 +7,7 @@ import { EXIT } from "../../system/errors.ts";
 import { action } from "../action.ts";
 import { confirm } from "../confirm.ts";
 import { styled } from "../output.ts";
+import { offerImports } from "./import.ts";
 
 const DRY_RUN = "A dry run: nothing was changed. A real one would report:";
 
@@ -44,7 +45,8 @@ export function register(program: Command): void {
           ask: confirm,
           consent: (file, reason) => editShared || (!dryRun && confirm(`Change ${file}, though ${reason}?`)),
         });
-        return { json: result, text: describeInit(result).join("\n") };
+        const offers = dryRun ? [] : await offerImports(result.importable);
+        return { json: result, text: [...describeInit(result), ...offers].join("\n") };
       }),
     );
 

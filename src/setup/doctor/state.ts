@@ -1,16 +1,8 @@
 import { join, resolve } from "node:path";
-import { SEARCHED_KINDS } from "../../memory/kinds.ts";
-import { commitKind } from "../../records/commit-link.ts";
-import { frozenKind } from "../../records/frozen.ts";
-import { describeProblem, type Kind } from "../../records/kind.ts";
-import { messageKind } from "../../records/message.ts";
-import { nextActionKind } from "../../records/next-action.ts";
+import { describeProblem } from "../../records/kind.ts";
+import { KINDS } from "../../records/kinds.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { list, orReport } from "../../records/read.ts";
-import { approvalKind } from "../../records/review.ts";
-import { ruleKind } from "../../records/rule.ts";
-import { runKind } from "../../records/run.ts";
-import { seatKind } from "../../records/seat.ts";
 import { ALL_SETTINGS } from "../../records/settings/catalog.ts";
 import { type Config, readConfig, readSetting } from "../../records/settings/setting.ts";
 import { openState } from "../../records/state.ts";
@@ -19,18 +11,6 @@ import { CONFIG_FILE, type Location } from "../../store/location.ts";
 import { damageIn } from "../../store/repair.ts";
 import { readIfPresent } from "../../system/files.ts";
 import { FIX, type Finding, problemsOr } from "./finding.ts";
-
-const KINDS: Kind[] = [
-  ...SEARCHED_KINDS,
-  nextActionKind,
-  seatKind,
-  approvalKind,
-  runKind,
-  commitKind,
-  messageKind,
-  ruleKind,
-  frozenKind,
-];
 
 export async function checkHistory(location: Location, wasFixed: boolean): Promise<Finding[]> {
   await refuseTrackedFolder(location);

@@ -1,0 +1,76 @@
+// The state's own commits, and the files that differ between two of them.
+import type { State } from "../records/state.ts";
+import { HAND_EDIT } from "../records/write.ts";
+import { historyGit, readObjects } from "../store/history.ts";
+
+export interface StateCommit {
+  commit: string;
+  parents: string[];
+  time: string;
+  subject: string;
+  /** The command that made it. A person's own git commit counts as a hand edit. */
+  operation: string;
+  seat?: string;
+  session?: string;
+  projectCommit?: string;
+  /** The commit that it reverts. */
+  undoes?: string;
+}
+
+export const UNDO_TRAILER = "Undoes";
+
+/** Folders that say what happened. That stays true whatever is undone, so they are never rolled back. */
+export const CHRONICLE_FOLDERS: string[] = ["sessions", "runs", "machines", "commits"];
+
+export const short = (commit: string): string => commit.slice(0, 8);
+
+/** The newest first. `args` are those of `git log`. */
+export async function stateCommits(state: State, args: string[]): Promise<StateCommit[]> {
+  const log = await historyGit(state, ["log", "-z", "--no-show-signature", "--format=%H %ct %P%n%B", ...args]);
+  return log
+    .split("\0")
+    .filter(Boolean)
+    .map((text) => {
+      const [header = "", subject = "", ...lines] = text.split("\n");
+      const [commit = "", seconds, ...parents] = header.trim().split(" ");
+      const trailer = (name: string): string | undefined =>
+        lines.findLast((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
+      return {
+        commit,
+        parents,
+        time: new Date(Number(seconds) * 1000).toISOString(),
+        subject,
+        operation: trailer("Operation") ?? (parents.length > 1 ? "sync" : HAND_EDIT),
+        seat: trailer("Seat"),
+        session: trailer("Session"),
+        // It becomes an argument to git, and the commit may come from another machine.
+        projectCommit: trailer("Project-Commit")?.match(/^[0-9a-f]{40,64}$/)?.[0],
+        undoes: trailer(UNDO_TRAILER),
+      };
+    });
+}
+
+export const newestCommit = async (state: State, ...args: string[]): Promise<StateCommit | undefined> =>
+  (await stateCommits(state, ["-1", ...args]))[0];
+
+/** One file in two commits; null where it does not exist. */
+export interface Versions {
+  path: string;
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+export async function versionsBetween(state: State, from: string, to: string): Promise<Versions[]> {
+  const raw = await historyGit(state, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const rows = [...raw.matchAll(/:\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0/g)];
+  // Git would look through every pack again for each absent object.
+  const present = rows.flatMap((row) => row.slice(1, 3)).filter((blob) => /[^0]/.test(blob));
+  const blobs = new Map((await readObjects(state, present)).map((bytes, index) => [present[index], bytes]));
+  return rows.map(([, before, after, path = ""]) => ({
+    path,
+    before: blobs.get(before) ?? null,
+    after: blobs.get(after) ?? null,
+  }));
+}
+
+export const folderOf = (path: string): string => path.slice(0, Math.max(0, path.indexOf("/")));
