@@ -28,8 +28,8 @@ export type Happening =
   | { type: "stop"; lastWords: string; continued: boolean; backgroundWork: boolean }
   /** The turn was cut off: an API error, or the person's Esc. */
   | { type: "failure"; reason: string; lastWords?: string }
-  /** The client is about to compact the conversation. */
-  | { type: "compact" }
+  /** The client is about to compact the conversation. If `inBackground`, only the context's usage tells when it has. */
+  | { type: "compact"; inBackground?: boolean }
   | { type: "end"; reason: string }
   | { type: "subagent-start" }
   | { type: "subagent-stop"; agentType: string; lastWords: string };

@@ -8,14 +8,14 @@ export function wholePrompt({ instructions, prompt, schema }: SessionRequest): s
   return [instructions, prompt, form].filter(Boolean).join("\n\n");
 }
 
-/** Models wrap JSON in a code fence, or say something first. */
-function objectIn(text: string): unknown {
-  const end = text.lastIndexOf("}") + 1;
-  for (const { index } of text.matchAll(/^\s*\{|\{(?=\s*")/gm)) {
+/** The JSON object that a program printed: alone, in a code fence, or after lines of its own chatter. */
+export function jsonIn(output: string): unknown {
+  const starts = [output.indexOf("{"), ...[...output.matchAll(/^\{/gm)].map(({ index }) => index).slice(-20)];
+  for (const start of starts) {
     try {
-      return JSON.parse(text.slice(index, end));
+      return JSON.parse(output.slice(start, output.lastIndexOf("}") + 1));
     } catch {
-      // That brace began something else.
+      // The next start may be the answer's.
     }
   }
   return undefined;
@@ -33,7 +33,7 @@ const OUTCOMES: Record<number, SessionResult["outcome"]> = { 401: "not-logged-in
 export function resultOf({ code, stderr }: RunResult, { said, error, ...report }: Report): SessionResult {
   const rest = { costUsd: 0, denials: [], ...report };
   if (code === 0 && !error && said !== undefined)
-    return { ...rest, outcome: "finished", text: said, answer: objectIn(said) };
+    return { ...rest, outcome: "finished", text: said, answer: jsonIn(said) };
   const text = error?.message || gist(stderr) || `The client exited with ${code} before it had finished.`;
   return { ...rest, outcome: OUTCOMES[error?.status ?? 0] ?? "failed", text };
 }

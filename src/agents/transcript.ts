@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { ifPresent } from "../system/files.ts";
+import type { ContextUsage } from "./events.ts";
 import { jsonLines } from "./headless.ts";
 
 const FIRST_READ = 64 * 1024;
@@ -35,6 +36,25 @@ export function newestInTranscript<Row, Found>(
   } finally {
     closeSync(descriptor);
   }
+}
+
+/**
+ * For a client that tells of a compaction only in its transcript. `read` gives a reply's id and usage, or a compaction's
+ * id alone. The search goes back to the reply before the newest, so that it sees a compaction between the two.
+ */
+export function newestUsage<Row>(
+  file: string | undefined,
+  markers: string[],
+  read: (row: Row) => { id?: string; usage?: ContextUsage } | undefined,
+): ContextUsage | undefined {
+  let newest: ReturnType<typeof read>;
+  const earlier = newestInTranscript(file, markers, (row: Row) => {
+    const found = read(row);
+    if (found?.usage) newest ??= found;
+    return found?.id === newest?.id ? undefined : found;
+  });
+  // Counts from before a compaction are stale.
+  return earlier && !earlier.usage ? { tokens: 0, ...newest?.usage, compaction: earlier.id } : newest?.usage;
 }
 
 const WORDS_KEPT = 3;

@@ -51,7 +51,7 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   // Some clients tell of a compaction only through their transcripts.
   const shrank = Number(usage?.tokens) < Number(before?.context?.tokens) / 2;
   const wasSummarised = Boolean(usage?.compaction) && usage?.compaction !== before?.context?.compaction;
-  const wasCompacted = wasEmptied || shrank || wasSummarised || event.type === "compact";
+  const wasCompacted = wasEmptied || shrank || wasSummarised || (event.type === "compact" && !event.inBackground);
   if (wasCompacted) session.compactions = (before?.compactions ?? 0) + 1;
   // The old count would ask for a needless handoff.
   if (wasCompacted && !usage && event.type !== "compact" && session.context)

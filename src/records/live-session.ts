@@ -5,7 +5,7 @@ import type { ContextUsage } from "../agents/events.ts";
 import type { Location } from "../store/location.ts";
 import { errorCode } from "../system/errors.ts";
 import { ifPresent, readCache, replaceFile, writeCache } from "../system/files.ts";
-import { isAlive } from "../system/process-table.ts";
+import { isAlive, processInfo } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
 
 export interface LiveSession {
@@ -76,6 +76,16 @@ export const liveSessions = (location: Location): LiveSession[] =>
     .sort((a, b) => compareText(b.lastActive, a.lastActive));
 
 export const isRunning = ({ status }: LiveSession): boolean => status === "busy" || status === "idle";
+
+/** For a client that gives its shell no session id: the running session whose process this one descends from. */
+export function sessionAbove(location: Location): string | undefined {
+  const running = liveSessions(location).filter((session) => isRunning(session) && canSeeProcess(session));
+  for (let pid = process.ppid; running.length > 0 && pid > 1; pid = processInfo(pid)?.parent ?? 0) {
+    const session = running.find((candidate) => candidate.pid === pid);
+    if (session) return session.id;
+  }
+  return undefined;
+}
 
 export const saveLiveSession = (location: Location, session: LiveSession): void =>
   replaceFile(sessionFile(location, session.id, "status.json"), JSON.stringify(session), { mode: 0o600 });

@@ -9,6 +9,7 @@ import type { FileChange } from "../store/publish.ts";
 import { usageError } from "../system/errors.ts";
 import { readIfPresent } from "../system/files.ts";
 import type { Entry, Kind, Problem } from "./kind.ts";
+import { sessionAbove } from "./live-session.ts";
 
 /** Who is acting. */
 export interface Actor {
@@ -63,7 +64,7 @@ function chosenSeat(location: Location, session: string | undefined): string | u
 /** A view of the state that has checked nothing, for the hooks that only append to a journal. */
 export function stateAt(location: Location, actor: Partial<Actor> = {}): State {
   const present = sessionFromEnvironment();
-  const session = actor.session ?? present.session;
+  const session = actor.session ?? present.session ?? (present.byAgent ? sessionAbove(location) : undefined);
   const given = actor.seat === actor.assumedSeat ? undefined : actor.seat;
   const named = given ?? (process.env.AGENTSTATE_SEAT || chosenSeat(location, session));
   const worktree = location.project.worktree

@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { commonEvents, type EventReader, stop, type ToolNames, toolEnd, toolFailure } from "../dialect.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
-import { newestInTranscript, recentMessages } from "../transcript.ts";
+import { newestInTranscript, newestUsage, recentMessages } from "../transcript.ts";
 
 interface Row {
   type?: string;
+  id?: string;
   agentId?: string;
   data?: {
     content?: string;
     success?: boolean;
-    postCompactionTokens?: number;
     usage?: { inputTokens?: number; maxPromptTokens?: number; interactionType?: string };
   };
 }
@@ -58,6 +58,7 @@ export const events: Record<string, EventReader> = {
     return toolEnd(TOOLS, payload, /exit code [1-9]\d*>$/.test(output.slice(-40)), output);
   },
   PostToolUseFailure: toolFailure(TOOLS),
+  PreCompact: ({ trigger }) => ({ type: "compact", inBackground: trigger === "auto" }),
   Stop: (payload) => stop(payload, lastMessage(transcriptOf(payload))),
 };
 
@@ -65,9 +66,9 @@ export const events: Record<string, EventReader> = {
 const COMPACTS_AT = 0.8;
 
 export const contextUsage = ({ transcript }: AgentEvent): ContextUsage | undefined =>
-  newestInTranscript(transcript, ['"session.usage_record"', '"session.compaction_complete"'], ({ type, data }: Row) => {
-    if (type === "session.compaction_complete" && data?.success) return { tokens: data.postCompactionTokens ?? 0 };
+  newestUsage(transcript, ['"session.usage_record"', '"session.compaction_complete"'], ({ id, type, data }: Row) => {
+    if (type === "session.compaction_complete" && data?.success) return { id };
     const { inputTokens: tokens, maxPromptTokens, interactionType } = data?.usage ?? {};
     if (tokens === undefined || interactionType !== "conversation-agent") return undefined;
-    return { tokens, window: maxPromptTokens && Math.floor(maxPromptTokens * COMPACTS_AT) };
+    return { id, usage: { tokens, window: maxPromptTokens && Math.floor(maxPromptTokens * COMPACTS_AT) } };
   });

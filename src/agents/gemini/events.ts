@@ -1,6 +1,6 @@
 import { commonEvents, type EventReader, stop, type ToolNames, toolEnd } from "../dialect.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
-import { newestInTranscript, recentMessages } from "../transcript.ts";
+import { newestUsage, recentMessages } from "../transcript.ts";
 
 interface Row {
   id?: string;
@@ -41,20 +41,12 @@ export const events: Record<string, EventReader> = {
 /** Gemini CLI assumes these windows and, unless told otherwise, compresses at half of them. */
 const compressesAt = (model = ""): number => (model.startsWith("gemma-4") ? 256_000 : 1_048_576) / 2;
 
-/** Reads back to the reply before the newest, since a compression shows only as a summary between the two. */
-export function contextUsage({ transcript }: AgentEvent): ContextUsage | undefined {
-  let newest: Row | undefined;
-  const summary = newestInTranscript(transcript, ['"tokens"', "<state_snapshot>"], (row: Row) => {
-    if (row.type === "user" && textAt((row.content as unknown[])?.[0], "text").includes("<state_snapshot>"))
-      return row.id;
-    if (row.type !== "gemini" || !row.tokens) return undefined;
-    newest ??= row;
-    return row.id === newest.id ? undefined : "";
+export const contextUsage = ({ transcript }: AgentEvent): ContextUsage | undefined =>
+  newestUsage(transcript, ['"tokens"', "<state_snapshot>"], ({ id, type, content, tokens, model }: Row) => {
+    if (type === "user" && textAt((content as unknown[])?.[0], "text").includes("<state_snapshot>")) return { id };
+    if (type !== "gemini" || !tokens?.total) return undefined;
+    return { id, usage: { tokens: tokens.total, windowAtLeast: compressesAt(model) } };
   });
-  if (!newest && !summary) return undefined;
-  const usage = { tokens: newest?.tokens?.total ?? 0, windowAtLeast: compressesAt(newest?.model) };
-  return summary ? { ...usage, compaction: summary } : usage;
-}
 
 export const recentWords = (transcript: string): string[] =>
   recentMessages(transcript, '"gemini"', ({ type, content }: Row) => (type === "gemini" ? [content] : []));

@@ -38,19 +38,6 @@ export interface Judgement {
   evidence: { file: string; quote: string }[];
 }
 
-/** The JSON object that a program printed: alone, in a code fence, or after lines of its own chatter. */
-export function jsonIn(output: string): unknown {
-  const starts = [output.indexOf("{"), ...[...output.matchAll(/^\{/gm)].map(({ index }) => index).slice(-20)];
-  for (const start of starts) {
-    try {
-      return JSON.parse(output.slice(start, output.lastIndexOf("}") + 1));
-    } catch {
-      // The next start may be the answer's.
-    }
-  }
-  return undefined;
-}
-
 /** One judgement for each of the `count` criteria, in order. */
 export function readAnswer(answer: unknown, count: number): { judgements: Judgement[]; findings: string[] } {
   if (answer === undefined) throw new EvaluatorFault("It gave no answer in JSON.");

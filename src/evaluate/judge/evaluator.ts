@@ -1,4 +1,5 @@
 import { runHeadless, type SessionResult } from "../../agents/headless.ts";
+import { jsonIn } from "../../agents/plain-answer.ts";
 import { adapterNamed, installedAdapters } from "../../agents/registry.ts";
 import { unapprovedCheck } from "../../records/foreign-checks.ts";
 import type { State } from "../../records/state.ts";
@@ -7,7 +8,7 @@ import { findProgram } from "../../system/files.ts";
 import { gist } from "../../system/gist.ts";
 import { runShell } from "../../system/process.ts";
 import type { Rules } from "../rules.ts";
-import { ANSWER_SCHEMA, jsonIn } from "./answer.ts";
+import { ANSWER_SCHEMA } from "./answer.ts";
 
 export interface Question {
   cwd: string;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { SessionResult } from "../../agents/headless.ts";
+import { jsonIn } from "../../agents/plain-answer.ts";
 import { quoteInline } from "../../records/quote.ts";
 import { readVerdict, verdictsOf } from "../../records/verdict.ts";
 import { digest } from "../../system/digest.ts";
@@ -10,7 +11,7 @@ import { CannotRun } from "../checkout/workbench.ts";
 import { patchBetween } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import type { Job } from "../jobs.ts";
-import { EvaluatorFault, type Judgement, jsonIn, readAnswer } from "./answer.ts";
+import { EvaluatorFault, type Judgement, readAnswer } from "./answer.ts";
 import * as brief from "./brief.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { confirmQuote, type Exhibit } from "./quotes.ts";
