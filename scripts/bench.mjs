@@ -1,37 +1,83 @@
-// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N]
+// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers]
 // A scenario in bench/scenarios/ is `{name, goal, call(project, round)}`, with an optional `setUp(project)`, and with
 // `files` where it needs a project of its own with that many source files.
 import { readdirSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { measure } from "./bench/measure.mjs";
-import { createProject, seedTasks } from "./bench/seed.mjs";
+import { installPeers, PEERS } from "./bench/peers.mjs";
+import { createProject, makeTasks, seedTasks } from "./bench/seed.mjs";
+import { runIsolated } from "./isolated.mjs";
 
-const option = (fallback) => ({ type: "string", default: fallback });
+const text = (fallback) => ({ type: "string", default: fallback });
+const flag = { type: "boolean" };
 const { values } = parseArgs({
-  options: { sizes: option("100,1000,10000"), only: option(""), rounds: option("11"), seed: option("1") },
+  options: {
+    sizes: text("100,1000,10000"),
+    only: text(""),
+    rounds: text("11"),
+    seed: text("1"),
+    peers: flag,
+    offline: flag,
+  },
 });
+const isWanted = (name) => new RegExp(values.only).test(name);
+
+if (values.peers && !values.offline) {
+  installPeers();
+  process.exit(runIsolated(process.execPath, [...process.argv.slice(1), "--offline"]));
+}
 await import("./build.mjs");
 
 const folder = new URL("bench/scenarios/", import.meta.url);
 const modules = await Promise.all(readdirSync(folder).map((file) => import(new URL(file, folder))));
-const scenarios = modules.flatMap((module) => module.default).filter(({ name }) => new RegExp(values.only).test(name));
+const scenarios = modules.flatMap((module) => module.default).filter(({ name }) => isWanted(name));
 
-console.log("| Path | Records | ms | × node -e 0 | Goal | Peak MB |\n|---|--:|--:|--:|--:|--:|");
+async function inProject(size, files, action) {
+  const project = Object.assign(createProject(Number(values.seed), files), { size });
+  try {
+    await action(project);
+  } finally {
+    rmSync(project.root, { recursive: true, force: true });
+  }
+}
+
+/** The fastest peer at each job. They take seconds a call, so they get three rounds. */
+async function measurePeers(size) {
+  const fastest = new Map();
+  for (const { spec, seed, calls } of PEERS) {
+    await inProject(size, undefined, async (project) => {
+      makeTasks(project, size);
+      seed?.(project);
+      for (const [job, call] of Object.entries(calls).filter(([job]) => isWanted(job))) {
+        const { ratio } = await measure(project, () => call(project), { rounds: 3, warmUp: 1, memory: false });
+        if (!(fastest.get(job)?.ratio < ratio)) fastest.set(job, { spec, ratio });
+      }
+    });
+  }
+  return fastest;
+}
+
+console.log("| Path | Records | ms | × node -e 0 | Goal | Peak MB | Fastest peer |\n|---|--:|--:|--:|--:|--:|---|");
 for (const size of values.sizes.split(",").map(Number)) {
+  const peers = values.peers ? await measurePeers(size) : new Map();
   for (const files of new Set(scenarios.map((scenario) => scenario.files))) {
-    const project = Object.assign(createProject(Number(values.seed), files), { size });
-    try {
+    await inProject(size, files, async (project) => {
       seedTasks(project, size);
-      for (const { name, goal = {}, setUp, call } of scenarios.filter((scenario) => scenario.files === files)) {
+      for (const { name, goal = {}, setUp, call, ...options } of scenarios.filter(
+        (scenario) => scenario.files === files,
+      )) {
         await setUp?.(project);
-        const { ms, ratio, peakMb } = await measure(project, (round) => call(project, round), Number(values.rounds));
+        const { ms, ratio, peakMb } = await measure(project, (round) => call(project, round), {
+          rounds: Number(values.rounds),
+          ...options,
+        });
         const verdict = goal[size] ? `${goal[size]}${ratio > goal[size] ? " missed" : ""}` : "";
+        const peer = peers.get(name.split(",")[0]);
+        const beside = peer ? `${peer.spec} ${peer.ratio.toFixed(1)}` : "";
         console.log(
-          `| ${name} | ${size} | ${ms.toFixed(0)} | ${ratio.toFixed(2)} | ${verdict} | ${peakMb.toFixed(0)} |`,
+          `| ${[name, size, ms.toFixed(0), ratio.toFixed(2), verdict, peakMb.toFixed(0), beside].join(" | ")} |`,
         );
       }
-    } finally {
-      rmSync(project.root, { recursive: true, force: true });
-    }
+    });
   }
 }

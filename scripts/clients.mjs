@@ -18,20 +18,33 @@ export const packageFolder = (spec) => join(store, spec.replace(/[@/]/g, "_"));
 
 export const clientProgram = (name) => join(packageFolder(CLIENTS[name]), "node_modules", ".bin", name);
 
-/** Installs a package once, into a folder of its own, and returns that folder. */
-export function installPackage(spec) {
+/** Installs a package once, into a folder of its own, and returns that folder. `scriptsOf` limits whose install scripts run. */
+export function installPackage(spec, scriptsOf = []) {
   const folder = packageFolder(spec);
   if (existsSync(folder)) return folder;
   mkdirSync(store, { recursive: true });
   const partial = mkdtempSync(`${folder}.partial-`);
   try {
     console.error(`Installing ${spec}`);
-    execFileSync("npm", ["install", "--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error", spec], {
-      stdio: ["ignore", 2, 2],
-    });
+    const npm = (args, env) =>
+      execFileSync("npm", [...args, "--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error"], {
+        stdio: ["ignore", 2, 2],
+        env,
+      });
+    npm(["install", "--ignore-scripts", spec]);
+    // Install scripts get a scratch HOME, because some of them edit the settings of the user's own agent client.
+    const nodedir = execFileSync("npm", ["config", "get", "nodedir"], { encoding: "utf8" }).trim();
+    const headers = existsSync(nodedir) && { npm_config_nodedir: nodedir };
+    npm(["rebuild", ...scriptsOf], { PATH: process.env.PATH, HOME: join(partial, "home"), ...headers });
     if (!existsSync(folder)) renameSync(partial, folder);
   } finally {
     rmSync(partial, { recursive: true, force: true });
   }
   return folder;
 }
+
+/** A peer in the benchmarks: its newest version that supports Node 20. */
+export const CONTEXT_MODE = "context-mode@1.0.131";
+
+export const installContextMode = () =>
+  join(installPackage(CONTEXT_MODE, ["better-sqlite3"]), "node_modules/context-mode");

@@ -31,18 +31,18 @@ function peakMemory(project, call) {
   return Math.max(...readFileSync(log, "utf8").split("\n").map(Number)) / 1024;
 }
 
-/** The first runs of a command fill V8's code cache. */
-const WARM_UP = 4;
-
-/** `nextCall(round)` prepares a round, untimed, and returns its call. Every round also times `node -e 0`. */
-export async function measure(project, nextCall, rounds) {
+/**
+ * `nextCall(round)` prepares a round, untimed, and returns its call. Every round also times `node -e 0`. The first
+ * rounds are not counted, since they fill V8's code cache.
+ */
+export async function measure(project, nextCall, { rounds, warmUp = 4, memory = true }) {
   const samples = [];
-  for (let round = 0; round < WARM_UP + rounds; round++) {
+  for (let round = 0; round < warmUp + rounds; round++) {
     const call = await nextCall(round);
     const floor = timed(project, { argv: [process.execPath, "-e", "0"] }).ms;
     const { ms } = timed(project, call);
-    if (round >= WARM_UP) samples.push({ ms, ratio: ms / floor });
+    if (round >= warmUp) samples.push({ ms, ratio: ms / floor });
   }
-  const peakMb = peakMemory(project, await nextCall(WARM_UP + rounds));
+  const peakMb = memory && peakMemory(project, await nextCall(warmUp + rounds));
   return { ms: median(samples.map(({ ms }) => ms)), ratio: median(samples.map(({ ratio }) => ratio)), peakMb };
 }

@@ -64,21 +64,32 @@ export function createProject(seed, files = 100, inside = tmpdir()) {
   return project;
 }
 
-/** Adds tasks as the peers were measured: 1.5 dependencies each, 30% done, bodies of 40 words. */
-export function seedTasks(project, count) {
+/** Tasks with 1.5 dependencies each and bodies of 40 words, 30% of them done. */
+export function makeTasks(project, count) {
   const { next, pick, words, id } = project.random;
   project.tasks = [];
   for (let index = 0; index < count; index++) {
-    const task = { id: id("t"), title: words(5), body: words(40), done: next() < 0.3 };
-    task.after =
-      index === 0 ? [] : [...new Set(Array.from({ length: Math.floor(next() * 4) }, () => pick(project.tasks).id))];
+    const after = Array.from({ length: index && Math.floor(next() * 4) }, () => pick(project.tasks).id);
+    project.tasks.push({
+      id: id("t"),
+      title: words(5),
+      body: words(40),
+      done: next() < 0.3,
+      after: [...new Set(after)],
+    });
+  }
+}
+
+export function seedTasks(project, count) {
+  const { pick, words } = project.random;
+  makeTasks(project, count);
+  for (const [index, { id, title, body, done, after }] of project.tasks.entries()) {
     const created = new Date(Date.UTC(2026, 0, 1) + index * 60_000).toISOString();
-    const fields = `id: ${task.id}\nstatus: ${task.done ? "done" : "todo"}\npriority: ${pick("0123")}\nafter: [${task.after}]\ncreated: ${created}`;
+    const fields = `id: ${id}\nstatus: ${done ? "done" : "todo"}\npriority: ${pick("0123")}\nafter: [${after}]\ncreated: ${created}`;
     project.write(
-      `.agentstate/tasks/${task.id}.md`,
-      `---\n${fields}\n---\n# ${task.title}\n\n${task.body}\n\n## Acceptance\n- ${words(8)}\n`,
+      `.agentstate/tasks/${id}.md`,
+      `---\n${fields}\n---\n# ${title}\n\n${body}\n\n## Acceptance\n- ${words(8)}\n`,
     );
-    project.tasks.push(task);
   }
   project.run("status");
 }
