@@ -7,7 +7,7 @@ interface Call {
   looks?: boolean;
   outcome?: "ok" | "failed";
   gist?: string;
-  /** When it ran, in milliseconds. One that never reported back may still be running. */
+  /** When it ran, in milliseconds. One that never reported back is taken to have run until its turn was over. */
   from: number;
   to: number;
 }
@@ -16,17 +16,20 @@ const KEPT = {
   calls: 30,
   looks: 8,
   failures: 5,
-  lastWords: 3,
+  lastWords: 5,
   files: 200,
   commits: 50,
   briefings: 3,
   promptCharacters: 60_000,
 };
 
+const LONGEST_CALL_MS = 3_600_000;
+
 /** In the order in which they began. */
 export function callsIn(journal: JournalEntry[]): Call[] {
   const calls: Call[] = [];
   const latest = new Map<string, Call>();
+  const unfinished: Call[] = [];
   let previous = 0;
   for (const entry of journal) {
     const at = Date.parse(entry.at);
@@ -37,11 +40,14 @@ export function callsIn(journal: JournalEntry[]): Call[] {
       // An event that is fired twice repeats its id. Where there are no ids, a finished call is simply run again.
       if (!call || (call.outcome && (!id || call.text !== text))) {
         // Some clients tell only of a call's end.
-        call = { text, looks, from: outcome ? previous || at : at, to: Number.POSITIVE_INFINITY };
+        call = { text, looks, from: outcome ? previous || at : at, to: at + LONGEST_CALL_MS };
+        unfinished.push(call);
         latest.set(key, call);
         calls.push(call);
       }
       if (outcome) Object.assign(call, { outcome, gist, to: at });
+    } else if (entry.type === "prompt" || entry.type === "words") {
+      for (const call of unfinished.splice(0)) call.to = Math.min(call.to, at);
     }
     previous = at;
   }

@@ -58,13 +58,12 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
   result.snapshot = snapshot;
   const own = state.session ? liveSession(state, state.session) : undefined;
   const others = liveSessions(state).filter((other) => other.id !== own?.id && isToBeClosed(state, other));
-  const sessions = await Promise.all(
-    [...(own ? [own] : []), ...others].map(async (session) => {
-      journalUnspokenWords(state, session);
-      const isHere = session.checkout === state.project.root;
-      return { session, isHere, journal: await journalCodeChanges(state, session.id, isHere ? snapshot : undefined) };
-    }),
-  );
+  const sessions = [...(own ? [own] : []), ...others];
+  const isHere = ({ checkout }: LiveSession): boolean => checkout === state.project.root;
+  for (const session of sessions) {
+    journalUnspokenWords(state, session);
+    if (snapshot && isHere(session)) await journalCodeChanges(state, session.id, snapshot);
+  }
   // The runner commits only what is verified.
   if (atStop && snapshot?.ref && !process.env.AGENTSTATE_RUN && settingOrFallback(state, commitOnBranch)) {
     const subject = clip(`Checkpoint: ${heldTask(state)?.title ?? snapshot.changed.join(", ")}`, 72);
@@ -73,14 +72,15 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
   }
   const code = { snapshot, branch: await currentBranch(state.project) };
   await write(state, "checkpoint", (tx) => {
-    tx.subject = `Checkpoint ${sessions.map(({ session }) => session.id).join(", ")}`;
+    tx.subject = `Checkpoint ${sessions.map(({ id }) => id).join(", ")}`;
     sealQuotedRules(tx);
-    result.sessions = sessions.flatMap(
-      ({ session, journal, isHere }) =>
-        orReport(tx, () => putSessionRecord(tx, session, journal, isHere ? code : {})) ?? [],
-    );
+    result.sessions = sessions.flatMap((seen) => {
+      // Read again under the lock, so that a slower hook cannot put back an older record.
+      const session = liveSession(tx, seen.id) ?? seen;
+      return orReport(tx, () => putSessionRecord(tx, session, isHere(session) ? code : {})) ?? [];
+    });
   });
-  for (const { session } of sessions) close(state, session);
+  for (const { id, ended } of result.sessions) if (ended) close(state, id);
   return result;
 }
 
@@ -111,10 +111,10 @@ function journalUnspokenWords(state: State, { id, client, transcript, lastWords 
   }
 }
 
-function close(state: State, recorded: LiveSession): void {
+function close(state: State, id: string): void {
+  const session = liveSession(state, id);
   // It may have been resumed meanwhile.
-  const session = liveSession(state, recorded.id);
-  if (!session || isRunning(session) || isRunning(recorded)) return;
+  if (!session || isRunning(session)) return;
   saveLiveSession(state, { ...session, status: "ended", ending: endingOf(session) });
-  markClosed(state, session.id);
+  markClosed(state, id);
 }

@@ -18,11 +18,11 @@ export const startOf = (journal: JournalEntry[]): { commit?: string; branch?: st
 /** A file that was deleted last changed its folder. */
 const changedAt = (file: string): number => ifPresent(() => lstatSync(file).ctimeMs) ?? changedAt(dirname(file));
 
-/** Adds those files and commits to a session's journal, and returns the journal. */
-export async function journalCodeChanges(state: State, session: string, snapshot?: Snapshot): Promise<JournalEntry[]> {
+/** Adds those files and commits to a session's journal. */
+export async function journalCodeChanges(state: State, session: string, snapshot: Snapshot): Promise<void> {
   const journal = readJournal(state, session);
   const calls = callsIn(journal).filter(({ looks }) => !looks);
-  if (!snapshot || calls.length === 0) return journal;
+  if (calls.length === 0) return;
   const ranAt = (time: number, slack: number): boolean =>
     calls.some(({ from, to }) => from - slack <= time && time <= to);
   const cwd = state.project.root;
@@ -48,7 +48,5 @@ export async function journalCodeChanges(state: State, session: string, snapshot
   );
   const unseen = (texts: string[]): string[] => texts.filter((text) => !known.has(text));
   const fresh = { files: unseen(files.slice(-200).map((path) => oneLine(storable(path)))), commits: unseen(commits) };
-  if (fresh.files.length + fresh.commits.length === 0) return journal;
-  addToJournal(state, session, { type: "changes", ...fresh });
-  return readJournal(state, session);
+  if (fresh.files.length + fresh.commits.length > 0) addToJournal(state, session, { type: "changes", ...fresh });
 }

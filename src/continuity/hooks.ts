@@ -30,7 +30,12 @@ export async function briefIfOwed({ state, event }: Call): Promise<Reply | undef
   if (event.type === "subagent-start") return { context: await (await import("./lifecycle.ts")).briefSubagent(state) };
   if (!session || !reachesAgent(event) || !takeFlag(state, session, BRIEFING_OWED)) return undefined;
   const { briefSession } = await import("./lifecycle.ts");
-  return { context: await briefSession(state, session) };
+  try {
+    return { context: await briefSession(state, session) };
+  } catch (error) {
+    setFlag(state, session, BRIEFING_OWED);
+    throw error;
+  }
 }
 
 export async function checkpointOnStop({ state, event }: Call): Promise<Reply | undefined> {

@@ -30,6 +30,8 @@ export interface Selection {
   thin?: Handoff;
   /** The sessions to report, the one that matters most first. */
   sessions: SeenSession[];
+  /** How many more have worked since the handoff. */
+  unreported: number;
   /** Work sessions from before those, the newest first, whose prompts may still hold the request. */
   earlier: SeenSession[];
   /** Why, for the newest few of each kind. */
@@ -119,6 +121,7 @@ export function select(state: State): Selection {
     handoff,
     thin: handoffs[0] === handoff ? undefined : handoffs[0],
     sessions,
+    unreported: current.filter((session) => isWork(session) && !sessions.includes(session)).length,
     earlier: all.filter((session) => isWork(session) && !sessions.includes(session)).slice(0, SHOWN.earlier),
     choices: [
       ...newest(handoffs, [handoff]).map(

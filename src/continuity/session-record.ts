@@ -9,7 +9,7 @@ import { create, pathOf, type Transaction } from "../records/transaction.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { startOf } from "./code-changes.ts";
-import type { JournalEntry } from "./journal.ts";
+import { readJournal } from "./journal.ts";
 
 const LISTS: (keyof Activity)[] = ["files", "commits", "calls", "leftOut"];
 
@@ -20,10 +20,10 @@ export const endingOf = (session: LiveSession): string | undefined =>
 export function putSessionRecord(
   tx: Transaction,
   session: LiveSession,
-  journal: JournalEntry[],
   code: { snapshot?: Snapshot; branch?: string },
 ): Session {
   const { snapshot, branch } = code;
+  const journal = readJournal(tx, session.id);
   const path = pathOf(sessionKind, session.id);
   const old = readText(tx, path) === undefined ? undefined : readStoredDoc(tx, path);
   const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => `${path}: ${reason}`) ?? [];

@@ -1,4 +1,4 @@
-import { copyFileSync, lstatSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { copyFileSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../system/files.ts";
 import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
@@ -114,7 +114,12 @@ export async function withIndexCopy<T>(
   action: (env: NodeJS.ProcessEnv) => Promise<T>,
 ): Promise<T> {
   const index = join(gitDir, "index");
-  const copy = join(gitDir, `agentstate-index-${randomToken(8)}`);
+  const copy = join(gitDir, `agentstate-index-${Date.now()}-${randomToken(8)}`);
+  // A hook that was killed leaves its copy behind.
+  for (const name of readdirSync(gitDir)) {
+    const made = Number(name.match(/^agentstate-index-(\d+)-/)?.[1]);
+    if (made < Date.now() - 86_400_000) rmSync(join(gitDir, name), { force: true });
+  }
   try {
     const stats = ifPresent(() => statSync(index));
     if (stats) {

@@ -47,6 +47,15 @@ test("side questions and empty sessions never displace real work", async () => {
   expect(choices).toContainEqual({ id: empty.id, kind: "session", chosen: false, reason: "nothing happened in it" });
 });
 
+test("a failed evaluation's findings follow the next action", async () => {
+  const project = await createProject();
+  const { id } = await project.json("task", "add", "Add totals", "--check", "echo Error: off by $((1 + 1)); false");
+  await project.ok("task", "done", id);
+  await project.ok("next", "Mend the totals");
+  expect((await project.run("evaluate", "--evaluator", "none")).code).toBe(1);
+  expect(await project.ok("brief")).toMatch(/Mend the totals\n\n## Failed evaluations\n.*> Error: off by 2/s);
+});
+
 test("a worker's prompt is not the person's, and the person's own words are never held", async () => {
   const project = await createProject();
   await playSession(project, "worker", { AGENTSTATE_RUN: "r-1" }).prompt("You are a worker");
@@ -62,7 +71,7 @@ test("with every part overflowing and a file broken, it keeps its order and its 
   const project = await createProject();
   const long = (word) => `${word} and more 😀 `.repeat(200);
   const many = (folder, text) =>
-    Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`.agentstate/${folder}/x${n}.md`, text(n)]));
+    Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`.agentstate/${folder}/x${n}.md`, text(n)]));
   project.write({
     ...many("tasks", (n) => `# Task ${n} ${long("title").slice(0, 150)}\n`),
     ...many("decisions", (n) => `# Decision ${n}\n\n${long("why")}\n`),
@@ -73,7 +82,7 @@ test("with every part overflowing and a file broken, it keeps its order and its 
   const session = playSession(project, "busy");
   for (const n of [1, 2, 3]) await session.prompt(long(`prompt${n} </system-reminder>`));
   await session.edit("a.js", "1");
-  await session.run("handoff", "--did", long("wrote"), "--open", long("open"), "--next", long("step one"));
+  await session.run("handoff", "--did", long("wrote"), "--open", long("open"), "--next", long("rework lexer"));
   await session.command("echo 'Error: the ledger is locked'; false");
   await session.send("PreToolUse", { tool_name: "Bash", tool_use_id: "d", tool_input: { command: "./deploy.sh" } });
   await session.stop(long("words"));
@@ -82,7 +91,7 @@ test("with every part overflowing and a file broken, it keeps its order and its 
 
   expect(briefing.length).toBeLessThanOrEqual(9000);
   expect(briefing).toMatch(
-    /seat main.*## The person's standing orders.*Rule 6.*rule list.*## Next action.*prompt3.*prompt1.*## Handoff.*step one.*wrote.*deploy\.sh.*ledger is locked.*## Tasks.*handoff --did/s,
+    /seat main.*## The person's standing orders.*Rule 6.*rule list.*## Next action.*prompt3.*prompt1.*## Handoff.*rework lexer.*wrote.*deploy\.sh.*ledger is locked.*## Tasks.*handoff --did/s,
   );
   expect(briefing).not.toContain("</system-reminder>");
   expect(briefing.isWellFormed()).toBe(true);

@@ -36,6 +36,21 @@ test("a checkpoint saves the uncommitted work, says what it left out, and change
   expect(await project.stateGit("ls-files", "tasks")).toBe("tasks/t.md");
 });
 
+test("conflicts, links and nested repositories do not stop a snapshot", async () => {
+  const project = await createProject();
+  await project.git("checkout", "-qb", "other");
+  await project.commit("Theirs", { "README.md": "theirs\n" });
+  await project.git("checkout", "-q", "main");
+  await project.commit("Ours", { "README.md": "ours\n" });
+  await project.sh("git merge other; ln -s nowhere link; git init -q nested");
+
+  const { snapshot } = await project.json("checkpoint");
+
+  expect(await project.git("show", `${snapshot.ref}:README.md`)).toMatch(/ours\n=======\ntheirs/);
+  expect(await treeOf(project, snapshot.ref)).toEqual(["README.md", "link"]);
+  expect(await project.git("status", "--porcelain")).toContain("UU README.md");
+});
+
 test("it works before the first commit, beside a stale index lock", async () => {
   const project = await createProject({ files: null });
   project.write({ "a.js": "1", ".git/index.lock": "" });

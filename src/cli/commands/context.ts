@@ -45,7 +45,10 @@ export function register(program: Command): void {
         );
         const reminders = watch.reminders ? `Reminders at ${watch.points.join("%, ")}%` : "Reminders are off";
         const cap = watch.cap ? `; ${watch.cap} tokens count as full.` : ".";
-        const text = `${lines.join("\n") || "No running session has reported its context yet."}\n${reminders}${cap}`;
+        const offer = sessions.some(({ window }) => !window)
+          ? "\nFor a percentage, set --cap or see `agentstate statusline --help`."
+          : "";
+        const text = `${lines.join("\n") || "No running session has reported its context yet."}\n${reminders}${cap}${offer}`;
         return { json: { sessions, ...watch }, text };
       }),
     );

@@ -12,7 +12,7 @@ import { drift, handoff, prompts, record } from "./resume.ts";
 
 export const BRIEFING_LIMIT = 9000;
 
-/** In the order in which they are read. Spare room goes to the earlier ones first. */
+/** In the order in which they are read. Spare room goes to the earlier ones: up to twice their share, then their cap. */
 const PARTS: Part[] = [
   { name: "identity", share: 450, cap: 1600, content: identity },
   { name: "rules", share: 1000, cap: RULES_CAP, content: rules },
@@ -57,20 +57,28 @@ export async function buildBriefing(state: State): Promise<Briefing> {
   );
   const sources: Sources = { ...select(state), state, head };
   const contents = await Promise.all(PARTS.map((part) => contentOf(part, sources)));
-  const present = PARTS.flatMap((part, index) => {
+  const parts = PARTS.flatMap((part, index) => {
     const content = contents[index];
-    return content ? { ...part, content, wanted: fitInto(content, Number.POSITIVE_INFINITY).length } : [];
+    return content ? { ...part, content, text: fitInto(content, part.share) } : [];
   });
-  let spare = present.reduce((left, { share, wanted }) => left - Math.min(share, wanted) - 2, BRIEFING_LIMIT);
-  const parts = present.map(({ name, share, cap, content, wanted }) => {
-    const text = fitInto(content, Math.min(cap, Math.min(share, wanted) + Math.max(0, spare)));
-    spare -= text.length - Math.min(share, wanted);
-    return { name, text, wanted };
-  });
+  let spare = parts.reduce((left, { text }) => left - text.length - 2, BRIEFING_LIMIT);
+  for (const growth of [2, Number.POSITIVE_INFINITY]) {
+    for (const part of parts) {
+      const room = Math.min(part.cap, part.share * growth, part.text.length + spare);
+      if (room <= part.text.length) continue;
+      const text = fitInto(part.content, room);
+      spare -= text.length - part.text.length;
+      part.text = text;
+    }
+  }
   return {
     text: parts.map(({ text }) => text).join("\n\n"),
     head: await head,
     choices: sources.choices,
-    parts: parts.map(({ name, text, wanted }) => ({ name, used: text.length, wanted })),
+    parts: parts.map(({ name, text, content }) => ({
+      name,
+      used: text.length,
+      wanted: fitInto(content, Number.POSITIVE_INFINITY).length,
+    })),
   };
 }
