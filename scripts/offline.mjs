@@ -17,7 +17,8 @@ const settingsFile = join(folder, "environment.json");
 export const offlineNpm = () => JSON.parse(readFileSync(settingsFile, "utf8"));
 
 export function fetchForSlowSuite() {
-  for (const spec of Object.values(HOOK_MANAGERS)) installPackage(spec);
+  // lefthook's install script would put its hooks into this checkout.
+  for (const spec of Object.values(HOOK_MANAGERS)) installPackage(spec, ["--ignore-scripts"]);
   if (existsSync(settingsFile)) return;
   mkdirSync(folder, { recursive: true });
   for (const name of ["package.json", "package-lock.json"]) copyFileSync(new URL(name, lockfile), join(folder, name));

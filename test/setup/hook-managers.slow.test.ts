@@ -93,7 +93,9 @@ describe.each(["hooks folder", "config"])("through the %s", (route) => {
       await expectCommitsFollowed(project);
       expect(project.exists("../theirs")).toBe(true);
       await project.ok("uninstall");
-      expect(Object.values(everythingIn(project)).filter((content) => content.includes("/agentstate"))).toEqual([]);
+      expect(Object.values(everythingIn(project)).filter((content) => /\bset -- (git|claude) /.test(content))).toEqual(
+        [],
+      );
     });
   }
 
