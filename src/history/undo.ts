@@ -64,7 +64,7 @@ export const undo = (state: State, typed?: string, { dryRun = false } = {}): Pro
 
 async function latestChange(state: State): Promise<StateCommit | undefined> {
   const paths = [".", ...CHRONICLE_FOLDERS.map((folder) => `:!${folder}`)];
-  const options = [`-${LOOK_BACK}`, "--first-parent", "--min-parents=1", "--max-parents=1"];
+  const options = [`-${LOOK_BACK}`, "--full-history", "--min-parents=1", "--max-parents=1"];
   const undone = new Set<string>();
   for (const commit of await stateCommits(state, [...options, "HEAD", "--", ...paths])) {
     if (undone.has(commit.commit)) continue;

@@ -1,7 +1,10 @@
 // Finds the task lists in a JSON or JSON Lines file, however they are wrapped.
 import { basename } from "node:path";
-import { errorMessage } from "../system/errors.ts";
-import { clip, lineAt } from "../system/text.ts";
+import type { ParseError } from "jsonc-parser";
+import { ContentError } from "../system/errors.ts";
+import { parse as parseJsonc } from "../system/jsonc.lib.ts";
+import { redact } from "../system/redact.ts";
+import { clip, lineAt, oneLine } from "../system/text.ts";
 import { readExport } from "./export.ts";
 import { cannotImport, type Fields, type ForeignTask, type Found, isFields, nothingFound } from "./found.ts";
 import { hasKey, isText, readTask } from "./task-fields.ts";
@@ -18,7 +21,7 @@ const FORMATS: [name: string, mark: RegExp][] = [
 ];
 
 export function readJson(text: string, source: string): Found {
-  const value = parse(text, source);
+  const value = parse(text);
   if (isFields(value) && "agentstate" in value && "files" in value) return readExport(value, source);
   const format = FORMATS.find(([, mark]) => mark.test(text))?.[0] ?? "task list";
   // Its ids are unique by themselves, and `bd export` can write them to any file.
@@ -36,23 +39,25 @@ export function readJson(text: string, source: string): Found {
   return found;
 }
 
-function parse(text: string, source: string): unknown {
+/** One value, or one a line. */
+function parse(text: string): unknown {
+  const lines = text.split("\n").map((line) => (line.startsWith("//") ? "" : line));
+  const [first = "", second] = lines.filter((line) => line.trim());
+  if (second === undefined || !/^\s*\{.*\}\s*$/s.test(first)) return parseValue(text, 1);
+  return lines.flatMap((line, index) => (line.trim() ? [parseValue(line, index + 1)] : []));
+}
+
+function parseValue(text: string, firstLine: number): unknown {
   try {
     return JSON.parse(text);
-  } catch (error) {
-    const lines = text.split("\n");
-    if (!/^\s*\{.*\}\s*$/s.test(lines.find((line) => line.trim()) ?? "")) {
-      const offset = Number(errorMessage(error).match(/position (\d+)/)?.[1] ?? Number.NaN);
-      const where = Number.isNaN(offset) ? "" : ` at line ${lineAt(text, offset)}`;
-      throw cannotImport(source, `it is not valid JSON${where} (${errorMessage(error)})`);
-    }
-    return lines.flatMap((line, index) => {
-      try {
-        return line.trim() ? [JSON.parse(line)] : [];
-      } catch (cause) {
-        throw cannotImport(source, `line ${index + 1} is not valid JSON (${errorMessage(cause)})`);
-      }
-    });
+  } catch {
+    // Agents leave comments and trailing commas. The slower parser allows those, and says where anything else is.
+    const errors: ParseError[] = [];
+    const value = parseJsonc(text, errors, { allowTrailingComma: true });
+    if (!errors[0]) return value;
+    const { offset } = errors[0];
+    const near = clip(oneLine(redact(text.slice(offset, offset + 500))), 30) || "its end";
+    throw new ContentError(`not valid JSON at ${near}`, firstLine - 1 + lineAt(text, offset));
   }
 }
 

@@ -83,7 +83,8 @@ function textIn(file: string): string {
 function readFile(path: string, source: string): Found {
   const text = textIn(path);
   if (!text.trim()) throw cannotImport(source, "it is empty");
-  if (/^\s*(?:\{|\[\s*[[{"])/.test(text) || /\.(?:jsonl?|ndjson)$/i.test(path)) return readJson(text, source);
+  if (/^\s*(?:\{|\[\s*[[{"])/.test(text) || /\.(?:jsonl?|ndjson)$/i.test(path))
+    return readJson(text.replace(/^```\w*(\n.*)```\s*$/s, "$1"), source);
   if (!/^\.?[^.]*$|\.(?:md|markdown|txt|log)$/i.test(basename(path)))
     throw cannotImport(source, "it is neither JSON, markdown nor plain text");
   if (Buffer.byteLength(text) > MAX_RECORD_BYTES)

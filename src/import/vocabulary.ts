@@ -1,7 +1,11 @@
 // The words that task lists use. All are compared through `plain`, so `depends_on` is `dependsOn` is `Depends On`.
 import type { StoredStatus } from "../records/task.ts";
 
-export const plain = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+export const plain = (word: string): string =>
+  word
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
 
 const words = (text: string): string[] => text.split(/\s+/);
 

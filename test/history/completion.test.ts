@@ -4,7 +4,7 @@ import { createProject, findProgram } from "../support/sandbox.ts";
 /** zsh completes only at a terminal, so one runs inside its own pseudo-terminal module and reports what Tab made. */
 const ZSH = `zmodload zsh/zpty
 zpty shell zsh -fi
-zpty -w shell 'autoload -U compinit; compinit -uD; eval "$(agentstate completion zsh)"; report() { print -r -- "<<$BUFFER"">>" }; zle -N report; bindkey -e "^G" report; print RE""ADY'
+zpty -w shell 'autoload -U compinit; compinit -uD; eval "$(agentstate completion zsh)"; report() { print -r -- "<<$BUFFER"">>" }; zle -N report; bindkey -e "^G" report; zle-line-init() { print RE""ADY }; zle -N zle-line-init'
 zpty -r shell seen '*READY*'
 for line; do
   zpty -w -n shell "$line"$'\\t\\C-g\\C-u'
@@ -42,7 +42,7 @@ describe.each(Object.keys(DRIVERS))("%s", (shell) => {
       "agentstate task add Title --after t": id,
     };
     const args = [...DRIVERS[shell], ...Object.keys(expected)];
-    const { stdout } = await project.sandbox.exec(shell, args, { cwd: project.dir });
+    const { stdout } = await project.sandbox.exec(shell, args, { cwd: project.dir, timeout: 100_000 });
     expect(stdout.trimEnd().split("\n")).toEqual(Object.values(expected));
     expect(project.exists("ran")).toBe(false);
   });

@@ -59,6 +59,11 @@ test.each([
       { title: "B", status: "done", passes: false },
     ],
   ],
+  [
+    "a fence, a comment and a last comma",
+    `\`\`\`json\n// Ours\n[${JSON.stringify(A)}, ${JSON.stringify(B)},]\n\`\`\`\n`,
+  ],
+  ["full-width letters", [{ title: "A", status: "ｄｏｎｅ" }, B]],
   ["JSON Lines", `${JSON.stringify(A)}\n\n${JSON.stringify(B)}\n`],
   ["a byte order mark and CRLF", `\ufeff${JSON.stringify([A, B], null, 2).replaceAll("\n", "\r\n")}`],
 ])("reads %s", (_, content) => {
@@ -203,8 +208,8 @@ test.each([
   ["package.json", { name: "x", description: "y", contributors: [{ name: "z" }], private: true }, "holds no tasks"],
   ["tasks.json", { version: "2.0.0", tasks: [{ label: "build", command: "make" }] }, "holds no tasks"],
   ["people.json", [{ id: 1, name: "x" }], "holds no tasks"],
-  ["a.json", '[\n{"title": "A",\n"passes": true,}]', "not valid JSON at line 3"],
-  ["a.jsonl", '{"title": "A", "status": "open"}\n<<<<<<< HEAD\n', "line 2 is not valid JSON"],
+  ["a.json", '[\n{"title": "A",\n"passes": NaN}]', "line 3: not valid JSON at NaN"],
+  ["a.jsonl", '{"title": "A", "status": "open"}\n<<<<<<< HEAD\n', "line 2: not valid JSON"],
   ["a.json", `${"[".repeat(9000)}${"]".repeat(9000)}`, "nested"],
   ["a.md", "- [ ] A\n<<<<<<< HEAD\n", "line 2: merge conflict"],
   ["README.md", "# App\n\nIt does things.\n\n## Install\nnpm i\n", "no checkboxes"],
