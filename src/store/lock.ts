@@ -81,7 +81,8 @@ async function acquire(lock: string, owner: string, patienceMs: number): Promise
           "Wait for it to finish, or end it, then try again.",
         );
       }
-      await sleep(2 + Math.random() * Math.min(5 + round * 2, 50));
+      // A lock that is held for long is asked for less often, or dozens of waiters would starve its holder.
+      await sleep(2 + Math.random() * Math.min(5 + round * 2, 50) * Math.max(1, patienceMs / PATIENCE_MS));
     }
   } catch (error) {
     rmSync(claim, { recursive: true, force: true });

@@ -20,7 +20,7 @@ const FETCHED = "refs/agentstate/fetched";
 /** The newest commit that may have left this machine. */
 const SHARED_REF = "refs/agentstate/remote";
 const MAX_PAUSE_MS = 15_000;
-const PATIENCE_MS = 10 * 60_000;
+const PATIENCE_MS = 30 * 60_000;
 
 export interface Exchanged extends Received {
   ref: string;
@@ -86,7 +86,7 @@ async function rounds(state: State, remote: Remote, { beforePush, tentative = ne
     if (Date.now() > deadline)
       throw new UserError(
         "remote-busy",
-        "Other machines kept pushing first for ten minutes.",
+        "Other machines kept pushing first for half an hour.",
         "Sync again, or have them sync less often.",
       );
     refused = { tip, complaint, times: (stalled?.times ?? 0) + 1 };

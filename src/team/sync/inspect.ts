@@ -37,8 +37,18 @@ const tooLarge = (): UserError =>
     "Check that the remote is the right one.",
   );
 
-/** The files that differ between two commits. A few objects can describe billions, so the listing is capped. */
-export async function differences(location: Location, from: string, to: string): Promise<Map<string, Difference>> {
+const DIFF = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
+
+/** The files that differ between two commits of this machine's. */
+export const differences = async (location: Location, from: string, to: string): Promise<Map<string, Difference>> =>
+  readDifferences(await historyGit(location, [...DIFF, from, to]));
+
+/** The same for a remote's commit. A few objects can describe billions of files, so the listing is capped. */
+export async function incomingDifferences(
+  location: Location,
+  from: string,
+  to: string,
+): Promise<Map<string, Difference>> {
   const chunks: Buffer[] = [];
   const stop = new AbortController();
   let size = 0;
@@ -47,15 +57,18 @@ export async function differences(location: Location, from: string, to: string):
     if (size > MAX_LISTING_BYTES) stop.abort();
     else chunks.push(chunk);
   };
-  const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to];
-  await historyGit(location, args, { onOutput, signal: stop.signal, timeoutMs: 120_000 }).catch((error) => {
-    if (!stop.signal.aborted) throw error;
-  });
+  await historyGit(location, [...DIFF, from, to], { onOutput, signal: stop.signal, timeoutMs: 120_000 }).catch(
+    (error) => {
+      if (!stop.signal.aborted) throw error;
+    },
+  );
   if (stop.signal.aborted) throw tooLarge();
+  return readDifferences(Buffer.concat(chunks).toString());
+}
+
+function readDifferences(listing: string): Map<string, Difference> {
   const present = (id: string | undefined): string | undefined => (/^0+$/.test(id ?? "") ? undefined : id);
-  const entries = Buffer.concat(chunks)
-    .toString()
-    .matchAll(/:\d{6} (\d{6}) (\w{40}) (\w{40}) \w\0([^\0]+)\0/g);
+  const entries = listing.matchAll(/:\d{6} (\d{6}) (\w{40}) (\w{40}) \w\0([^\0]+)\0/g);
   return new Map(
     [...entries].map(([, mode = "", before, after, path = ""]) => [
       path,

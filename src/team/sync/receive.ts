@@ -14,7 +14,7 @@ import type { FileChange } from "../../store/publish.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { tryGit } from "../../system/git.ts";
-import { differences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
+import { incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
 import { planMerge } from "./plan.ts";
 
 export interface Received {
@@ -56,7 +56,7 @@ export const receive = (state: State, theirs: string, tentative: Set<string>): P
     const ancestor = await commonAncestor(tx, ours, theirs);
     const base = ancestor ?? (await firstCommit(tx, ours));
     if (base === theirs) return { files: [], conflicts: [] };
-    const incoming = await differences(tx, base, theirs);
+    const incoming = await incomingDifferences(tx, base, theirs);
     await refuseUnsafe(tx, incoming, "remote");
     await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
     const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, tentative });
