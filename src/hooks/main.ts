@@ -15,6 +15,7 @@ const GIT_PATIENCE_MS = 3000;
 
 async function handleGitEvent(at: Location): Promise<void> {
   if (name === "post-checkout") return (await import("../setup/installation.ts")).setUpWorktrees(at);
+  if (name === "pre-push") return void (await (await import("../team/sync/auto.ts")).syncIfAutomatic(stateAt(at)));
   const { noteCommits, savePendingLinks } = await import("../setup/git/link-commits.ts");
   await noteCommits(at, name);
   setTimeout(() => process.exit(), GIT_PATIENCE_MS).unref();

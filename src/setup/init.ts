@@ -7,7 +7,9 @@ import { openState, stateAt } from "../records/state.ts";
 import { createStore } from "../store/create.ts";
 import { refuseTrackedFolder } from "../store/folder.ts";
 import { type Location, locationIn } from "../store/location.ts";
-import { UserError } from "../system/errors.ts";
+import { asUserError, UserError } from "../system/errors.ts";
+import { redact } from "../system/redact.ts";
+import { type SyncResult, setRemote, sync } from "../team/sync/sync.ts";
 import { proposeCheckNeeds } from "./check-needs.ts";
 import { adaptersIn, type Choices, choicesOf, type SettleOptions, settleFiles } from "./installation.ts";
 import { installLauncher } from "./launcher.ts";
@@ -18,6 +20,8 @@ export interface InitOptions extends SettleOptions {
   /** The clients to add, or `none`. By default, those already set up, or else those on PATH. */
   agents?: string[];
   mcp?: boolean;
+  /** Joins the state that is there, or starts it. */
+  remote?: string;
   /** Puts a proposal to the person. Without it, none is taken. */
   ask?: (question: string) => Promise<boolean>;
 }
@@ -26,6 +30,9 @@ export interface InitResult extends Report, Choices {
   folder: string;
   created: boolean;
   dryRun: boolean;
+  /** With a remote: what the sync did, or why it failed. The rest of the set-up is done either way. */
+  synced?: SyncResult;
+  syncFailure?: string;
   /** What the person does next. */
   steps: string[];
   /** Other tools' files that a new state could start from, as paths from the project's root. */
@@ -49,6 +56,17 @@ function choose(location: Location, { agents, mcp }: InitOptions): Choices {
   return { agents: [...new Set([...kept, ...(named ?? found)])], mcp: mcp ?? earlier?.mcp ?? false };
 }
 
+type Shared = Pick<InitResult, "synced" | "syncFailure">;
+
+async function share(location: Location): Promise<Shared> {
+  try {
+    return { synced: await sync(await openState(location)) };
+  } catch (error) {
+    const { message, hint } = asUserError(error);
+    return { syncFailure: `${message}\n${hint}` };
+  }
+}
+
 /** Each step leaves alone what is already in place, so this can be run again at any time. */
 export async function initialise(cwd: string, options: InitOptions = {}): Promise<InitResult> {
   const location = projectAround(cwd);
@@ -56,11 +74,20 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
   const { dryRun = false } = options;
   const created = dryRun ? !existsSync(join(location.history, "HEAD")) : await createStore(location);
   const changes = created ? ["Made the state in .agentstate/"] : [];
+  let shared: Shared = {};
   if (dryRun) {
+    if (options.remote) changes.push(`Synced with ${redact(options.remote)}`);
     await refuseTrackedFolder(location);
     changes.push(...commandsToAdopt(location.project.root, created ? undefined : stateAt(location)));
   } else {
-    changes.push(...(await adoptCommands(await openState(location))));
+    if (options.remote !== undefined) {
+      await setRemote(await openState(location), options.remote, cwd);
+      // What the remote already has comes first, so that no draft is made in its place.
+      shared = await share(location);
+    }
+    const adopted = await adoptCommands(await openState(location));
+    if (shared.synced && adopted.length > 0) shared = { ...(await share(location)), synced: shared.synced };
+    changes.push(...adopted);
     installLauncher(location);
   }
   const needs = dryRun ? { changes: [], steps: [] } : await proposeCheckNeeds(await openState(location), options.ask);
@@ -71,7 +98,8 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     folder: location.folder,
     created,
     dryRun,
-    importable: created ? findImportable(location.project.root) : [],
+    ...shared,
+    importable: created && !shared.synced?.received ? findImportable(location.project.root) : [],
     changes: [...changes, ...needs.changes, ...files.changes],
     warnings: [
       ...files.warnings,

@@ -1,4 +1,17 @@
-const TASK_COMMANDS = ["list", "ready", "graph", "show", "add", "edit", "start", "done", "block", "drop", "assign"];
+const TASK_COMMANDS = [
+  "list",
+  "ready",
+  "graph",
+  "show",
+  "add",
+  "edit",
+  "start",
+  "done",
+  "block",
+  "drop",
+  "assign",
+  "repeat",
+];
 
 /**
  * Beginnings of the commands that an agent may run without asking. They read or record state. None runs a program,
@@ -19,5 +32,5 @@ export const SAFE_COMMANDS: string[] = [
     "rule add",
     "rule list",
   ],
-  ...["seats", "send", "log", "diff", "why"],
+  ...["seats", "send", "messages", "log", "diff", "why"],
 ].map((command) => `agentstate ${command}`);

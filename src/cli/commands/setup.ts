@@ -6,8 +6,9 @@ import { locate } from "../../store/location.ts";
 import { EXIT } from "../../system/errors.ts";
 import { action } from "../action.ts";
 import { confirm } from "../confirm.ts";
-import { styled } from "../output.ts";
+import { styled, warn } from "../output.ts";
 import { offerImports } from "./import.ts";
+import { syncText } from "./sync.ts";
 
 const DRY_RUN = "A dry run: nothing was changed. A real one would report:";
 
@@ -21,6 +22,7 @@ const describeInit = (result: InitResult): string[] =>
     ? [DRY_RUN, ...describeReport(result)]
     : [
         ...describeReport(result),
+        ...(result.synced ? [syncText(result.synced)] : []),
         "",
         styled("bold", "Next"),
         'Add a task: agentstate task add "What to build" --accept "How to tell that it works"',
@@ -32,21 +34,28 @@ export function register(program: Command): void {
     .command("init")
     .description("Set agentstate up in this project; safe to run again")
     .option("--agent <names>", "the clients to add, with commas, or `none` (default: those on PATH)")
+    .option(
+      "--remote <url>",
+      "join the state at a git remote, or start it there: a URL, a path, or a name such as origin",
+    )
     .option("--mcp", "register the MCP server with each client")
     .option("--no-mcp", "take that registration out again")
     .option("--edit-shared", "also change config files that the project tracks, or that link out of it")
     .option("--dry-run", "say what would change, and change nothing")
     .action(
-      action(async ({ agent, mcp, editShared, dryRun }) => {
+      action(async ({ agent, remote, mcp, editShared, dryRun }) => {
         const result = await initialise(process.cwd(), {
           agents: agent?.split(",").map((name: string) => name.trim()),
+          remote,
           mcp,
           dryRun,
           ask: confirm,
           consent: (file, reason) => editShared || (!dryRun && confirm(`Change ${file}, though ${reason}?`)),
         });
         const offers = dryRun ? [] : await offerImports(result.importable);
-        return { json: result, text: [...describeInit(result), ...offers].join("\n") };
+        if (result.syncFailure) warn(`agentstate: set up, but not synced. ${result.syncFailure}`);
+        const exitCode = result.syncFailure ? EXIT.refused : EXIT.ok;
+        return { json: result, text: [...describeInit(result), ...offers].join("\n"), exitCode };
       }),
     );
 

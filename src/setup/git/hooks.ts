@@ -8,8 +8,8 @@ import { git, tryGit } from "../../system/git.ts";
 import { isInside } from "../placing/plan.ts";
 import { isWrapper } from "../placing/wrapper.ts";
 
-/** Only hooks that run after the fact, which cannot stop a git command. */
-const GIT_EVENTS = ["post-commit", "post-merge", "post-rewrite", "post-applypatch", "post-checkout"];
+/** Hooks that run after the fact, and the one at a push, which has no such twin. The line fails none of them. */
+const GIT_EVENTS = ["post-commit", "post-merge", "post-rewrite", "post-applypatch", "post-checkout", "pre-push"];
 
 /** Safe under `set -eu`, silent, and inert once agentstate is gone. */
 export const gitHookLine = (event: string, args = '"$@"'): string =>
