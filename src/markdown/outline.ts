@@ -1,7 +1,6 @@
 import type { RootContent } from "mdast";
 import { ContentError } from "../system/errors.ts";
 import { plainSpaces } from "../system/text.ts";
-import { plainBlocks } from "./plain.ts";
 import { parseBlocks } from "./remark.lib.ts";
 
 export const MAX_RECORD_BYTES: number = 1024 * 1024;
@@ -85,9 +84,8 @@ function parseOutline(text: string): Outline {
 export function blocksOf(text: string, from = 0): Block[] {
   // The parser skips a byte order mark without counting it.
   const base = text[from] === "\ufeff" ? from + 1 : from;
-  const markdown = plainSpaces(text.slice(base));
   try {
-    return (plainBlocks(markdown) ?? parseBlocks(markdown).children).map((node) => ({
+    return parseBlocks(plainSpaces(text.slice(base))).children.map((node) => ({
       node,
       start: base + (node.position?.start.offset ?? 0),
       end: base + (node.position?.end.offset ?? 0),

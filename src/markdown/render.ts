@@ -33,17 +33,23 @@ export const renderHeading = (depth: 1 | 2, text: string): string =>
 
 export const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
 
-export function renderList(items: string[], numbered = false): string {
-  // After a bullet, a line of dashes would turn the item into a horizontal rule.
-  const texts = items.map((item) =>
-    printable(item)
-      .trim()
-      .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
-  );
-  if (!numbered && texts.every((text) => /^.+$/.test(text))) return texts.map((text) => `- ${text}`).join("\n");
-  const children = texts.map((text) => ({ type: "listItem" as const, children: [raw(text)] }));
-  return stringify({ type: "list", ordered: numbered, spread: false, children });
-}
+export const renderList = (items: string[], numbered = false): string =>
+  stringify({
+    type: "list",
+    ordered: numbered,
+    spread: false,
+    // After a bullet, a line of dashes would turn the item into a horizontal rule.
+    children: items.map((item) => ({
+      type: "listItem",
+      children: [
+        raw(
+          printable(item)
+            .trim()
+            .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
+        ),
+      ],
+    })),
+  });
 
 /** Markdown as given, or fenced where it would swallow what follows or start a section of rank `sectionDepth`. */
 export function renderProse(markdown: string, sectionDepth = 0): string {

@@ -1,6 +1,5 @@
 import { ContentError, errorMessage } from "../system/errors.ts";
 import { lineAt, plainSpaces } from "../system/text.ts";
-import { readPlainYaml, writePlainYaml } from "./plain.ts";
 import { Document, isMap, isNode, isScalar, parseDocument, visit } from "./yaml.lib.ts";
 
 export interface Mapping {
@@ -15,13 +14,6 @@ export function readMapping(text: string, schema: "failsafe" | "core", firstLine
   const fail = (why: string, offset = 0): never => {
     throw new ContentError(`bad YAML: ${why}`, firstLine - 1 + lineAt(text, offset));
   };
-  const mapping: Mapping = { values: {}, spans: {} };
-  const plain = schema === "failsafe" ? readPlainYaml(text) : undefined;
-  for (const { key, value, span } of plain ?? []) {
-    mapping.values[key.toLowerCase()] = value;
-    mapping.spans[key.toLowerCase()] = span;
-  }
-  if (plain) return mapping;
   const parsed = parseDocument(plainSpaces(text).replace(/\r(?!\n)/g, "\n"), {
     schema,
     prettyErrors: false,
@@ -29,6 +21,7 @@ export function readMapping(text: string, schema: "failsafe" | "core", firstLine
   });
   const [error] = parsed.errors;
   if (error) fail(error.message, Math.min(error.pos[0], text.trimEnd().length));
+  const mapping: Mapping = { values: {}, spans: {} };
   if (parsed.contents === null || (isScalar(parsed.contents) && !parsed.contents.value)) return mapping;
   if (!isMap(parsed.contents)) return fail("expected `key: value` lines, with a space after each colon");
   for (const { key, value } of parsed.contents.items) {
@@ -48,10 +41,7 @@ export function readMapping(text: string, schema: "failsafe" | "core", firstLine
 /** `key: value` lines, with lists of short words on one line. Undefined values and empty lists are left out. */
 export function writeMapping(values: Record<string, unknown>): string {
   const present = Object.entries(values).filter(([, value]) => !isEmptyValue(value));
-  return writePlainYaml(present) ?? writeYaml(present);
-}
-
-export function writeYaml(present: [string, unknown][]): string {
+  if (present.length === 0) return "";
   const document = new Document(Object.fromEntries(present), { aliasDuplicateObjects: false });
   visit(document, {
     Seq(_, list) {
