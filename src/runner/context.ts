@@ -29,7 +29,7 @@ export interface Work {
   smokePassed?: boolean;
 }
 
-/** All that is needed to resume. `work`, `histories` and `inherited` pass to the next run until one finishes. */
+/** All that is needed to resume. `work` and `histories` pass to the next run until one finishes. */
 export interface SavedRun extends LiveRun {
   /** Sessions since something new was verified. */
   fruitless: number;
@@ -40,7 +40,7 @@ export interface SavedRun extends LiveRun {
   work: Record<string, Work>;
   /** By task, for each one that the run has worked on. */
   histories: Record<string, TaskHistory>;
-  /** When the first of these runs began, and the tasks that were then done but unverified or stale. */
+  /** When it began, and the tasks that were then done but unverified or stale. */
   since: string;
   inherited: string[];
 }

@@ -66,8 +66,6 @@ export interface TaskHistory {
   passes: number;
   /** The run's own work broke it, so it is mended before anything new. */
   broken?: boolean;
-  /** Its work is on the shelf. */
-  shelved?: boolean;
 }
 
 export const FRESH_HISTORY: TaskHistory = { attempts: 0, denied: 0, crashed: 0, notes: [], passes: 0 };

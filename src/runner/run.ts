@@ -12,6 +12,7 @@ import {
   notice,
   type Run,
   type RunEvent,
+  remember,
   type SavedRun,
   save,
   seatState,
@@ -44,11 +45,14 @@ const WATCHDOG_PATIENCE_MS = 30_000;
 
 /** A killed run goes on as itself. After any other ending short of the finish, a new run takes over its work. */
 function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): SavedRun {
-  const fresh = { id: newId("run"), sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0 };
-  const unfinished = last?.ending === "finished" ? undefined : last;
+  const { work, histories } = last && last.ending !== "finished" ? last : { work: {}, histories: {} };
+  const totals = { sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0 };
+  const begun =
+    last && !last.ending ? last : { ...totals, id: newId("run"), since: timestamp(), inherited: unearnedIn(state) };
   return {
-    ...(unfinished ?? { work: {}, histories: {}, since: timestamp(), inherited: unearnedIn(state) }),
-    ...(unfinished && !unfinished.ending ? unfinished : fresh),
+    ...begun,
+    work,
+    histories,
     ending: undefined,
     seat: state.seat,
     pid: process.pid,
@@ -124,12 +128,14 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
   }
   const state = await seatState(home, saved.seat);
   const open = openTasks(state, saved);
+  // The next run answers for what this one's workers called done.
+  for (const { id, status } of open) if (status === "done") remember(saved, id, {});
   const unreadable = [...state.problems.keys()].filter((path) => path.startsWith("tasks/"));
   for (const path of unreadable) notice(run, `.agentstate/${path} cannot be read; \`agentstate status\` says why.`);
   const ending: Halt =
     open.length + unreadable.length === 0
       ? { ending: "finished", reason: "Nothing is left to do." }
-      : { ending: "blocked", reason: "What is left needs you." };
+      : { ending: "blocked", reason: "What is left waits for you, or for another seat." };
   const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open);
   await recordRun(state, saved, summary);
   const unsent = await publishHolds(state);

@@ -27,7 +27,7 @@ function inTurn<T>(run: Run, action: () => Promise<T>): Promise<T> {
 async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
   const { saved } = run;
   const state = await seatState(run.home, worker.seat);
-  const { graph, mayTake } = standingOf(state, saved);
+  const { graph, mayTake, isShelved } = standingOf(state, saved);
   const inHand = saved.work[worker.seat];
   const resumed = inHand && graph.get(inHand.task);
   if (resumed) return resumed;
@@ -35,9 +35,7 @@ async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
 
   const isFree = (task: Task): boolean =>
     mayTake(task) && !run.workers.some(({ status }) => status.task?.id === task.id);
-  const shelved = graph.tasks.find(
-    (task) => task.stored === "done" && historyOf(saved, task.id).shelved && !run.graded.has(task.id) && isFree(task),
-  );
+  const shelved = graph.tasks.find((task) => isShelved(task) && !run.graded.has(task.id) && isFree(task));
   const open = tasksFor(state).filter(isFree);
   if (isStopping(run, worker) || (!shelved && (open.length === 0 || !mayStart(run, worker)))) return undefined;
   // A task's work is measured against the code as it is when the task is taken.

@@ -3,10 +3,13 @@ import { isGoing, lastRuns } from "../records/run.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { type TaskGraph, taskGraph } from "../records/task-graph.ts";
-import { historyOf, type SavedRun } from "./context.ts";
+import type { SavedRun } from "./context.ts";
+import { readShelf } from "./workspace/shelf.ts";
 
 export interface Standing {
   graph: TaskGraph;
+  /** Done, with its work on the shelf. */
+  isShelved(task: Task): boolean;
   /** Whether its work is in some seat's hands on this machine, or on the shelf, and so not on the branch. */
   isUnlanded(task: Task): boolean;
   /** Done, and for this run to keep verified: built by it, or verified when it began. */
@@ -18,8 +21,7 @@ export interface Standing {
   othersAreBusy: boolean;
 }
 
-export const isEarned = (graph: TaskGraph, task: Task): boolean =>
-  ["verified", "accepted"].includes(graph.status(task));
+const isEarned = (graph: TaskGraph, task: Task): boolean => ["verified", "accepted"].includes(graph.status(task));
 
 /** The tasks that a new run does not answer for, unless it works on them. */
 export function unearnedIn(state: State): string[] {
@@ -35,11 +37,18 @@ export function standingOf(state: State, saved: SavedRun): Standing {
   const inHand = (runs: SavedRun[]): string[] =>
     runs.flatMap(({ work }) => Object.values(work).map(({ task }) => task));
   const taken = new Set(inHand([saved, ...others.filter(isGoing)]));
-  const unlanded = new Set(inHand([saved, ...others]));
+  const shelf = readShelf(state);
   const inherited = new Set(saved.inherited);
   const isBuilt = ({ id }: Task): boolean => Object.hasOwn(saved.histories, id);
-  const isUnlanded = ({ id }: Task): boolean =>
-    unlanded.has(id) || [saved, ...others].some((run) => historyOf(run, id).shelved);
+  // A task that someone has since finished by other means owes nothing to its shelved draft.
+  const isShelved = (task: Task): boolean => {
+    const shelved = task.stored === "done" ? shelf.get(task.id) : undefined;
+    return Boolean(
+      shelved && (shelved.done === (task.changed ?? "") || shelved.to === graph.newestVerdict(task)?.code),
+    );
+  };
+  const isUnlanded = (task: Task): boolean =>
+    taken.has(task.id) || isShelved(task) || others.some(({ work }) => work[task.seat ?? ""]?.task === task.id);
   // A worker can mark a task done that it was not given. One that another seat held is that seat's business.
   const isOurs = (task: Task): boolean =>
     task.seat && (task.changed ?? "") >= saved.since
@@ -54,6 +63,7 @@ export function standingOf(state: State, saved: SavedRun): Standing {
     (!isUnlanded(task) && ((inherited.has(task.id) && !isBuilt(task)) || (isEarned(graph, task) && isHere(task))));
   return {
     graph,
+    isShelved,
     isUnlanded,
     isGuarded,
     isOwed: (task) => task.stored === "done" && isOurs(task) && !isEarned(graph, task),

@@ -1,4 +1,5 @@
 import { setFields, setSectionText } from "../markdown/edit.ts";
+import { dropWaits, frozenKind, newestFrozen } from "../records/frozen.ts";
 import { list } from "../records/read.ts";
 import { type Ending, type RunTotals, runKind } from "../records/run.ts";
 import type { State } from "../records/state.ts";
@@ -8,12 +9,12 @@ import { create, edit, redactDeep } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { plural } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
-import { historyOf, type Run, type SavedRun } from "./context.ts";
+import type { Run, SavedRun } from "./context.ts";
 import type { Halt } from "./decide.ts";
 import { standingOf } from "./standing.ts";
-import { showShelfCommand } from "./workspace/shelf.ts";
+import { readShelf, showShelfCommand } from "./workspace/shelf.ts";
 
-export const EXIT_CODES: Record<Ending, number> = {
+const EXIT_CODES: Record<Ending, number> = {
   finished: 0,
   failed: 1,
   stalled: 4,
@@ -38,13 +39,15 @@ export interface RunSummary extends RunTotals, Halt {
   notices: string[];
 }
 
+const AGENTS_DROP = "You have not agreed to that. Rule on it with `agentstate review`.";
+
 /** All that keeps the run from being finished. */
 export function openTasks(state: State, saved: SavedRun): OpenTask[] {
   const { graph, isOwed, isUnlanded } = standingOf(state, saved);
   const need = (task: Task): string | undefined => {
     const { id, stored, why, seat, assignee, after } = task;
     if (stored === "blocked") return `${why ?? "No reason was given."} Answer with \`agentstate answer ${id} TEXT\`.`;
-    if (stored === "dropped") return "An agent dropped it. Rule on that with `agentstate review`.";
+    if (stored === "dropped") return AGENTS_DROP;
     if (stored === "doing") return `The seat ${seat ?? state.seat} holds it.`;
     if (stored === "done")
       return isOwed(task)
@@ -55,18 +58,24 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
   };
   const isOpen = (task: Task): boolean =>
     task.stored === "done" ? isOwed(task) || isUnlanded(task) : task.stored !== "dropped" || graph.dropWaits(task);
-  return graph.tasks
+  const shelf = readShelf(state);
+  const open = graph.tasks
     .filter(isOpen)
     .sort((a, b) => Number(a.stored === "todo") - Number(b.stored === "todo") || byUrgency(a, b))
     .map((task) => {
-      const shelf = historyOf(saved, task.id).shelved ? ` Its work is kept: ${showShelfCommand(task.id)}` : "";
+      const kept = shelf.has(task.id) ? ` Its work is kept: ${showShelfCommand(task.id)}` : "";
       return {
         id: task.id,
         title: task.title,
         status: graph.status(task),
-        why: `${need(task) ?? ""}${shelf}` || undefined,
+        why: `${need(task) ?? ""}${kept}` || undefined,
       };
     });
+  const deleted = list(state, frozenKind)
+    .filter((record) => record.status === "deleted" && newestFrozen(state, String(record.task)) === record)
+    .map(({ task = "", title }) => ({ id: task, title, status: "deleted", why: AGENTS_DROP }))
+    .filter(({ id }) => !graph.get(id) && dropWaits(state, id));
+  return [...deleted, ...open];
 }
 
 export function summarise(run: Run, halt: Halt, open: OpenTask[]): RunSummary {
@@ -75,7 +84,7 @@ export function summarise(run: Run, halt: Halt, open: OpenTask[]): RunSummary {
   return redactDeep({ id, ...halt, exitCode: EXIT_CODES[halt.ending], ...totals, open, notices: [...run.notices] });
 }
 
-export const costText = ({ costUsd, notional }: RunTotals): string =>
+const costText = ({ costUsd, notional }: RunTotals): string =>
   `$${costUsd.toFixed(2)}${notional ? " (notional: you are on a subscription)" : ""}`;
 
 const SHOWN = 15;

@@ -103,6 +103,7 @@ async function landFromWorktree(
 /** Work whose checks all pass is kept on the branch where only its prose could not be judged. Nothing builds on it. */
 function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined {
   const open = criteria.filter(({ result }) => result !== "pass");
+  if (open.some(({ result }) => result === "fail")) return retry(findings.join("\n"));
   if (open.some((criterion) => isCheck(criterion) && criterion.result === "ungraded"))
     return retry(
       `Its checks could not be run:\n${(findings.length > 0 ? findings : open.map(({ reason }) => reason)).join("\n")}`,
@@ -128,14 +129,15 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
 
   let task = find(state, taskKind, work.task);
   if (task.stored !== "done") task = await finishTask(state, task.id);
+  work.undecided = false;
   const accepted = taskGraph(state).status(task) === "accepted";
   const evaluation = accepted ? undefined : await grade(run, worker, { ids: [task.id] });
   if (!accepted && !evaluation) return "interrupted";
-  run.graded.add(task.id);
   state = await stateOf(run, worker);
   const verdict = evaluation?.verdicts.find((candidate) => candidate.task === task.id);
   if (verdict?.result === "fail") return retry(verdict.findings.join("\n") || "The evaluation failed.");
   const verified = !verdict || isPassed(verdict);
+  if (!verified) run.graded.add(task.id);
   const unfit = verified ? undefined : afterUngraded(verdict);
   if (unfit) return unfit;
 
@@ -150,8 +152,7 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (setback) return setback;
 
   const head = await projectHead(state.project);
-  if (historyOf(run.saved, task.id).shelved) await clearShelf(state, task.id);
-  remember(run.saved, task.id, { shelved: undefined });
+  await clearShelf(state, task.id);
   if (verified) countPass(run, task.id);
   delete run.saved.work[worker.seat];
   save(run, true);

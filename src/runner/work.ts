@@ -94,10 +94,9 @@ export async function tidyAfterSession(run: Run, worker: Worker, work: Work): Pr
 
 /** Takes the work out of the files and keeps it. The task is blocked with `why`, or else released if the seat holds it. */
 export async function shelveWork(state: State, saved: SavedRun, work: Work, why?: string): Promise<void> {
-  const shelved = await shelve(state, work.base, work.task);
+  await shelve(state, work.base, work.task);
   // Whoever takes it up again starts with a full set of attempts.
-  const reset = why ? { attempts: 0, denied: 0, crashed: 0 } : {};
-  remember(saved, work.task, { ...reset, shelved: shelved || historyOf(saved, work.task).shelved });
+  if (why) remember(saved, work.task, { attempts: 0, denied: 0, crashed: 0 });
   await write(state, "run", (tx) => {
     const task = taskGraph(tx).get(work.task);
     if (!task || !(why || isOwnHold(tx, task))) return;

@@ -71,6 +71,27 @@ test("work that waits for the person stays off the branch, and lands once it is 
   expect(await project.git("ls-files")).toBe("a.txt");
 });
 
+test("deleting a task's file does not finish the run", async () => {
+  const project = await standIn("rm .agentstate/tasks/*.md", { a: {}, b: {} });
+
+  expect(expectExit(await project.start(), 5)).toMatch(/a deleted: .*b deleted: /s);
+});
+
+test("a draft on the shelf does not land over the person's own solution", async () => {
+  const project = await standIn(`case $T in a) touch draft; agentstate task block a --why 'How?';; *) build;; esac`, {
+    a: {},
+    b: { after: ["a"] },
+  });
+  expectExit(await project.start(), 5);
+
+  await project.commit("By hand", { "a.txt": "a\n" });
+  await project.ok("task", "done", "a");
+  await project.ok("evaluate", "--evaluator", "none");
+  expectExit(await project.start(), 0);
+
+  expect(await project.git("ls-files", "-co", "--exclude-standard")).toBe("README.md\na.txt\nb.txt");
+});
+
 test("the time limit ends a session that will not", async () => {
   const project = await standIn("sleep 600", { a: {} });
 

@@ -46,6 +46,7 @@ test("a coordinating agent starts, lists and stops workers, and a stopped one's 
   await until(() => processesIn(project.sandbox).length === 0);
 
   expect(await project.statuses()).toEqual({ a: "verified", b: "verified" });
+  expect(project.read(".git/agentstate/runs/bo/log")).toContain("Finished.");
   expect(project.read("a.log")).toBe("ada\nbo\n");
   expect(await project.git("for-each-ref", "refs/agentstate/shelf")).toBe("");
 });
@@ -80,7 +81,7 @@ test.each([[[]], [["--seats", "2"]]])("killed again and again, a run %j loses no
   await project.ok("config", "run-breaker", "1000");
 
   let kills = 0;
-  for (let delay = 300; ; delay += 70) {
+  for (let delay = 300; ; delay *= 1.2) {
     const running = project.start(...flags);
     const timer = setTimeout(() => running.child.kill("SIGKILL"), delay);
     const result = await running;

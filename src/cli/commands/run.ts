@@ -1,14 +1,16 @@
 import { type Command, Option } from "commander";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
+import { rehearseChecks } from "../../evaluate/rehearse.ts";
 import { liveRuns } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
 import { detachRun } from "../../runner/detach.ts";
 import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
 import { cleanUpAfterRun } from "../../runner/recover.ts";
-import { rehearseRun } from "../../runner/rehearse.ts";
 import { runTasks } from "../../runner/run.ts";
 import { summaryText } from "../../runner/summary.ts";
+import { redact } from "../../system/redact.ts";
 import { indent } from "../../system/text.ts";
+import { readyTasks } from "../../tasks/view.ts";
 import { dollars, type Outcome, wholeNumber, withState } from "../action.ts";
 import { warn } from "../output.ts";
 import { liveLines, runPrinter, setupText } from "../run-text.ts";
@@ -38,16 +40,19 @@ function listing(state: State): Outcome {
 }
 
 async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
-  const rehearsal = await rehearseRun(state, warn);
+  const checks = await rehearseChecks(state, { onProgress: warn });
+  const ready = readyTasks(state).length;
   const { limits, profile, seats, clients } = setup;
   const workers = clients.map(({ adapter, login }) => ({ id: adapter.id, ...login }));
   const commands = [...profile.git, ...profile.project, ...profile.allowed];
   return {
-    json: { workers, seats, limits, profile: commands, ...rehearsal },
-    text: [setupText(setup), ...rehearsal.notes, ...rehearsal.problems.map((problem) => `Problem: ${problem}`)].join(
-      "\n",
-    ),
-    exitCode: rehearsal.problems.length > 0 ? 1 : 0,
+    json: { workers, seats, limits, profile: commands, ready, checks },
+    text: [
+      setupText(setup),
+      `Tasks:   ${ready} ready`,
+      ...checks.map(({ level, message }) => `Checks:  ${level === "ok" ? "" : `${level}: `}${redact(message)}`),
+    ].join("\n"),
+    exitCode: checks.some(({ level }) => level === "problem") ? 1 : 0,
   };
 }
 

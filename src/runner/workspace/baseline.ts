@@ -95,7 +95,7 @@ async function foldCommits({ project }: State, base: Baseline): Promise<string[]
   return own.map((lines) => lines.slice(2).join("\n").trim());
 }
 
-export interface Absorbed {
+interface Absorbed {
   base: Baseline;
   /** The files as they now stand. */
   tree: string;

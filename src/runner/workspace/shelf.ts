@@ -1,44 +1,63 @@
 // Unverified work leaves the files when its task is set aside, so that no other task builds on it, and comes back with it.
-import { resolveRevision } from "../../project/repository.ts";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { keepSnapshot } from "../../project/snapshot.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
+import { taskGraph } from "../../records/task-graph.ts";
+import type { Location } from "../../store/location.ts";
+import { ifPresent, readCache, replaceFile } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import type { Baseline } from "./baseline.ts";
 import { carry, changeFiles, gitIn } from "./trees.ts";
 
-/** A hand-made id may hold what a ref cannot. */
-const shelfName = (task: string): string => `shelf/${/^[\w-]+$/.test(task) ? task : checksum(task)}`;
+/** Every run on this machine shares the shelf. Refs hold the trees, and a small file says what they are. */
+interface Shelved {
+  task: string;
+  from: string;
+  to: string;
+  /** When the task was marked done, if it was. */
+  done?: string;
+}
 
-const refsOf = (task: string): [string, string] => [
-  `refs/agentstate/${shelfName(task)}/from`,
-  `refs/agentstate/${shelfName(task)}/to`,
-];
+/** A hand-made id may hold what a ref cannot. */
+const nameOf = (task: string): string => (/^[\w-]+$/.test(task) ? task : checksum(task));
+const folderOf = ({ history }: Location): string => join(history, "shelf");
+const fileOf = (location: Location, task: string): string => join(folderOf(location), nameOf(task));
+const refsOf = (task: string): string[] => ["from", "to"].map((end) => `refs/agentstate/shelf/${nameOf(task)}/${end}`);
 
 export const showShelfCommand = (task: string): string => `git diff ${refsOf(task).join(" ")}`;
 
-/** Returns whether there was any work. */
-export async function shelve(state: State, base: Baseline, task: string): Promise<boolean> {
+export const readShelf = (location: Location): Map<string, Shelved> =>
+  new Map(
+    (ifPresent(() => readdirSync(folderOf(location))) ?? [])
+      .flatMap((name) => readCache<Shelved>(join(folderOf(location), name)) ?? [])
+      .map((shelved) => [shelved.task, shelved]),
+  );
+
+export async function shelve(state: State, base: Baseline, task: string): Promise<void> {
   const { tree } = await snapshotOf(state);
-  if (tree === base.files) return false;
-  await keepSnapshot(state.project, `${shelfName(task)}/from`, base.files);
-  await keepSnapshot(state.project, `${shelfName(task)}/to`, tree);
+  if (tree === base.files) return;
+  await keepSnapshot(state.project, `shelf/${nameOf(task)}/from`, base.files);
+  await keepSnapshot(state.project, `shelf/${nameOf(task)}/to`, tree);
+  const { stored, changed = "" } = taskGraph(state).get(task) ?? {};
+  const shelved: Shelved = { task, from: base.files, to: tree, done: stored === "done" ? changed : undefined };
+  replaceFile(fileOf(state, task), JSON.stringify(shelved), { durable: true, stagingFolder: state.history });
   await changeFiles(state.project, tree, base.files);
-  return true;
 }
 
 /** Puts shelved work back, and returns the files that have changed too much since to take it. */
-export async function unshelve({ project }: State, base: Baseline, task: string): Promise<string[]> {
-  const [from, to] = refsOf(task);
-  if (!(await resolveRevision(project.root, to))) return [];
-  const { tree, conflicts } = await carry(project, { from, to, onto: base.files });
-  await changeFiles(project, base.files, tree);
+export async function unshelve(state: State, base: Baseline, task: string): Promise<string[]> {
+  const shelved = readShelf(state).get(task);
+  if (!shelved) return [];
+  const { tree, conflicts } = await carry(state.project, { ...shelved, onto: base.files });
+  await changeFiles(state.project, base.files, tree);
   return conflicts;
 }
 
-export async function clearShelf({ project }: State, task: string): Promise<void> {
-  const input = refsOf(task)
-    .map((ref) => `delete ${ref}\n`)
-    .join("");
-  await gitIn(project, ["update-ref", "--stdin"], { input });
+export async function clearShelf(state: State, task: string): Promise<void> {
+  if (!readShelf(state).has(task)) return;
+  rmSync(fileOf(state, task));
+  const deletions = refsOf(task).map((ref) => `delete ${ref}\n`);
+  await gitIn(state.project, ["update-ref", "--stdin"], { input: deletions.join("") });
 }

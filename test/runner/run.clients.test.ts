@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { addClient, projectWith, trustHooks } from "../support/clients.ts";
+import { bash } from "../support/model.ts";
+import { addTasks, expectExit, statuses } from "./support.ts";
+
+test("at a usage limit the next client takes over, and no attempt is used", async () => {
+  const { project, model } = await projectWith("claude");
+  const codex = await addClient("codex", project.sandbox);
+  await project.ok("init", "--agent", "codex");
+  await trustHooks("codex", project);
+  await project.ok("config", "run-attempts", "1");
+  addTasks(project, { a: {} });
+  model.fallback = { status: 429 };
+  codex.model.steps = [bash("echo a > a.txt && agentstate task done a"), { text: "Finished." }];
+
+  const output = expectExit(await project.run("run", "--agent", "claude,codex"), 0);
+
+  expect(output).toMatch(/Codex.* reports no cost/);
+  expect(output).toContain("1 task verified in 1 session");
+  expect(model.requests).toHaveLength(1);
+  expect(codex.model.requests[0].text).toContain("agentstate next");
+  expect(await statuses(project)).toEqual({ a: "verified" });
+});
+
+test.each(["codex", "opencode", "gemini", "copilot"])("%s is briefed and builds a task in a seat's worktree", async (name) => {
+  const { project, model } = await projectWith(name);
+  await project.ok("rule", "add", "Never use semicolons");
+  addTasks(project, { a: {} });
+  model.steps = [bash("git mv README.md a.txt || mv README.md a.txt"), bash("agentstate task done a"), { text: "Finished." }];
+
+  expectExit(await project.run("run", "--seats", "1", "--max-sessions", "1"), 0);
+
+  expect(model.requests[0].text).toContain("Never use semicolons");
+  expect(await project.git("ls-files")).toBe("a.txt");
+});
