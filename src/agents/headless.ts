@@ -58,6 +58,8 @@ export interface Headless {
   result(output: RunResult): SessionResult;
   /** Without this, `costUsd` is always 0, and no budget can hold. */
   reportsCost?: true;
+  /** A worker runs the project's hooks even in a folder that the person has never trusted, such as a new worktree. */
+  hooksNeedNoTrust?: true;
   /** How to ask the client about its login without calling a model. `read` gives nothing where it cannot tell. */
   login?: { args: string[]; read(output: RunResult): Login | undefined };
 }

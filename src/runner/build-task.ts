@@ -2,7 +2,6 @@
 import { handoffKind } from "../records/handoff.ts";
 import { isOwnHold } from "../records/lease.ts";
 import { list, readStoredDoc } from "../records/read.ts";
-import { sessionKind } from "../records/session.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { criteriaOf, type Task } from "../records/task.ts";
@@ -29,7 +28,7 @@ import { afterFailure, afterSession, type Failure, limitReached, type SessionFac
 import { notify } from "./notify.ts";
 import { notLoggedIn } from "./prepare.ts";
 import { allowedFor, describeDenial } from "./profile.ts";
-import { runSession, type SessionEnd } from "./session.ts";
+import { recordsSince, runSession, type SessionEnd } from "./session.ts";
 import { verifyAndLand } from "./verify.ts";
 import { setAside, takeUp, tidyAfterSession } from "./work.ts";
 
@@ -54,10 +53,8 @@ function factsOf(
   end: SessionEnd,
   changedCode: boolean,
 ): SessionFacts {
-  const isOwn = ({ seat, created }: { seat: string; created: string }): boolean =>
-    seat === state.seat && created >= end.started;
   const isProgram = adapter.id === COMMAND_WORKER;
-  const sessions = list(state, sessionKind).filter(isOwn);
+  const sessions = recordsSince(state, end.started);
   const hasChecks = task && criteriaOf(readStoredDoc(state, task.path)).some(({ kind }) => kind === "check");
   return {
     outcome: end.outcome,
@@ -67,7 +64,9 @@ function factsOf(
       ? end.outcome === "usage-limit"
       : sessions.length > 0 && sessions.every(({ did }) => did === "nothing" || did === "talk"),
     changedCode,
-    handedOff: list(state, handoffKind).some((handoff) => isOwn(handoff) && handoff.task === task?.id),
+    handedOff: list(state, handoffKind).some(
+      (handoff) => handoff.seat === state.seat && handoff.created >= end.started && handoff.task === task?.id,
+    ),
     claimedByExit: isProgram && Boolean(task?.once || hasChecks),
   };
 }

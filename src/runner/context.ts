@@ -93,6 +93,8 @@ export interface Worker {
   checkout?: Checkout;
   /** Ends whatever it is doing. */
   abort: AbortController;
+  /** By client: whether its hooks ran in this checkout last time. */
+  hooksRan: Map<string, boolean>;
   /** When it was asked to stop after a handoff. */
   stopAsked?: number;
   /** The last run of init.sh here, and the commit that it ran on. */

@@ -157,7 +157,12 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
     setup,
     saved,
     clients: setup.clients.map(({ adapter }) => ({ adapter, restsUntil: 0, limitsInARow: 0 })),
-    workers: saved.workers.map((status) => ({ status, seat: status.seat, abort: new AbortController() })),
+    workers: saved.workers.map((status) => ({
+      status,
+      seat: status.seat,
+      abort: new AbortController(),
+      hooksRan: new Map(),
+    })),
     graded: new Set(),
     notices: new Set(),
     turn: Promise.resolve(),

@@ -8,6 +8,8 @@ import { checkpoint } from "../continuity/checkpoint.ts";
 import { record } from "../continuity/recorder.ts";
 import { type Fullness, fullnessOf } from "../records/fullness.ts";
 import { isRunning, type LiveSession, liveSessions, saveLiveSession } from "../records/live-session.ts";
+import { list } from "../records/read.ts";
+import { type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { binFolder } from "../setup/launcher.ts";
@@ -56,6 +58,10 @@ function gentleEnd(isClient: boolean): { signal: AbortSignal; onStart(job: Job):
 const sessionsOf = (location: Location, run: string, seat: string): LiveSession[] =>
   liveSessions(location).filter((session) => session.run === run && session.seat === seat);
 
+/** What the hooks recorded of the seat's sessions from a time on. */
+export const recordsSince = (state: State, time: string): Session[] =>
+  list(state, sessionKind).filter(({ seat, created }) => seat === state.seat && created >= time);
+
 export function contextOf(state: State, run: string, seat: string): Fullness | undefined {
   const context = sessionsOf(state, run, seat).find(isRunning)?.context;
   return context && fullnessOf(state, context);
@@ -75,9 +81,10 @@ export async function runSession(run: Run, worker: Worker, { adapter }: Client, 
   const allowed = isClient ? allowedFor(state, run.setup.profile, task) : undefined;
   const history = historyOf(run.saved, task.id);
   withdrawWrapUp(state, seat);
+  const hasHooks = worker.hooksRan.get(adapter.id) ?? adapter.headless?.hooksNeedNoTrust;
   const steering = takeInbox(state, seat);
   const prompt = [
-    ...(isClient ? [] : [(await buildBriefing(state)).text]),
+    ...(hasHooks ? [] : [(await buildBriefing(state)).text]),
     workerPrompt(state, { id: task.id, history, smokeFailure: worker.smoke?.failure, allowed }),
     ...steering,
   ].join("\n\n");
@@ -140,6 +147,15 @@ export async function runSession(run: Run, worker: Worker, { adapter }: Client, 
     for (const text of steering) leaveSteering(state, seat, text);
   for (const failure of await closeSessions(await stateOf(run, worker), run.saved.id))
     notice(run, `A checkpoint was incomplete: ${failure}`);
+  if (isClient && result.outcome === "finished") {
+    const ran = recordsSince(await stateOf(run, worker), started).length > 0;
+    worker.hooksRan.set(adapter.id, ran);
+    if (!ran)
+      notice(
+        run,
+        `${adapter.name} ran no hooks in ${state.project.root}; it may not trust that folder. It is briefed and steered in its prompts, and its context is not watched.`,
+      );
+  }
   const wasStopped = worker.stopAsked !== undefined && result.outcome === "finished" && isClient;
   return { ...result, outcome: cutOff ?? (wasStopped ? "interrupted" : result.outcome), started };
 }

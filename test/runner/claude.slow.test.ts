@@ -98,14 +98,10 @@ test("--dry-run runs the checks and starts no session", async () => {
 
 test("the budget counts a session that was cut off at a full context", async () => {
   const { project, model } = await setUp({ a: {} });
-  const wait = () => new Promise(() => {});
-  model.steps = [
-    bash("echo x > draft", { tokens: 355_000 }),
-    bash("git status", { tokens: 355_000 }),
-    bash("git log", { tokens: 355_000 }),
-    wait,
-  ];
-  model.fallback = bash("git status", { tokens: 200_000 });
+  model.fallback = () => {
+    if (model.requests.filter(({ isFirst }) => isFirst).length > 1) return bash("git status", { tokens: 200_000 });
+    return model.requests.length > 3 ? new Promise(() => {}) : bash("echo x > draft", { tokens: 355_000 });
+  };
 
   const summary = JSON.parse(expectExit(await project.run("run", "--json", "--budget", "6"), 6));
 

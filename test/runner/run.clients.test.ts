@@ -22,14 +22,21 @@ test("at a usage limit the next client takes over, and no attempt is used", asyn
   expect(await statuses(project)).toEqual({ a: "verified" });
 });
 
-test.each(["codex", "opencode", "gemini", "copilot"])("%s is briefed and builds a task in a seat's worktree", async (name) => {
-  const { project, model } = await projectWith(name);
-  await project.ok("rule", "add", "Never use semicolons");
-  addTasks(project, { a: {} });
-  model.steps = [bash("git mv README.md a.txt || mv README.md a.txt"), bash("agentstate task done a"), { text: "Finished." }];
+test.each(["codex", "opencode", "gemini", "copilot"])(
+  "%s is briefed and builds a task in a seat's worktree",
+  async (name) => {
+    const { project, model } = await projectWith(name);
+    await project.ok("rule", "add", "Never use semicolons");
+    addTasks(project, { a: {} });
+    model.steps = [
+      bash("git mv README.md a.txt || mv README.md a.txt"),
+      bash("agentstate task done a"),
+      { text: "Finished." },
+    ];
 
-  expectExit(await project.run("run", "--seats", "1", "--max-sessions", "1"), 0);
+    expectExit(await project.run("run", "--seats", "1", "--max-sessions", "1"), 0);
 
-  expect(model.requests[0].text).toContain("Never use semicolons");
-  expect(await project.git("ls-files")).toBe("a.txt");
-});
+    expect(model.requests[0].text).toContain("Never use semicolons");
+    expect(await project.git("ls-files")).toBe("a.txt");
+  },
+);

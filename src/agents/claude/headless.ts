@@ -54,6 +54,7 @@ function readLogin({ stdout }: RunResult): Login | undefined {
 
 export const headless: Headless = {
   reportsCost: true,
+  hooksNeedNoTrust: true,
   login: { args: ["auth", "status"], read: readLogin },
   command: (request) => ({
     args: [
