@@ -1,7 +1,7 @@
 // How many planted facts reach the next session, for each way that one can end: with agentstate, with Claude Code alone,
 // and with context-mode where that installs. The scenario is test/continuity/benchmark.slow.test.ts.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { installPackage } from "./clients.mjs";
 
@@ -14,7 +14,10 @@ function installPeer() {
   const folder = installPackage(PEER);
   if (!existsSync(join(folder, "node_modules/better-sqlite3/build/Release/better_sqlite3.node")))
     execFileSync("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], { cwd: folder, stdio: "inherit" });
-  return join(folder, "node_modules/context-mode");
+  const plugin = join(folder, "node_modules/context-mode");
+  // As a plugin it looks for its dependencies inside its own folder, and would try to install them again.
+  if (!existsSync(join(plugin, "node_modules"))) symlinkSync("..", join(plugin, "node_modules"));
+  return plugin;
 }
 
 try {

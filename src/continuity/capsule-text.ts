@@ -5,11 +5,12 @@ import { ContentError, usageError } from "../system/errors.ts";
 
 const LABELS = Object.values(CAPSULE_HEADINGS).flat().join("|");
 
-/** Gives `Next: TEXT` and `## Next steps (in order)` plain headings, and keeps front matter as text. */
+/** Gives `Next: TEXT` and `## 3. Next steps (in order)` plain headings, and keeps front matter as text. */
 const withPlainHeadings = (markdown: string): string =>
   markdown
     .replace(/^---\r?\n\w+:.*?\n---\r?\n/s, "```\n$&```\n")
     .replace(new RegExp(`^\\*{0,2}(${LABELS})\\*{0,2}:\\*{0,2} +(?=\\S)`, "gim"), "\n## $1\n")
+    .replace(new RegExp(`^(#+ )\\d+[.)] (?=${LABELS})`, "gim"), "$1")
     .replace(new RegExp(`^(#+ [^\\p{L}\\n]{0,8}(?:${LABELS}))(?: \\([\\w ]{1,20}\\)|: +(?=\\S))`, "gimu"), "$1\n");
 
 /** Under headings that are not known, the last numbered list is the next steps, and the first other section what was done. */

@@ -50,7 +50,7 @@ export function fingerprints({ project }: State, text: string, changed: string[]
 }
 
 /** A few texts in one line, and how many more there are. */
-export const some = (texts: string[], shown: number = SHOWN, width = 80): string =>
+const some = (texts: string[], shown: number = SHOWN, width = 80): string =>
   texts
     .slice(0, shown)
     .map((text) => quoteInline(text, width))

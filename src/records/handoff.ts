@@ -33,7 +33,18 @@ export type Handoff = Entry<HandoffSummary>;
 export const CAPSULE_HEADINGS = {
   did: ["Did", "Done", "What was done", "What I did", "Completed", "Work done", "Accomplished", "Progress", "Summary"],
   open: ["Open", "What is open", "Open questions", "Open issues", "Open items", "In progress", "Blockers"],
-  next: ["Next", "Next steps", "Next step", "Next action", "Next actions", "What is next", "To do", "Todo"],
+  next: [
+    "Next",
+    "Next steps",
+    "Next step",
+    "Next action",
+    "Next actions",
+    "What is next",
+    "What's next",
+    "Remaining work",
+    "To do",
+    "Todo",
+  ],
   deadEnds: ["Dead ends", "Dead end", "Tried", "Failed approaches", "What did not work", "What didn't work"],
 } as const;
 

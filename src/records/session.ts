@@ -4,7 +4,7 @@ import type { Entry, Kind } from "./kind.ts";
 import { DEFAULT_SEAT } from "./state.ts";
 
 /** The most that a session did: nothing, only talk and look, run things, or change the project. */
-export const EFFORTS = ["nothing", "talk", "calls", "changes"] as const;
+const EFFORTS = ["nothing", "talk", "calls", "changes"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 export interface SessionSummary {

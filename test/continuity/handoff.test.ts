@@ -29,7 +29,7 @@ test("a capsule gains the facts, is committed, and ends in its ack", async () =>
 test.each([
   "# Did\n- Booked the hall\n\n# Next steps\n1. Email Priya the menu\n",
   "\ufeff# My handoff\r\n\r\n**DONE:**\r\n* Booked the hall\r\n\r\nNext:\r\n• Email Priya the menu\r\n",
-  "---\nby: me\n---\n## ✅ What I did\nBooked the hall\n\n## Next Steps (in order)\n- [ ] Email Priya the menu\n",
+  "---\nby: me\n---\n## ✅ What I did\nBooked the hall\n\n## 2. What's Next (in order)\n- [ ] Email Priya the menu\n",
   "Did: Booked the hall\nNext: Email Priya the menu\n",
   "## Hecho\n- Booked the hall\n\n## Próximos pasos\n1. Email Priya the menu\n",
 ])("markdown on stdin is read as people type it: %j", async (input) => {

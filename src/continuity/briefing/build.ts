@@ -10,7 +10,7 @@ import { type Content, fitInto, type Part, type Sources } from "./part.ts";
 import { findings, goal, memory, nextAction, tasks } from "./plans.ts";
 import { drift, handoff, prompts, record } from "./resume.ts";
 
-export const BRIEFING_LIMIT = 9000;
+const BRIEFING_LIMIT = 9000;
 
 /** In the order in which they are read. Spare room goes to the earlier ones: up to twice their share, then their cap. */
 const PARTS: Part[] = [
