@@ -51,7 +51,7 @@ function choose(location: Location, { agents, mcp }: InitOptions): Choices {
   const named = agents?.filter((name) => name !== "none").map((name) => adapterNamed(name).id);
   const onPath = installedAdapters().map(({ id }) => id);
   // Claude Code's editor extensions and desktop app put nothing on PATH.
-  const found = earlier?.agents.length ? [] : onPath.length > 0 ? onPath : ["claude"];
+  const found = earlier ? [] : onPath.length > 0 ? onPath : ["claude"];
   const kept = agents?.includes("none") ? [] : (earlier?.agents ?? []);
   return { agents: [...new Set([...kept, ...(named ?? found)])], mcp: mcp ?? earlier?.mcp ?? false };
 }

@@ -141,6 +141,7 @@ test("a hooks folder that all repositories share is never written to", async () 
   const { warnings } = await project.json("init", "--edit-shared");
 
   expect(warnings).toEqual([expect.stringContaining("Commits will not all be linked")]);
+  expect(await project.ok("doctor")).toContain("warning files: Commits will not all be linked");
   expect(project.exists("../home/hooks")).toBe(false);
 });
 

@@ -28,9 +28,14 @@ export async function checkFiles(location: Location): Promise<Finding[]> {
     ...plan.edits
       .filter(isChange)
       .map(({ file }) => `${shownPath(location, file)} is not as \`init\` would leave it. ${FIX}`),
-    ...reportEdits(location, plan).warnings,
+    ...reportEdits(location, { edits: plan.edits.filter(({ needsConsent }) => !needsConsent), warnings: [] }).warnings,
   ];
-  return problemsOr("files", problems, "The launcher, the clients' files and git's hooks are in place.");
+  // What the person has not agreed to, or git cannot do, is no fault that --fix could mend.
+  const { warnings } = reportEdits(location, { ...plan, edits: plan.edits.filter(({ needsConsent }) => needsConsent) });
+  return [
+    ...problemsOr("files", problems, "The launcher and the files that `init` wrote are in place."),
+    ...warnings.map((message): Finding => ({ check: "files", level: "warning", message })),
+  ];
 }
 
 /** Runs a hook's command as its client would. Says what went wrong, if it did not reach this project's state. */
