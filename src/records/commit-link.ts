@@ -63,9 +63,3 @@ export function commitLinks(state: State): CommitLink[] {
   }
   return [...links.values()].reverse();
 }
-
-/** The links of a commit, by the start of any hash that it has had. The oldest, its author's, is first. */
-export const linksOf = (state: State, hash: string): CommitLink[] =>
-  commitLinks(state)
-    .filter(({ commit, formerly }) => [commit, ...formerly].some((known) => known.startsWith(hash)))
-    .reverse();
