@@ -8,6 +8,10 @@ export function wholePrompt({ instructions, prompt, schema }: SessionRequest): s
   return [instructions, prompt, form].filter(Boolean).join("\n\n");
 }
 
+/** For a reader that starts in an empty folder, because no flag keeps its client from loading the project's set-up. */
+export const promptFromOutside = (request: SessionRequest): string =>
+  `The project is in ${request.cwd}. Give your tools its full path, and name files relative to it.\n\n${wholePrompt(request)}`;
+
 /** The JSON object that a program printed: alone, in a code fence, or after lines of its own chatter. */
 export function jsonIn(output: string): unknown {
   const starts = [output.indexOf("{"), ...[...output.matchAll(/^\{/gm)].map(({ index }) => index).slice(-20)];

@@ -3,6 +3,7 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hooksFor } from "../agents/claude/install.ts";
+import { clientTemplate } from "../agents/client-files.ts";
 import { FROM_PLUGIN } from "../agents/sender.ts";
 import { UserError } from "../system/errors.ts";
 import { ifPresent, readCache, replaceFile } from "../system/files.ts";
@@ -32,6 +33,7 @@ export function writePlugin(target: string): { folder: string; steps: string[] }
   };
   for (const [path, value] of Object.entries(json))
     replaceFile(join(folder, path), `${JSON.stringify(value, null, 2)}\n`);
+  replaceFile(join(folder, "README.md"), clientTemplate("plugin-readme.md"));
   for (const skill of skillsIn(join(folder, "skills")))
     if (skill.format === "whole") replaceFile(skill.path, skill.text);
   return {

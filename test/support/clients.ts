@@ -1,7 +1,7 @@
 // Any of the five real clients, behind the interface that `addClaude` has.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdtempSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { vi } from "vitest";
@@ -190,3 +190,8 @@ export function headlessSession(name, { project, model }, request, steps) {
     return headless.result(output);
   });
 }
+
+export const count = (text, part) => text.split(part).length - 1;
+
+export const sessionRecords = (project) =>
+  readdirSync(join(project.dir, ".agentstate/sessions")).map((file) => project.read(`.agentstate/sessions/${file}`));

@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { isAlive } from "../../src/system/process-table.ts";
+import { descendants, isAlive, processInfo } from "../../src/system/process-table.ts";
 import { findProgram } from "./sandbox.ts";
 
 /** Waits for `isReady`, however slow the machine. On giving up, it shows what `describe` gives. */
 export async function until(isReady, describe = () => "") {
-  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(200)) {
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(200)) {
     const result = await isReady();
     if (result) return result;
   }
@@ -20,9 +20,13 @@ export async function startTerminal({ sandbox, dir }, command) {
     (await sandbox.exec(findProgram("tmux"), ["-u", "-f", "/dev/null", "-S", socket, ...args])).stdout;
   await tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", dir, "env", ...command);
   const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
+  const started = processInfo(pid)?.started;
   onTestFinished(async () => {
+    // Asked to quit, a client would run its hooks while the sandbox is being removed.
+    const members = descendants(pid, started, `HOME=${sandbox.home}\0`);
+    await sandbox.exec("sh", ["-c", `kill -KILL ${members.join(" ")}`]);
     await tmux("kill-server");
-    await until(() => !isAlive(pid));
+    await until(() => !members.some((member) => isAlive(member)));
   });
   const screen = () => tmux("capture-pane", "-p");
   const keys = (...names) => tmux("send-keys", ...names);

@@ -1,6 +1,6 @@
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
-import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
 import { ALLOWED_COMMANDS } from "./permission.ts";
 
 interface Line {
@@ -43,7 +43,7 @@ export const headless: Headless = {
     return {
       args: [...args, "--add-dir", cwd, ...READER_ARGS],
       cwd: scratch,
-      input: `The project is in ${cwd}. Give its full path to your tools, and name files relative to it.\n\n${input}`,
+      input: promptFromOutside(request),
     };
   },
   result(output) {

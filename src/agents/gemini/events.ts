@@ -19,10 +19,11 @@ const FAILED_COMMAND = /\n(Exit Code: [1-9]\d*|Signal: \w+)\n(Background PIDs: .
 export const events: Record<string, EventReader> = {
   SessionStart(payload) {
     const start = common.SessionStart(payload);
-    // After a clear the hook runs, and what it says is thrown away.
-    return start && { ...start, deaf: payload.source === "clear" };
+    // The briefing waits for the prompt. Text given here is thrown away after a clear, and makes the client take a
+    // headless session for an empty one, which cannot be resumed.
+    return start && { ...start, deaf: true };
   },
-  // A headless session puts the start hook's text in front of the prompt.
+  // A headless session puts the text of other start hooks in front of the prompt.
   BeforeAgent: (payload) =>
     common.UserPromptSubmit({ prompt: textAt(payload, "prompt").replace(/^<hook_context>.*<\/hook_context>\s*/s, "") }),
   BeforeTool: common.PreToolUse,

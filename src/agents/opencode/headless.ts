@@ -1,6 +1,6 @@
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
-import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
 
 interface Line {
   type?: string;
@@ -9,16 +9,19 @@ interface Line {
   part?: { text?: string; cost?: number; tool?: string; state?: { input?: unknown; error?: string } };
 }
 
-/** The `plan` agent will not do: its shell can write. */
-const READER_ENV = {
-  OPENCODE_PERMISSION: JSON.stringify({ "*": "deny", read: "allow", grep: "allow", glob: "allow" }),
-  OPENCODE_DISABLE_PROJECT_CONFIG: "1",
-  OPENCODE_DISABLE_CLAUDE_CODE: "1",
-};
-
 const allowOnly = (patterns: string[]): object => ({
   "*": "deny",
   ...Object.fromEntries(patterns.map((pattern) => [pattern, "allow"])),
+});
+
+/** The `plan` agent will not do: its shell can write. */
+const readerEnv = ({ cwd }: SessionRequest): NodeJS.ProcessEnv => ({
+  OPENCODE_PERMISSION: JSON.stringify({
+    ...allowOnly(["read", "grep", "glob"]),
+    external_directory: allowOnly([`${cwd}/*`]),
+  }),
+  OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+  OPENCODE_DISABLE_CLAUDE_CODE: "1",
 });
 
 /** Left to itself, opencode runs any command. A question would end the turn, so what is not allowed is denied. */
@@ -31,16 +34,14 @@ const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): Node
 
 export const headless: Headless = {
   reportsCost: true,
-  command: (request) => ({
-    args: [
-      // Without `--dir` it believes PWD, which is this process's folder.
-      ...["run", "--format", "json", "--dir", request.cwd],
-      ...(request.role === "reader" ? ["--pure"] : []),
-      ...(request.model ? ["--model", request.model] : []),
-    ],
-    env: request.role === "reader" ? READER_ENV : workerEnv(request),
-    input: wholePrompt(request),
-  }),
+  command(request, scratch) {
+    const args = ["run", "--format", "json", ...(request.model ? ["--model", request.model] : [])];
+    // Without `--dir` it believes PWD, which is this process's folder.
+    if (request.role === "worker")
+      return { args: [...args, "--dir", request.cwd], env: workerEnv(request), input: wholePrompt(request) };
+    // Reading a file in its own folder brings in each AGENTS.md above that file.
+    return { args: [...args, "--dir", scratch, "--pure"], env: readerEnv(request), input: promptFromOutside(request) };
+  },
   result(output) {
     const lines = jsonLines<Line>(output.stdout.toString());
     const error = output.code === 0 ? undefined : lines.findLast(({ type }) => type === "error")?.error;
