@@ -113,7 +113,7 @@ export function contract(name) {
     await client.waitFor((screen) => !screen.includes("Answer 3.") && awaitsInput(interactive, screen));
     expect(await ask("Count the belugas")).toBe(1);
     expect(model.requests.at(-1).isFirst).toBe(true);
-    expect(sessionRecords(project)).toHaveLength(2);
+    await until(() => sessionRecords(project).length === 2);
   });
 
   test("as evaluator, answers but cannot write, and gets nothing of the builder's", async () => {
