@@ -29,6 +29,7 @@ const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): str
 const STATUSES: Record<string, number> = { authentication: 401, quota: 429, rate_limit: 429 };
 
 export const headless: Headless = {
+  hooksNeedNoTrust: true,
   command(request, scratch) {
     const { role, cwd, model, allowedCommands = [] } = request;
     const args = ["--output-format", "json", "--no-ask-user", ...(model ? ["--model", model] : [])];

@@ -62,6 +62,7 @@ const workerRules = ({ allowedCommands: commandPrefix = [] }: SessionRequest): o
 const STATUSES: Record<number, number> = { 41: 401, 145: 401, 173: 429 };
 
 export const headless: Headless = {
+  hooksNeedNoTrust: true,
   command(request, scratch) {
     const { role, model, folders = [] } = request;
     const rules = join(scratch, "rules.toml");

@@ -33,6 +33,7 @@ const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): Node
 });
 
 export const headless: Headless = {
+  hooksNeedNoTrust: true,
   reportsCost: true,
   command(request, scratch) {
     const args = ["run", "--format", "json", ...(request.model ? ["--model", request.model] : [])];
