@@ -25,7 +25,7 @@ const FORMS = [
 
 /** Most lines of a long output have none of these, and need no closer look. */
 export const MAY_FAIL: RegExp =
-  /fail|error|not ok|panic|assert|exception|traceback|undefined ref|[●✗✖×]|\*\*\*|--[>-] /i;
+  /fail|fatal|error|not ok|panic|assert|exception|traceback|undefined ref|[●✗✖×]|\*\*\*|--[>-] /i;
 
 export function namedFailure(line: string, previous: string): NamedFailure | undefined {
   // rustc gives the message first, and the place on the next line.
@@ -33,7 +33,7 @@ export function namedFailure(line: string, previous: string): NamedFailure | und
   if (place) return { name: place, message: previous.replace(/^error:? ?/, "") };
   for (const form of FORMS) {
     const [, name, message] = line.match(form) ?? [];
-    if (name) return { name, message };
+    if (name) return { name: name.trim(), message };
   }
   return undefined;
 }
