@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { quoteBlock } from "../records/quote.ts";
 import { usageError } from "../system/errors.ts";
-import { clip } from "../system/text.ts";
+import { clip, escapeRegExp } from "../system/text.ts";
 
 export interface PageOptions {
   /** Only lines that hold this text, or match it as a regular expression, in any case. */
@@ -32,7 +32,7 @@ export async function* linesOfFile(file: string): AsyncGenerator<string[]> {
 }
 
 function finder(grep: string): (line: string) => number {
-  const literal = grep.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  const literal = escapeRegExp(grep);
   let pattern = new RegExp(literal, "i");
   try {
     pattern = new RegExp(`${literal}|${grep}`, "i");

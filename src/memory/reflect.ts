@@ -11,11 +11,13 @@ import { readPrompt } from "../records/prompts.ts";
 import { quoteBlock } from "../records/quote.ts";
 import { list, readDoc } from "../records/read.ts";
 import { sessionKind } from "../records/session.ts";
-import type { State } from "../records/state.ts";
+import { reflectAfterRun } from "../records/settings/memory.ts";
+import { settingOrFallback } from "../records/settings/setting.ts";
+import { reopen, type State } from "../records/state.ts";
 import type { Transaction } from "../records/transaction.ts";
 import { verdictKind } from "../records/verdict.ts";
 import { write } from "../records/write.ts";
-import { UserError } from "../system/errors.ts";
+import { errorMessage, UserError } from "../system/errors.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { clip, oneLine, plural } from "../system/text.ts";
 import { age, timestamp } from "../system/time.ts";
@@ -163,6 +165,12 @@ export async function reflect(state: State, options: ReflectOptions = {}): Promi
   writeCache(marker, started);
   const dropped = answer.notes.length + answer.retire.length - proposed.length;
   return { read: records.size, proposed, dropped, costUsd: result.costUsd };
+}
+
+/** Reflects if the person has asked for that after each run. Gives what to tell them; a failure does not fail the run. */
+export async function reflectIfConfigured(state: State): Promise<string | undefined> {
+  if (!settingOrFallback(state, reflectAfterRun)) return undefined;
+  return reflect(await reopen(state)).then(reflectionText, errorMessage);
 }
 
 export function reflectionText({ read, proposed, dropped, costUsd }: Reflection): string {

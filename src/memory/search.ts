@@ -4,7 +4,7 @@ import { quoteInline } from "../records/quote.ts";
 import { absolutePath } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { usageError } from "../system/errors.ts";
-import { oneLine } from "../system/text.ts";
+import { escapeRegExp, oneLine } from "../system/text.ts";
 import { age } from "../system/time.ts";
 import { SEARCHED_KINDS } from "./kinds.ts";
 import { changedFiles, checkDate } from "./notes.ts";
@@ -57,8 +57,7 @@ function kindsNamed(names: string[] = []): Kind[] {
 function filterFor(state: State, options: SearchOptions): (stored: Stored) => boolean {
   const [since, until] = [checkDate(options.since), checkDate(options.until)];
   const path = options.file && projectPath(state, options.file);
-  const mention =
-    path && new RegExp(`(?<![\\w./-])(?:\\./)?${path.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\w-]|\\.\\w)`);
+  const mention = path && new RegExp(`(?<![\\w./-])(?:\\./)?${escapeRegExp(path)}(?![\\w-]|\\.\\w)`);
   return ({ seat, created = "", files = [], lines }) =>
     (!options.seat || seat === options.seat) &&
     (!since || Date.parse(created) >= startOf(since)) &&

@@ -1,4 +1,5 @@
 // A whole run: start or resume, let the seats work until nothing is left, check the final code, and report.
+import { reflectIfConfigured } from "../memory/reflect.ts";
 import type { State } from "../records/state.ts";
 import { asUserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
@@ -138,6 +139,9 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
       : { ending: "blocked", reason: "What is left waits for you, or for another seat." };
   const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open);
   await recordRun(state, saved, summary);
+  // A run that was stopped, or reached a limit, spends nothing more.
+  const reflection = checked && (await reflectIfConfigured(state));
+  if (reflection) summary.notices.push(reflection);
   const unsent = await publishHolds(state);
   if (unsent) summary.notices.push(`The state is not synced: ${unsent}`);
   await notify(run, summary.ending, summaryText(summary));

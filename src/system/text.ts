@@ -24,6 +24,9 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
 
 export const indent = (text: string, prefix = "  "): string => text.replace(/^(?=.)/gm, prefix);
 
+/** A pattern that matches just this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+
 /** One word for `sh`, whatever the text holds. */
 export const shellQuote = (text: string): string =>
   /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -84,3 +84,14 @@ test("reflect proposes cited notes, which count once approved, and says what it 
   expect(await briefed()).toEqual(["Okapis feed at dawn"]);
   expect((await project.json("reflect")).read).toBe(0);
 });
+
+test("a run ends with a reflection only where the person has asked for one", async () => {
+  const { claude, project } = await setUp();
+  await project.ok("decide", "Feed at dawn", "--why", "It is cooler");
+  await project.run("run");
+  expect(claude.model.requests).toEqual([]);
+  await project.ok("config", "reflect-after-run", "on");
+  claude.model.steps = [structured({ notes: [], retire: [] })];
+  const { stdout, stderr } = await project.run("run");
+  expect(stdout + stderr).toMatch(/proposed 0 notes. It cost \$/);
+});

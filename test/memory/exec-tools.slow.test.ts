@@ -32,7 +32,7 @@ const TOOLS = {
     named: ["700 failures", "TS2322", ...times(10, (n) => `cart.ts(${n + 1},14)`).split("\n")],
   },
   "cargo test": {
-    files: cargo(times(1600, (n) => `#[test] fn error_case_${n}_() { assert_eq!(${n}, ${fails(n) ? -1 : n}); }`)),
+    files: cargo(times(2000, (n) => `#[test] fn error_case_${n}_() { assert_eq!(${n}, ${fails(n) ? -1 : n}); }`)),
     command: "cargo test --offline",
     named: [...testNames, "6 failures"],
   },
@@ -53,7 +53,7 @@ const TOOLS = {
   },
 };
 
-test.each(Object.entries(TOOLS))("%s: the digest is under 2%% and names the failures", async (name, tool) => {
+test.each(Object.entries(TOOLS))("%s: the digest is under a fiftieth and names the failures", async (name, tool) => {
   const project = await createProject({ files: tool.files });
   symlinkSync(join(repoRoot, "node_modules"), join(project.dir, "node_modules"));
   // The toolchains are this machine's. The command starts no agent client.

@@ -69,9 +69,9 @@ test("a purge leaves the text nowhere, and keeps every commit's message", async 
 });
 
 test("a purge refuses what was pushed, and leaves pushed commits as they are", async () => {
-  const project = await createProject({ init: false });
+  const project = await createProject();
   await project.git("init", "-q", "--bare", "../remote.git");
-  await project.ok("init", "--remote", `${project.sandbox.root}/remote.git`);
+  await project.ok("sync", "--remote", `${project.sandbox.root}/remote.git`);
   const pushed = await project.json("note", "add", "Pushed");
   await project.ok("sync");
   const shared = await project.stateGit("rev-parse", "HEAD");

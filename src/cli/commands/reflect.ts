@@ -1,11 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { ReflectOptions } from "../../memory/reflect.ts";
-import { withState } from "../action.ts";
-
-function dollars(value: string): number {
-  if (!(Number(value) > 0)) throw new InvalidArgumentError("It must be a number above 0.");
-  return Number(value);
-}
+import { dollars, withState } from "../action.ts";
 
 export function register(program: Command): void {
   program
