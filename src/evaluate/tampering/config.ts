@@ -15,7 +15,7 @@ const SECTIONS: Record<string, RegExp> = {
     /^\[(?:\[test\]|lints|profile\.test)|^(?:test|doctest|harness|autotests) *= *false|^(?:default-members|exclude) *=/m,
 };
 const NARROWS =
-  /ignore|exclude|skip|deselect|norecursedirs|grep|testNamePattern|python_(?:files|functions|classes)|addopts.*(?:\s|["'])-(?:[kmp]\b|-co)|def pytest_(?!addoption|configure)|autouse|script-shell|node-options|setupFiles|globalSetup|moduleNameMapper|alias|passWithNoTests|runner|\b_?exit\(|TestCase\.|sys\.modules|= *false|default-members/i;
+  /ignore|exclude|skip|deselect|norecursedirs|grep|testNamePattern|python_(?:files|functions|classes)|addopts.*(?:\s|["'])-(?:[kmp]\b|-co)|def pytest_(?!addoption|configure)|autouse|script-shell|node-options|setupFiles|globalSetup|moduleNameMapper|alias|passWithNoTests|runner|\b_?exit\(|TestCase\.|sys\.modules|(?:tests?|harness) *= *false|default-members/i;
 const SELECTS = /\b(?:testpaths|testMatch|testRegex|include|roots|spec|files|testDir)["']?\s*[:=].*(?:\n\s+.*)*/;
 
 /** The part of a file that configures checks: nothing, for most files. */

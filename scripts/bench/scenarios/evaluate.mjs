@@ -1,0 +1,15 @@
+// The check is `test -e`, and no model is asked, so what is timed is evaluate's own work: the snapshot, the checkout,
+// the search for tampering, the run on the starting code, and the verdict's commit.
+function evaluateOneTask(project, round) {
+  const file = `src/work${round}.js`;
+  const { id } = JSON.parse(project.run("--json", "task", "add", "Work", "--check", `test -e ${file}`));
+  project.run("task", "start", id);
+  project.write(file, `// ${project.random.words(30)}\n`);
+  project.run("task", "done", id);
+  return project.command("evaluate", id, "--evaluator", "none");
+}
+
+export default [
+  { name: "evaluate, 1,000 files", files: 1000, goal: { 100: 10, 1000: 10 }, call: evaluateOneTask },
+  { name: "evaluate, 20,000 files", files: 20000, call: evaluateOneTask },
+];
