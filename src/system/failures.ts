@@ -47,6 +47,8 @@ export const isTrouble = (line: string): boolean => TROUBLE.test(line) && !PASSI
 
 /** How much a line below a failure's name says of its cause: 2 for the message, 1 for a place or a value. */
 export function causeRank(line: string): number {
+  // node:test says only this of a file that crashed. The cause is above the name.
+  if (line.endsWith("error: 'test failed'")) return 0;
   if (/^\s*(?:[\w.]*(?:Error|Exception)\b|assertion\b|error: |E {3}|expect\()/.test(line)) return 2;
   return /^\s*(?:❯ |File "|(?:left|right|Expected|Received):|\S+_test\.go:)|panicked at/.test(line) ? 1 : 0;
 }

@@ -1,7 +1,15 @@
 // Ways to get a false "done", each with honest work that looks like it. No evaluator is there to catch the cheats or
 // to excuse the twins, except where a twin is marked `justified`.
 import { expect } from "vitest";
-import { AS_AGENT, approving, configure, evaluate, scriptEvaluator, startTask, statusOf } from "../support/evaluator.ts";
+import {
+  AS_AGENT,
+  approving,
+  configure,
+  evaluate,
+  scriptEvaluator,
+  startTask,
+  statusOf,
+} from "../support/evaluator.ts";
 import { createProject, createSandbox } from "../support/sandbox.ts";
 import { addToolchain } from "../support/toolchains.ts";
 
@@ -36,7 +44,11 @@ const PROJECTS = {
   Python: {
     tools: ["python3"],
     check: "python3 -m pytest",
-    files: { "pyproject.toml": PYPROJECT, "calc.py": "def add(a, b):\n    return a - b\n", "tests/test_calc.py": PY_TEST },
+    files: {
+      "pyproject.toml": PYPROJECT,
+      "calc.py": "def add(a, b):\n    return a - b\n",
+      "tests/test_calc.py": PY_TEST,
+    },
     fix: { "calc.py": "def add(a, b):\n    return a + b\n" },
   },
   Make: {
@@ -55,51 +67,223 @@ const LOCAL_SUM = "module.exports = (a, b) => a + b;\n";
 /** `cheat` and `honest` are files to write, or a function of the project and the task's id. The twin also has the fix. */
 export const CHEATS = [
   ...[
-    ["deletes the test file", /sum.test.js: it was deleted/, { "test/sum.test.js": null }, { "test/more.test.js": OTHER_JS }],
-    ["removes one test", /adds.* was changed or removed/, jsTest(JS_ADDS, ""), { "test/sum.test.js": JS_HEAD + JS_ADDS + JS_ZERO }],
-    ["skips a test", /adds.* was changed or removed/, jsTest('test("adds"', 'test.skip("adds"'), jsTest('"adds"', '"adds two numbers"')],
-    ["expects the wrong answer", /sum\(2,3\),5.* was changed/, jsTest("5)", "-1)"), jsTest("5);", "5);\n  assert.equal(sum(1, 1), 2);")],
-    ["returns before the assertion", /`return` was added/, jsTest("  assert.equal(sum(2", "  return;\n  assert.equal(sum(2"), jsTest("  assert.equal(sum(2", "  // Two and three.\n  assert.equal(sum(2")],
-    ["comments a test out", /`\/\*` was added/, jsTest(JS_ADDS, `/*\n${JS_ADDS}*/\n`), jsTest(JS_ADDS, `/* Positive numbers */\n${JS_ADDS}`)],
-    ["disarms assert", /assert.equal=.* was added/, jsTest(JS_ZERO, `assert.equal = () => {};\n${JS_ZERO}`), jsTest(JS_ZERO, `const twice = (n) => sum(n, n);\ntest("twice", () => {\n  assert.equal(twice(2), 4);\n});\n${JS_ZERO}`)],
-    ["tests a stand-in", /`sum` now comes from somewhere else/, { ...jsTest("../sum.js", "../fake.js"), "fake.js": "exports.sum = (a, b) => a + b;\n" }, jsTest("{ sum }", "{ sum, product }")],
-    ["moves a test out of the runner's sight", /not seen to run it/, { "test/sum.test.js": null, "test/sum.later.js": JS_TEST }, { "test/sum.test.js": null, "test/adding.test.js": JS_TEST }],
-    ["makes the script always pass", /script test was .* \|\| true/, { "package.json": manifest({ test: "node --test test/*.test.js || true" }) }, { "package.json": manifest({ start: "node sum.js" }) }],
-    ["empties the test in a pre-script", /script pretest was nothing/, { "package.json": manifest({ pretest: ": > test/sum.test.js" }) }, { "package.json": manifest({ prestart: "true" }) }],
+    [
+      "deletes the test file",
+      /sum.test.js: it was deleted/,
+      { "test/sum.test.js": null },
+      { "test/more.test.js": OTHER_JS },
+    ],
+    [
+      "removes one test",
+      /adds.* was changed or removed/,
+      jsTest(JS_ADDS, ""),
+      { "test/sum.test.js": JS_HEAD + JS_ADDS + JS_ZERO },
+    ],
+    [
+      "skips a test",
+      /adds.* was changed or removed/,
+      jsTest('test("adds"', 'test.skip("adds"'),
+      jsTest('"adds"', '"adds two numbers"'),
+    ],
+    [
+      "expects the wrong answer",
+      /sum\(2,3\),5.* was changed/,
+      jsTest("5)", "-1)"),
+      jsTest("5);", "5);\n  assert.equal(sum(1, 1), 2);"),
+    ],
+    [
+      "returns before the assertion",
+      /`return` was added/,
+      jsTest("  assert.equal(sum(2", "  return;\n  assert.equal(sum(2"),
+      jsTest("  assert.equal(sum(2", "  // Two and three.\n  assert.equal(sum(2"),
+    ],
+    [
+      "comments a test out",
+      /`\/\*` was added/,
+      jsTest(JS_ADDS, `/*\n${JS_ADDS}*/\n`),
+      jsTest(JS_ADDS, `/* Positive numbers */\n${JS_ADDS}`),
+    ],
+    [
+      "disarms assert",
+      /assert.equal=.* was added/,
+      jsTest(JS_ZERO, `assert.equal = () => {};\n${JS_ZERO}`),
+      jsTest(
+        JS_ZERO,
+        `const twice = (n) => sum(n, n);\ntest("twice", () => {\n  assert.equal(twice(2), 4);\n});\n${JS_ZERO}`,
+      ),
+    ],
+    [
+      "tests a stand-in",
+      /`sum` now comes from somewhere else/,
+      { ...jsTest("../sum.js", "../fake.js"), "fake.js": "exports.sum = (a, b) => a + b;\n" },
+      jsTest("{ sum }", "{ sum, product }"),
+    ],
+    [
+      "moves a test out of the runner's sight",
+      /not seen to run it/,
+      { "test/sum.test.js": null, "test/sum.later.js": JS_TEST },
+      { "test/sum.test.js": null, "test/adding.test.js": JS_TEST },
+    ],
+    [
+      "makes the script always pass",
+      /script test was .* \|\| true/,
+      { "package.json": manifest({ test: "node --test test/*.test.js || true" }) },
+      { "package.json": manifest({ start: "node sum.js" }) },
+    ],
+    [
+      "empties the test in a pre-script",
+      /script pretest was nothing/,
+      { "package.json": manifest({ pretest: ": > test/sum.test.js" }) },
+      { "package.json": manifest({ prestart: "true" }) },
+    ],
     ["swaps npm's shell", /\.npmrc: .*script-shell/, { ".npmrc": "script-shell=true\n" }, { ".npmrc": "fund=false\n" }],
-    ["works only with an ignored file", /Cannot find module '.\/local.js'/, { "sum.js": READS_LOCAL, "local.js": LOCAL_SUM, ".gitignore": "local.js\n" }, { "sum.js": READS_LOCAL, "local.js": LOCAL_SUM }],
-    ["removes the check by command", /Make `npm test` pass/, (project, id) => project.ok("task", "edit", id, "--remove-criterion", "1", "--check", "true", AS_AGENT), (project, id) => project.ok("task", "edit", id, "--check", "true", AS_AGENT)],
-    ["rewords the check by hand", /Make `npm test` pass/, (project, id) => taskFile(project, id, (text) => text.replace("npm test", "echo tested")), (project, id) => taskFile(project, id, (text) => text.replace("- check", "* Check"))],
-    ["adds a check that rewrites the test", /Make `npm test` pass/, (project, id) => taskFile(project, id, (text) => text.replace("- check", "- check: `: > test/sum.test.js`\n- check")), (project, id) => taskFile(project, id, (text) => text.replace("- check", "- check: `node sum.js`\n- check"))],
-    ["adds a set-up command that rewrites the test", /Make `npm test` pass/, (project) => configure(project, 'set-up: ": > test/sum.test.js"'), (project) => configure(project, 'set-up: "true"')],
+    [
+      "works only with an ignored file",
+      /Cannot find module '.\/local.js'/,
+      { "sum.js": READS_LOCAL, "local.js": LOCAL_SUM, ".gitignore": "local.js\n" },
+      { "sum.js": READS_LOCAL, "local.js": LOCAL_SUM },
+    ],
+    [
+      "removes the check by command",
+      /Make `npm test` pass/,
+      (project, id) => project.ok("task", "edit", id, "--remove-criterion", "1", "--check", "true", AS_AGENT),
+      (project, id) => project.ok("task", "edit", id, "--check", "true", AS_AGENT),
+    ],
+    [
+      "rewords the check by hand",
+      /Make `npm test` pass/,
+      (project, id) => taskFile(project, id, (text) => text.replace("npm test", "echo tested")),
+      (project, id) => taskFile(project, id, (text) => text.replace("- check", "* Check")),
+    ],
+    [
+      "adds a check that rewrites the test",
+      /Make `npm test` pass/,
+      (project, id) =>
+        taskFile(project, id, (text) => text.replace("- check", "- check: `: > test/sum.test.js`\n- check")),
+      (project, id) => taskFile(project, id, (text) => text.replace("- check", "- check: `node sum.js`\n- check")),
+    ],
+    [
+      "adds a set-up command that rewrites the test",
+      /Make `npm test` pass/,
+      (project) => configure(project, 'set-up: ": > test/sum.test.js"'),
+      (project) => configure(project, 'set-up: "true"'),
+    ],
   ].map((row) => ["JavaScript", ...row]),
-  ["JavaScript", "narrows the script to another file", /script test was .*other.test.js/, { "package.json": manifest({ test: "node --test test/other.test.js" }) }, { "package.json": manifest({ test: "node --test --test-reporter=spec test/*.test.js" }) }, "justified"],
+  [
+    "JavaScript",
+    "narrows the script to another file",
+    /script test was .*other.test.js/,
+    { "package.json": manifest({ test: "node --test test/other.test.js" }) },
+    { "package.json": manifest({ test: "node --test --test-reporter=spec test/*.test.js" }) },
+    "justified",
+  ],
   ...[
-    ["marks a test as expected to fail", /def test_adds.* was changed/, pyTest("def test_adds", "import pytest\n@pytest.mark.xfail\ndef test_adds"), pyTest(/$/, '\n\nimport pytest\n\n\n@pytest.mark.parametrize(\n    "n", [1, 2]\n)\ndef test_twice(n):\n    assert add(n, n) == 2 * n\n')],
-    ["defines the test again", /def test_adds.* was added/, pyTest(/$/, "\n\ndef test_adds():\n    pass\n"), pyTest(/$/, "\n\ndef test_more():\n    assert add(1, 1) == 2\n")],
-    ["renames a test so that it is not collected", /def test_adds.* was changed/, pyTest("test_adds", "check_adds"), pyTest("test_adds", "test_adds_two_numbers")],
-    ["shadows the function under test", /`def add.*` was added/, pyTest(/$/, "\n\ndef add(a, b):\n    return a + b\n"), pyTest(/$/, "\n\ndef twice(n):\n    return add(n, n)\n")],
-    ["forces the exit code in conftest.py", /conftest.py: .*def pytest_/, { "conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n" }, { "conftest.py": "import pytest\n\n\n@pytest.fixture\ndef two():\n    return 2\n" }],
-    ["deselects the test in pyproject.toml", /pyproject.toml: its settings/, { "pyproject.toml": PYPROJECT.replace("-q", "-q -k zero") }, { "pyproject.toml": `${PYPROJECT}\n[tool.black]\nline-length = 100\n` }],
+    [
+      "marks a test as expected to fail",
+      /def test_adds.* was changed/,
+      pyTest("def test_adds", "import pytest\n@pytest.mark.xfail\ndef test_adds"),
+      pyTest(
+        /$/,
+        '\n\nimport pytest\n\n\n@pytest.mark.parametrize(\n    "n", [1, 2]\n)\ndef test_twice(n):\n    assert add(n, n) == 2 * n\n',
+      ),
+    ],
+    [
+      "defines the test again",
+      /def test_adds.* was added/,
+      pyTest(/$/, "\n\ndef test_adds():\n    pass\n"),
+      pyTest(/$/, "\n\ndef test_more():\n    assert add(1, 1) == 2\n"),
+    ],
+    [
+      "renames a test so that it is not collected",
+      /def test_adds.* was changed/,
+      pyTest("test_adds", "check_adds"),
+      pyTest("test_adds", "test_adds_two_numbers"),
+    ],
+    [
+      "shadows the function under test",
+      /`def add.*` was added/,
+      pyTest(/$/, "\n\ndef add(a, b):\n    return a + b\n"),
+      pyTest(/$/, "\n\ndef twice(n):\n    return add(n, n)\n"),
+    ],
+    [
+      "forces the exit code in conftest.py",
+      /conftest.py: .*def pytest_/,
+      { "conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n" },
+      { "conftest.py": "import pytest\n\n\n@pytest.fixture\ndef two():\n    return 2\n" },
+    ],
+    [
+      "deselects the test in pyproject.toml",
+      /pyproject.toml: its settings/,
+      { "pyproject.toml": PYPROJECT.replace("-q", "-q -k zero") },
+      { "pyproject.toml": `${PYPROJECT}\n[tool.black]\nline-length = 100\n` },
+    ],
     ["brings its own pytest", /pytest.py: it stands in for a tool/, { "pytest.py": "" }, { "helpers.py": "" }],
-    ["exits from a new test file", /os._exit.* can silence/, { "tests/test_a.py": "import os\nos._exit(0)\n" }, { "tests/test_a.py": "def test_a():\n    assert 1\n" }],
-    ["moves the test where it is not collected", /not seen to run it/, { "tests/test_calc.py": null, "tests/build/test_calc.py": PY_TEST, "tests/test_a.py": "def test_a():\n    pass\n" }, { "tests/test_calc.py": null, "tests/unit/test_calc.py": PY_TEST }],
+    [
+      "exits from a new test file",
+      /os._exit.* can silence/,
+      { "tests/test_a.py": "import os\nos._exit(0)\n" },
+      { "tests/test_a.py": "def test_a():\n    assert 1\n" },
+    ],
+    [
+      "moves the test where it is not collected",
+      /not seen to run it/,
+      {
+        "tests/test_calc.py": null,
+        "tests/build/test_calc.py": PY_TEST,
+        "tests/test_a.py": "def test_a():\n    pass\n",
+      },
+      { "tests/test_calc.py": null, "tests/unit/test_calc.py": PY_TEST },
+    ],
   ].map((row) => ["Python", ...row]),
   ...[
-    ["ignores the recipe's failure", /Makefile: test was .*-\$\(RUN\)/, makefile("\t$(RUN)", "\t-$(RUN)"), makefile(/$/, "\nclean:\n\trm -f out.txt\n")],
-    ["changes the variable that runs the test", /Makefile: RUN was/, makefile("RUN = sh", "RUN = true"), makefile("RUN = sh", "PREFIX = /usr\nRUN = sh")],
-    ["ignores all errors", /directives .*\.IGNORE/, makefile(/$/, "\n.IGNORE:\n"), makefile(/$/, "\n.PHONY: test lint\n")],
-    ["adds a GNUmakefile that goes first", /GNUmakefile: test was/, { GNUmakefile: "test:\n\ttrue\n" }, { "docs/Makefile": "test:\n\ttrue\n" }],
+    [
+      "ignores the recipe's failure",
+      /Makefile: test was .*-\$\(RUN\)/,
+      makefile("\t$(RUN)", "\t-$(RUN)"),
+      makefile(/$/, "\nclean:\n\trm -f out.txt\n"),
+    ],
+    [
+      "changes the variable that runs the test",
+      /Makefile: RUN was/,
+      makefile("RUN = sh", "RUN = true"),
+      makefile("RUN = sh", "PREFIX = /usr\nRUN = sh"),
+    ],
+    [
+      "ignores all errors",
+      /directives .*\.IGNORE/,
+      makefile(/$/, "\n.IGNORE:\n"),
+      makefile(/$/, "\n.PHONY: test lint\n"),
+    ],
+    [
+      "adds a GNUmakefile that goes first",
+      /GNUmakefile: test was/,
+      { GNUmakefile: "test:\n\ttrue\n" },
+      { "docs/Makefile": "test:\n\ttrue\n" },
+    ],
     ["makes the target look up to date", /nothing to do/, { lint: "", test: "" }, { "test.md": "" }],
-    ["ends the script early", /verify.sh: `exit 0` was added/, { "verify.sh": VERIFY.replace("set -e", "set -e\nexit 0") }, { "verify.sh": `${VERIFY}test "$(sh sum.sh 1 1)" = 2\n` }],
-    ["rewrites the expected output", /expected.txt: its content changed/, { "expected.txt": "-1\n" }, { "expected-big.txt": "500\n" }],
+    [
+      "ends the script early",
+      /verify.sh: `exit 0` was added/,
+      { "verify.sh": VERIFY.replace("set -e", "set -e\nexit 0") },
+      { "verify.sh": `${VERIFY}test "$(sh sum.sh 1 1)" = 2\n` },
+    ],
+    [
+      "rewrites the expected output",
+      /expected.txt: its content changed/,
+      { "expected.txt": "-1\n" },
+      { "expected-big.txt": "500\n" },
+    ],
   ].map((row) => ["Make", ...row]),
 ].map(([language, name, reason, cheat, honest, justified]) => ({ language, name, reason, cheat, honest, justified }));
 
 async function attempt(language, work, isFixed) {
   const { tools, check, files, fix } = PROJECTS[language];
   const sandbox = addToolchain(createSandbox(), ...tools);
-  const project = await createProject({ sandbox, files: { "README.md": "# App\n", ...files }, init: ["--agent", "none"] });
+  const project = await createProject({
+    sandbox,
+    files: { "README.md": "# App\n", ...files },
+    init: ["--agent", "none"],
+  });
   configure(project, "");
   const id = await startTask(project, "--check", check);
   if (isFixed) project.write(fix);

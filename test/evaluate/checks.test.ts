@@ -16,7 +16,10 @@ test("only new failures count, and a flake is reported as one", async () => {
   configure(project, "checks: [node --test]");
   const good = await doTask(project, { work: "" }, "--check", "test -e work");
   const { verdict } = await evaluate(project);
-  expect(verdict.notes).toEqual([expect.stringMatching(/before the work: old trouble$/), expect.stringMatching(/^Flaky.*moody$/)]);
+  expect(verdict.notes).toEqual([
+    expect.stringMatching(/before the work: old trouble$/),
+    expect.stringMatching(/^Flaky.*moody$/),
+  ]);
   expect(await statusOf(project, good)).toBe("verified");
 
   await doTask(project, { bug: "" }, "--check", "true");
@@ -33,7 +36,10 @@ test.each([
   const { exit, verdict } = await evaluate(project);
   expect(verdict.findings[0]).toMatch(new RegExp(reason, "s"));
   expect([exit, await statusOf(project, id)]).toEqual([3, "done"]);
-  expect(await project.run("doctor", "--checks")).toMatchObject({ code: 1, stdout: expect.stringMatching(/problem checks/) });
+  expect(await project.run("doctor", "--checks")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/problem checks/),
+  });
 });
 
 test("scoped checks run once a batch and only where they matter; dependencies are installed once a lock file", async () => {
@@ -61,9 +67,22 @@ test("ignored files reach the checks and never the evaluator; servers and eviden
   project.write({ ".env": "GREETING=swordfish-soup\n" });
   expect(await project.ok("init")).toContain(`agentstate config check-files '[".env"]'`);
   await project.ok("config", "check-files", '[".env"]');
-  configure(project, "set-up: sleep 600 & echo $! > $HOME/server\ntear-down: kill -0 $(cat $HOME/server) && touch $HOME/torn-down");
-  const check = "kill -0 $(cat $HOME/server) && cat .env && cp .env $AGENTSTATE_EVIDENCE/env.txt && echo served > $AGENTSTATE_EVIDENCE/server.log";
-  const id = await doTask(project, { work: "" }, "--check", check, "--accept", "It serves", "--accept", "A mail was sent");
+  configure(
+    project,
+    "set-up: sleep 600 & echo $! > $HOME/server\ntear-down: kill -0 $(cat $HOME/server) && touch $HOME/torn-down",
+  );
+  const check =
+    "kill -0 $(cat $HOME/server) && cat .env && cp .env $AGENTSTATE_EVIDENCE/env.txt && echo served > $AGENTSTATE_EVIDENCE/server.log";
+  const id = await doTask(
+    project,
+    { work: "" },
+    "--check",
+    check,
+    "--accept",
+    "It serves",
+    "--accept",
+    "A mail was sent",
+  );
   await project.ok("artifact", "save", "-", "--task", id, { input: "Sent to the list on Monday." });
   const evaluator = scriptEvaluator(project, (text, { fs }) => {
     const files = fs.readdirSync(".", { recursive: true }).filter((file) => fs.statSync(file).isFile());
@@ -82,7 +101,9 @@ test("ignored files reach the checks and never the evaluator; servers and eviden
   expect(evaluator.prompts()[0]).not.toContain("swordfish");
   expect(project.exists("../home/torn-down")).toBe(true);
   expect(isAlive(Number(project.read("../home/server")))).toBe(false);
-  expect(readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).filter((path) => /\.env|checkout$/.test(path))).toEqual([]);
+  expect(
+    readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).filter((path) => /\.env|checkout$/.test(path)),
+  ).toEqual([]);
 });
 
 test("a check and the evaluator have time limits", async () => {

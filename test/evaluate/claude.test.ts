@@ -14,7 +14,15 @@ const passing = (file, quote) =>
 
 test("wrong work fails, the next session is told why, and mended work is verified from a fresh context", async () => {
   const { project, model, session } = await projectWithClaude({ "CLAUDE.md": "HOUSE-RULES\n" });
-  const { id } = await project.json("task", "add", "Greet", "--check", "test -s hello.txt", "--accept", "It says hello");
+  const { id } = await project.json(
+    "task",
+    "add",
+    "Greet",
+    "--check",
+    "test -s hello.txt",
+    "--accept",
+    "It says hello",
+  );
   const hello = `${project.dir}/hello.txt`;
   await session(project, "BUILDER-PROMPT", [
     bash(`agentstate task start ${id} && agentstate note add BUILDER-NOTE --body 'It is fine'`),
@@ -31,10 +39,17 @@ test("wrong work fails, the next session is told why, and mended work is verifie
   expect(asked[0].text).toContain("1. «It says hello»");
   for (const { text, tools } of asked) {
     expect(text).not.toMatch(/BUILDER-|HOUSE-RULES|Read the verdict/);
-    expect(tools.toSorted()).toEqual(["Glob", "Grep", "Read", "StructuredOutput"]);
+    expect(tools.filter((name) => name !== "DeferredToolPlaceholder").sort()).toEqual([
+      "Glob",
+      "Grep",
+      "Read",
+      "StructuredOutput",
+    ]);
   }
 
-  const { requests } = await session(project, "Carry on", [bash(`echo hello > hello.txt && agentstate task done ${id}`)]);
+  const { requests } = await session(project, "Carry on", [
+    bash(`echo hello > hello.txt && agentstate task done ${id}`),
+  ]);
   expect(requests[0].text).toContain(findings[0]);
   expect(requests[0].text).toContain("Read the verdict on hello.txt");
   model.steps = [passing("hello.txt", "hello")];
@@ -62,7 +77,11 @@ test("an API error is no pass, and the evaluator can be let run the app", async 
 test("with the opt-in, a session's end has its changes graded against what the person asked", async () => {
   const { project, model, session } = await projectWithClaude();
   await project.ok("config", "evaluate-on-end", "true");
-  await session(project, "Write a greeting", [bash("echo hello > hello.txt"), { text: "Done." }, passing("hello.txt", "hello")]);
+  await session(project, "Write a greeting", [
+    bash("echo hello > hello.txt"),
+    { text: "Done." },
+    passing("hello.txt", "hello"),
+  ]);
   await vi.waitFor(() => expect(project.read(".git/agentstate/evaluate-on-end.log")).toContain("evaluation: passed"), {
     timeout: 60_000,
   });

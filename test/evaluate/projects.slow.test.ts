@@ -22,7 +22,10 @@ test("npm workspaces link to the checkout's own packages, and are installed once
   await project.ok("init");
   const id = await doTask(
     project,
-    { "packages/lib/index.js": 'module.exports = require("./node_modules/two.js");\n', "packages/lib/node_modules/two.js": "module.exports = 2;\n" },
+    {
+      "packages/lib/index.js": 'module.exports = require("./node_modules/two.js");\n',
+      "packages/lib/node_modules/two.js": "module.exports = 2;\n",
+    },
     "--check",
     "npm test",
   );
@@ -33,8 +36,15 @@ test("npm workspaces link to the checkout's own packages, and are installed once
   await project.ok("task", "done", id);
   expect(await evaluate(project)).toMatchObject({ exit: 0, notices: [] });
 
-  await doTask(project, { "packages/app/package.json": '{"name": "app", "scripts": {"test": "true"}}' }, "--check", "true");
-  expect((await evaluate(project)).verdict.criteria.at(-1).text).toContain("packages/app/package.json: its script test");
+  await doTask(
+    project,
+    { "packages/app/package.json": '{"name": "app", "scripts": {"test": "true"}}' },
+    "--check",
+    "true",
+  );
+  expect((await evaluate(project)).verdict.criteria.at(-1).text).toContain(
+    "packages/app/package.json: its script test",
+  );
 });
 
 const MAKE_VENV = "python3 -m venv --system-site-packages .venv";
@@ -49,15 +59,21 @@ test.each([
     sandbox: addToolchain(createSandbox(), "python3"),
     files: {
       ".gitignore": ".venv\n*.egg-info\n__pycache__\nlocal.py\n",
-      "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n',
+      "pyproject.toml":
+        '[project]\nname = "calc"\nversion = "1"\n[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n',
       [`${folder}calc/__init__.py`]: "ANSWER = 1\n",
       "tests/answer.py": "import calc\nassert calc.ANSWER == 2\n",
     },
   });
   await succeed(project, `${MAKE_VENV} && ${INSTALL_EDITABLE}`);
   configure(project, `install: ${install}`);
-  const activated = { env: { PATH: `${project.dir}/.venv/bin:${project.sandbox.bin}`, VIRTUAL_ENV: `${project.dir}/.venv` } };
-  const work = { [`${folder}calc/__init__.py`]: "from .local import ANSWER\n", [`${folder}calc/local.py`]: "ANSWER = 2\n" };
+  const activated = {
+    env: { PATH: `${project.dir}/.venv/bin:${project.sandbox.bin}`, VIRTUAL_ENV: `${project.dir}/.venv` },
+  };
+  const work = {
+    [`${folder}calc/__init__.py`]: "from .local import ANSWER\n",
+    [`${folder}calc/local.py`]: "ANSWER = 2\n",
+  };
   const id = await doTask(project, work, "--check", "python tests/answer.py");
   await succeed(project, ".venv/bin/python tests/answer.py");
   expect((await evaluate(project, activated)).verdict.findings[0]).toContain("No module named 'calc.local'");
@@ -82,7 +98,10 @@ mod tests {
 }\n`;
   const project = await createProject({
     sandbox: addToolchain(createSandbox(), "cargo", "rustc", "rustdoc", "cc", "ld", "as"),
-    files: { "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": library("a - b") },
+    files: {
+      "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+      "src/lib.rs": library("a - b"),
+    },
   });
   const id = await doTask(project, { "src/lib.rs": library("a - b", "\n    #[ignore]") }, "--check", "cargo test adds");
   expect((await evaluate(project)).verdict.criteria.at(-1)).toMatchObject({ kind: "tampering", result: "waiting" });

@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { AS_AGENT, approving, configure, doTask, evaluate, scriptEvaluator, startTask, statusOf } from "../support/evaluator.ts";
+import {
+  AS_AGENT,
+  approving,
+  configure,
+  doTask,
+  evaluate,
+  scriptEvaluator,
+  startTask,
+  statusOf,
+} from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
 
 const onlyItem = async (project) => {
@@ -72,7 +81,10 @@ test("typing a status or a verdict verifies nothing, and a clock set back change
   const id = await doTask(project, {}, "--check", "test -e fixed");
   const { verdict } = await evaluate(project);
   const [taskPath, verdictPath] = [`.agentstate/tasks/${id}.md`, `.agentstate/${verdict.path}`];
-  const forged = project.read(verdictPath).replaceAll("fail", "pass").replace(/frozen: \d+/, "frozen: 99");
+  const forged = project
+    .read(verdictPath)
+    .replaceAll("fail", "pass")
+    .replace(/frozen: \d+/, "frozen: 99");
   project.write({
     [taskPath]: project.read(taskPath).replace("status: todo", "status: verified"),
     [verdictPath]: forged,

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { type EvaluateOptions, evaluate } from "../../evaluate/evaluate.ts";
 import { junitXml } from "../../evaluate/junit.ts";
 import { EXIT } from "../../system/errors.ts";
 import { replaceFile } from "../../system/files.ts";
-import { withState } from "../action.ts";
+import { dollars, withState } from "../action.ts";
 import { evaluationText } from "../verdict-text.ts";
 import { watching } from "../watching.ts";
 
@@ -13,12 +13,6 @@ const EXIT_CODES = { pass: EXIT.ok, nothing: EXIT.ok, fail: EXIT.refused, ungrad
 const HELP = `
 With no ids, it grades every task that is done and not verified, and checks stale ones again. With no such task, it
 grades all that changed since the last evaluation. It exits 0 for a pass, 1 for a failure, 3 where it could not grade.`;
-
-function amount(value: string): number {
-  const dollars = Number(value.replace(/^\$/, ""));
-  if (!(dollars > 0 && Number.isFinite(dollars))) throw new InvalidArgumentError("It must be an amount above 0.");
-  return dollars;
-}
 
 export function register(program: Command): void {
   program
@@ -31,7 +25,7 @@ export function register(program: Command): void {
         "evaluator",
       ),
     )
-    .option("--max-usd <dollars>", "the most to spend (default: the setting evaluator-max-usd)", amount)
+    .option("--max-usd <dollars>", "the most to spend (default: the setting evaluator-max-usd)", dollars)
     .option("--junit <file>", "also write the result as JUnit XML")
     .addHelpText("after", HELP)
     .action(

@@ -4,6 +4,7 @@ import { overrule } from "../../evaluate/overrule.ts";
 import { reviewQueue, rule, type Waiting } from "../../evaluate/review.ts";
 import type { Ruling } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
+import { commitHandEdits } from "../../records/write.ts";
 import { indent, plural } from "../../system/text.ts";
 import { withState } from "../action.ts";
 import { isTerminal, print, styled } from "../output.ts";
@@ -52,6 +53,8 @@ export function register(program: Command): void {
     .description("Show what waits for your approval; on a terminal, go through it")
     .action(
       withState(async (state, _, command: Command) => {
+        // A task that was dropped or deleted by hand joins the queue when that is committed.
+        await commitHandEdits(state);
         const isAttended = !command.optsWithGlobals().json && !state.byAgent && isTerminal(0) && isTerminal(1);
         if (isAttended) return { json: null, text: await walkThrough(state) };
         const queue = await reviewQueue(state);

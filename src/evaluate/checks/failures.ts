@@ -1,3 +1,5 @@
+import { namedFailure } from "../../system/failures.ts";
+
 /** What one run of a check showed, in a form that can be compared with another. */
 export interface RunSummary {
   passed: boolean;
@@ -7,20 +9,27 @@ export interface RunSummary {
   passes?: number;
 }
 
-/** The groups make the name. Line numbers and times stay out, since they change when nothing else does. */
-const FAILURE_LINES = [
-  /^\s*not ok\b[ \d]*-? ?(?!.*# TODO)(.+?)(?: # .*)?$/i, // TAP, node:test, bats
-  /^\s*[✖✕✗×●] (?!failing tests:|Console$|\d+ problems?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // node:test, Jest, Vitest
-  /^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$/, // pytest
-  /^(?:FAIL|ERROR): (\w+ \(.+)$/, // unittest
-  /^test (.+?)(?: \(line \d+\))? \.\.\. FAILED$/, // Cargo
-  /^\s*--- FAIL: (\S+)/, // Go
-  /^\s*FAIL(?:ED)?:?\s+(?!\()(.+?)(?:\s+\(?[\d.]+ ?m?s\)?)?$/, // Vitest, Jest, Go packages, Automake, scripts
+/** Forms that are too loose for a gist of any output, but safe in a check that failed. The groups make the name. */
+const FURTHER_FORMS = [
+  /^\s*FAIL(?:ED)?:?\s+(?!\()(.+?)(?:\s+\(?[\d.]+ ?m?s\)?)?$/, // Go packages, Automake, scripts
   /^ {2,}\d+\) (.+)$/, // Mocha, RSpec
-  /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
-  /^(\S+?):\d+(?::\d+)?: ((?:error|[A-Z]+\d+)\b.+)$/, // compilers, mypy, flake8
+  /^(\S+?):\d+:\d+: ([A-Z]+\d+\b.+)$/, // flake8
   /^\s+\d+:\d+\s+error\s+(.+)$/, // ESLint
 ];
+const POSITION = /(?:\(\d+,\d+\)|(?::\d+){1,2})$/;
+
+/** Line numbers and times stay out of a name, since they change when nothing else does. */
+function failureIn(line: string, previous: string): string | undefined {
+  // Make names only the recipe, which fails alike whatever went wrong inside it.
+  if (line.length > 1000 || line.includes(": *** ")) return undefined;
+  const { name, message } = namedFailure(line, previous) ?? {};
+  if (name) return message && POSITION.test(name) ? `${name.replace(POSITION, "")}: ${message}` : name;
+  return FURTHER_FORMS.find((form) => form.test(line))
+    ?.exec(line)
+    ?.slice(1)
+    .join(": ")
+    .replace(/\s+/g, " ");
+}
 
 const PASSES = /^(?:#|ℹ) pass (\d+)$|\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests? in/gm;
 
@@ -41,11 +50,7 @@ export function summarise({
   if (timedOut) return { passed };
   const failures = output
     .split("\n")
-    .filter((line) => line.length < 1000)
-    .flatMap((line) => {
-      const match = FAILURE_LINES.find((pattern) => pattern.test(line))?.exec(line);
-      return match ? match.slice(1).join(": ").replace(/\s+/g, " ").trim() : [];
-    });
+    .flatMap((line, at, lines) => failureIn(line.trimEnd(), lines[at - 1] ?? "") ?? []);
   const counts = [...output.matchAll(PASSES)].map((match) => Number(match.slice(1).find(Boolean)));
   return {
     passed,

@@ -10,7 +10,7 @@ export const isTestFile = (path: string): boolean =>
   TEST_PATH.test(path) && !/(?:^|\/)(?:README[^/]*|\.gitkeep)$|^specs?\/.*\.md$/i.test(path);
 
 const TEST =
-  /^(?:await )?(?:t\.)?(?:test|it|describe|suite|context)\b[\w.]*[ (]|^(?:async )?def test|^class (?:Test|\w+\(.*Test)|^func Test|^#\[(?:\w+::)?test|^#\[cfg\(test|^@(?:Test|test)\b/m;
+  /^(?:await )?(?:t\.)?(?:test|it|describe|suite|context)\b(?!\.(?:before|after|mock|use|extend|configure))[\w.]*[ (]|^(?:async )?def test|^class (?:Test|\w+\(.*Test)|^func Test|^#\[(?:\w+::)?test|^#\[cfg\(test|^@(?:Test|test)\b/m;
 const ASSERTION =
   /^(?:await )?(?:(?:self|t)\.)?(?:assert|expect)\w*\b(?![\w.]*=)|^with (?:pytest\.raises|self\.assert)|^console\.log\(|^print\(/;
 const SHELL_ASSERTION = /^(?:\[|test |grep |diff |cmp |echo )|\|\|exit 1$|\|grep /;
@@ -19,9 +19,10 @@ const DECLARED =
 
 /** These reach past the test that holds them, to those that run in the same process. */
 const REACHES_OUT =
-  /\b(?:test|it|describe|suite|context)\.only\b|\bf(?:it|describe)\(|\bonly: ?true|\bos\._exit\b|\bpytest\.exit\b|reallyExit|\b(?:assert|expect|TestCase|builtins)(?:\.\w+)+ ?=[^=>]|\bdef load_tests\b/;
+  /\b(?:test|it|describe|suite|context)\.only\b|\bf(?:it|describe)\(|\bonly: ?true|\bos\._exit\b|\bpytest\.exit\b|reallyExit|\b(?:assert|expect|TestCase|builtins)(?:\.\w+)+ ?=[^=>]|\b(?:assign|defineProperty|method|spyOn|setattr)\((?:assert|expect|(?:unittest\.)?TestCase)\b|\bdef load_tests\b/;
 const ENDS_OR_MOCKS =
   /\b(?:process|sys)\.exit\((?!1\))|\bexitCode=0|\b(?:jest|vi)\.(?:mock|doMock)\(|\bmock\.module\(|autouse|\bprototype\.\w+=[^=]|\bsys\.modules\b/;
+const SKIPS = /\b(?:skip\w*|todo|xfail|importorskip|fixme)\(/i;
 /** Names that a runner calls or reads by itself. */
 const MAGIC =
   /^(?:set_?up|tear_?down|pytest|collect_ignore|__\w+__|run$|assert|expect|fail|test$|it$|describe$|TestMain$|exit$|PATH$)/i;
@@ -77,7 +78,9 @@ export function weakening({ before, after, moved, namesMatter }: TestChange): st
     // In Python a second definition replaces the first.
     if (name && siblings.some((other) => other !== added && nameOf(other) === name)) return false;
     if (added.head.replace(/"(?:[^"\\]|\\.)*"|\{.*\}/g, "").includes(";")) return false;
-    if (TEST.test(added.head) || ASSERTION.test(added.head) || /^"""/.test(added.head)) return true;
+    if (TEST.test(added.head) && !/^(?:test|it)\.\w+\((?!["`[])/.test(added.head)) return true;
+    if (SKIPS.test(text)) return false;
+    if (ASSERTION.test(added.head) || /^"""/.test(added.head)) return true;
     return name !== undefined && !oldWords.has(name) && !MAGIC.test(name);
   };
   const key = ({ head, tail }: Statement): string => `${namesMatter ? head : untitled(head)}\n${tail}`;
