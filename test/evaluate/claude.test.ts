@@ -1,7 +1,8 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { addClaude, bash, structured, writeFile } from "../support/claude.ts";
 import { doTask, evaluate, statusOf } from "../support/evaluator.ts";
 import { createProject, createSandbox } from "../support/sandbox.ts";
+import { until } from "../support/terminal.ts";
 
 async function projectWithClaude(files) {
   const sandbox = createSandbox();
@@ -82,8 +83,6 @@ test("with the opt-in, a session's end has its changes graded against what the p
     { text: "Done." },
     passing("hello.txt", "hello"),
   ]);
-  await vi.waitFor(() => expect(project.read(".git/agentstate/evaluate-on-end.log")).toContain("evaluation: passed"), {
-    timeout: 60_000,
-  });
+  expect(await until(() => project.read(".git/agentstate/evaluate-on-end.log"))).toContain("evaluation: passed");
   expect(model.requests.at(-1).text).toMatch(/1\. «The code does what the person asked.*Write a greeting/);
 });
