@@ -28,6 +28,7 @@ export function installPackage(spec, scriptsOf = []) {
     console.error(`Installing ${spec}`);
     const npm = (args, env) =>
       execFileSync("npm", [...args, "--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error"], {
+        cwd: partial,
         stdio: ["ignore", 2, 2],
         env,
       });
