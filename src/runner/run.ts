@@ -38,7 +38,7 @@ import { checkoutAt, removeWorktree, worktreeFolder } from "./workspace/worktree
 export interface RunControls {
   emit(event: RunEvent): void;
   /** Ends the run at once, with a checkpoint. */
-  signal: AbortSignal;
+  signal?: AbortSignal;
 }
 
 const STOPPED: Halt = { ending: "stopped", reason: "`agentstate run` carries on from here." };
@@ -184,8 +184,8 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
     save(run);
   });
   const endWatch = watchRun(run);
-  signal.addEventListener("abort", () => abortAll(run));
-  if (signal.aborted) abortAll(run);
+  signal?.addEventListener("abort", () => abortAll(run));
+  if (signal?.aborted) abortAll(run);
   try {
     await handBackWork(run);
     return await conclude(run, await workUntilDone(run));

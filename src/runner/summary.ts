@@ -7,7 +7,7 @@ import type { Task } from "../records/task.ts";
 import { byUrgency } from "../records/task-graph.ts";
 import { create, edit, redactDeep } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
-import { plural } from "../system/text.ts";
+import { compareText, plural } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import type { Run, SavedRun } from "./context.ts";
 import type { Halt } from "./decide.ts";
@@ -75,7 +75,7 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
     .filter((record) => record.status === "deleted" && newestFrozen(state, String(record.task)) === record)
     .map(({ task = "", title }) => ({ id: task, title, status: "deleted", why: AGENTS_DROP }))
     .filter(({ id }) => !graph.get(id) && dropWaits(state, id));
-  return [...deleted, ...open];
+  return [...deleted.sort((a, b) => compareText(a.id, b.id)), ...open];
 }
 
 export function summarise(run: Run, halt: Halt, open: OpenTask[]): RunSummary {

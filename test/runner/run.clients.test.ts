@@ -28,8 +28,9 @@ test.each(["codex", "opencode", "gemini", "copilot"])(
     const { project, model } = await projectWith(name);
     await project.ok("rule", "add", "Never use semicolons");
     addTasks(project, { a: {} });
+    // Codex's sandbox keeps git's directory read-only, and the others allow only the profile's commands.
     model.steps = [
-      bash("git mv README.md a.txt || mv README.md a.txt"),
+      bash(`${name === "codex" ? "" : "git "}mv README.md a.txt`),
       bash("agentstate task done a"),
       { text: "Finished." },
     ];

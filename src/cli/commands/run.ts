@@ -14,6 +14,7 @@ import { readyTasks } from "../../tasks/view.ts";
 import { dollars, type Outcome, wholeNumber, withState } from "../action.ts";
 import { warn } from "../output.ts";
 import { liveLines, runPrinter, setupText } from "../run-text.ts";
+import { watching } from "../watching.ts";
 
 interface Flags extends RunOptions {
   dryRun?: boolean;
@@ -40,7 +41,7 @@ function listing(state: State): Outcome {
 }
 
 async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
-  const checks = await rehearseChecks(state, { onProgress: warn });
+  const checks = await rehearseChecks(state, { ...watching(), onProgress: warn });
   const ready = readyTasks(state).length;
   const { limits, profile, seats, clients } = setup;
   const workers = clients.map(({ adapter, login }) => ({ id: adapter.id, ...login }));
@@ -69,10 +70,8 @@ async function detached(state: State, setup: RunSetup): Promise<Outcome> {
 async function attached(state: State, setup: RunSetup, json: boolean): Promise<Outcome> {
   // A run that a coordinating agent starts is no part of that agent's session.
   for (const name of [...SESSION_VARIABLES, ...PRESENCE_VARIABLES]) delete process.env[name];
-  const interrupt = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.abort());
   const printer = runPrinter(state, { json, seats: setup.seats.length > 1 });
-  const summary = await runTasks(state, setup, { emit: printer.show, signal: interrupt.signal }).finally(printer.end);
+  const summary = await runTasks(state, setup, { emit: printer.show, signal: watching().signal }).finally(printer.end);
   return { json: summary, text: summaryText(summary), exitCode: summary.exitCode };
 }
 

@@ -14,7 +14,10 @@ export async function commitIdentity({ root }: Checkout): Promise<string[]> {
   return code === 0 ? [] : ["-c", "user.name=agentstate", "-c", "user.email=agentstate@localhost"];
 }
 
-export interface Committed {
+/** What a commit leaves running is ended with it, so git's own packing would never finish. */
+const PACK_IN_FOREGROUND = ["-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"];
+
+interface Committed {
   /** What the project's hooks said, where they refused the commit. */
   refusal?: string;
   /** Work that stays uncommitted. */
@@ -46,7 +49,7 @@ export async function commitWork(
   if (tree === base.committed) return { leftOut };
   const identity = await commitIdentity(project);
   const { code, stdout, stderr } = await withIndexOf(project, tree, (env) =>
-    tryGit([...identity, "commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+    tryGit([...identity, ...PACK_IN_FOREGROUND, "commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
       cwd: project.root,
       // agentstate's own hook links the commit to its task.
       env: { ...env, AGENTSTATE: process.env.AGENTSTATE, AGENTSTATE_SEAT: state.seat },
