@@ -2,6 +2,7 @@
 export interface Interactive {
   /** Always given at launch. */
   args: string[];
+  env?: Record<string, string>;
   /** What goes before a first prompt on the command line. */
   promptArgs: string[];
   commands: { clear: string; compact: string; quit: string };

@@ -25,6 +25,7 @@ const GROUPS: CommandGroup[] = [
 
   { names: ["plan"], load: () => import("./commands/plan.ts") },
   { names: ["run"], load: () => import("./commands/run.ts") },
+  { names: ["refresh"], load: () => import("./commands/refresh.ts") },
   { names: ["steer", "stop", "answer"], load: () => import("./commands/operator.ts") },
 
   { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },

@@ -63,14 +63,18 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   return { session, contextIsNew: !before || wasCompacted || event.type === "start" };
 }
 
-function whereItRuns({ pid, attended, transcript, subagent }: AgentEvent, before?: LiveSession): Partial<LiveSession> {
+export function tmuxPane(): LiveSession["tmux"] {
   const { TMUX, TMUX_PANE } = process.env;
+  return TMUX && TMUX_PANE ? { socket: TMUX.replace(/,\d+,-?\d+$/, ""), pane: TMUX_PANE } : undefined;
+}
+
+function whereItRuns({ pid, attended, transcript, subagent }: AgentEvent, before?: LiveSession): Partial<LiveSession> {
   return {
     ...(pid && pid !== before?.pid && { pid, pidStarted: processInfo(pid)?.started, pidSpace: pidSpace() }),
     ...(transcript && !subagent && { transcript }),
     attended: attended ?? before?.attended,
     run: process.env.AGENTSTATE_RUN,
-    tmux: TMUX && TMUX_PANE ? { socket: TMUX.replace(/,\d+,-?\d+$/, ""), pane: TMUX_PANE } : undefined,
+    tmux: tmuxPane(),
   };
 }
 

@@ -15,8 +15,10 @@ import { readIfPresent, replaceFile } from "../system/files.ts";
 import { timestamp } from "../system/time.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import { leaveSteering, MAX_STEERING } from "./inbox.ts";
+import { stopTmuxSeats } from "./refresh/seats.ts";
 
 export interface Addressed {
+  /** The id of the run, or "tmux" for seats that are open there. */
   run: string;
   seats: string[];
 }
@@ -32,13 +34,17 @@ export function refuseWorker(command: string): void {
 }
 
 /** Every worker; or, given a seat, that worker or the workers of the run that it started. */
-function addressed(state: State, seat: string | undefined): Addressed[] {
-  const found = liveRuns(state).flatMap((run) => {
+function workersAt(state: State, seat: string | undefined): Addressed[] {
+  return liveRuns(state).flatMap((run) => {
     const workers = run.workers.filter(
       (worker) => worker.phase !== "stopped" && (!seat || seat === run.seat || seat === worker.seat),
     );
     return workers.length > 0 ? { run: run.id, seats: workers.map((worker) => worker.seat) } : [];
   });
+}
+
+function addressed(state: State, seat: string | undefined): Addressed[] {
+  const found = workersAt(state, seat);
   if (found.length > 0) return found;
   throw new UserError(
     "no-run",
@@ -82,11 +88,12 @@ export const clearStopRequest = (location: Location, seat: string): void =>
 /** Asks workers to end after a handoff or, with `now`, at once. A run ends with its last worker. */
 export function stopRuns(state: State, { now, seat }: { now?: boolean; seat?: string } = {}): Addressed[] {
   refuseWorker("stop");
-  const targets = addressed(state, seat);
+  const inTmux = stopTmuxSeats(state, { now, seat });
+  const targets = inTmux.length > 0 ? workersAt(state, seat) : addressed(state, seat);
   for (const worker of targets.flatMap(({ seats }) => seats)) {
     if (stopRequest(state, worker) !== "now") replaceFile(stopFile(state, worker), now ? "now" : "soon");
   }
-  return targets;
+  return inTmux.length > 0 ? [...targets, { run: "tmux", seats: inTmux }] : targets;
 }
 
 /** Writes the answer into a blocked task, where its next attempt reads it, and reopens the task. */

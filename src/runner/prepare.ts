@@ -70,6 +70,11 @@ export function chooseClients(names: string[] | undefined, setUp: string[]): Ada
   );
 }
 
+export function refuseWithoutHooks({ id, name }: Adapter, setUp: string[]): void {
+  if (setUp.includes(id)) return;
+  throw new UserError("not-set-up", `${name} has no hooks here to brief it.`, `Run \`agentstate init --agent ${id}\`.`);
+}
+
 async function workersFor(state: State, options: RunOptions): Promise<RunSetup["clients"]> {
   if (options.workerCommand && options.agent)
     throw usageError("--agent and --worker-command each name the worker.", "Give one of them.");
@@ -78,13 +83,8 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
   const setUp = choicesOf(state)?.agents ?? [];
   return Promise.all(
     chooseClients(options.agent, setUp).map(async (adapter) => {
-      const { id, name, program, headless } = adapter;
-      if (!setUp.includes(id))
-        throw new UserError(
-          "not-set-up",
-          `${name} has no hooks here to brief it.`,
-          `Run \`agentstate init --agent ${id}\`.`,
-        );
+      refuseWithoutHooks(adapter, setUp);
+      const { program, headless } = adapter;
       const asked = headless?.login;
       const login = asked?.read(await run(program, asked.args, { cwd: state.project.root, timeoutMs: LOGIN_MS }));
       if (login?.loggedIn === false) throw notLoggedIn(adapter);

@@ -18,7 +18,7 @@ const TASK_COMMANDS = [
  * reads a file outside the state, approves something, changes a setting, restores or syncs.
  */
 export const SAFE_COMMANDS: string[] = [
-  ...["status", "brief", "next", "progress", "decide", "decisions", "handoff", "checkpoint", "context"],
+  ...["status", "brief", "next", "progress", "decide", "decisions", "handoff", "checkpoint", "context", "refresh"],
   ...TASK_COMMANDS.map((name) => `task ${name}`),
   ...[
     "note add",

@@ -2,6 +2,8 @@ import type { Interactive } from "../interactive.ts";
 
 export const interactive: Interactive = {
   args: [],
+  // A suggested prompt in the input box would be taken for a draft.
+  env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" },
   promptArgs: ["--"],
   commands: { clear: "/clear", compact: "/compact", quit: "/exit" },
   startsWithPrompt: false,

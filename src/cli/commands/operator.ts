@@ -18,7 +18,7 @@ export function register(program: Command): void {
 
   program
     .command("stop")
-    .description("End a run after its agents have handed off; --seat ends one worker")
+    .description("End runs and tmux seats after their agents have handed off; --seat ends one")
     .option("--now", "end at once, with a checkpoint")
     .action(
       withState((state, { now }: { now?: boolean }, command: Command) => {

@@ -1,18 +1,21 @@
 import { type Command, Option } from "commander";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
+import { adapterNamed } from "../../agents/registry.ts";
 import { rehearseChecks } from "../../evaluate/rehearse.ts";
 import { liveRuns } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
 import { detachRun } from "../../runner/detach.ts";
 import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
 import { cleanUpAfterRun } from "../../runner/recover.ts";
+import { tmuxSeats } from "../../runner/refresh/seats.ts";
 import { runTasks } from "../../runner/run.ts";
 import { summaryText } from "../../runner/summary.ts";
+import { usageError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
-import { indent } from "../../system/text.ts";
+import { indent, plural } from "../../system/text.ts";
 import { readyTasks } from "../../tasks/view.ts";
 import { dollars, type Outcome, wholeNumber, withState } from "../action.ts";
-import { warn } from "../output.ts";
+import { isTerminal, warn } from "../output.ts";
 import { liveLines, runPrinter, setupText } from "../run-text.ts";
 import { watching } from "../watching.ts";
 
@@ -21,6 +24,8 @@ interface Flags extends RunOptions {
   detach?: boolean;
   list?: boolean;
   cleanUp?: boolean;
+  tmux?: boolean;
+  drive?: boolean;
 }
 
 const HELP = `
@@ -28,8 +33,20 @@ Examples:
   agentstate run --dry-run
   agentstate run --until 60h --budget 150 --detach
   agentstate run --agent claude,codex --seats 4
+  agentstate run --tmux --seat api -- --permission-mode acceptEdits
 
 Exit codes: 0 finished, 1 failed, 4 stalled, 5 blocked, 6 out of budget, time or sessions, 7 stopped.`;
+
+const UNATTENDED = [
+  "workerCommand",
+  "seats",
+  "until",
+  "budget",
+  "maxSessions",
+  "evaluator",
+  "evaluatorCommand",
+  "dryRun",
+];
 
 function listing(state: State): Outcome {
   const runs = liveRuns(state);
@@ -37,7 +54,25 @@ function listing(state: State): Outcome {
     const [totals, ...workers] = liveLines(state, run);
     return `${run.id} (process ${run.pid}): ${totals}\n${indent(workers.join("\n"))}`;
   });
-  return { json: runs, text: lines.join("\n") || "No run is going." };
+  const seats = tmuxSeats(state);
+  for (const { seat, client, refreshes, note } of seats)
+    lines.push(`${seat} (${client} in tmux): ${plural(refreshes, "refresh", "refreshes")}${note && `; ${note}`}`);
+  return { json: [...runs, ...seats], text: lines.join("\n") || "No run is going." };
+}
+
+async function inTmux(state: State, { agent, model, detach, drive }: Flags, args: string[]): Promise<Outcome> {
+  if (drive) {
+    await (await import("../../runner/refresh/driver.ts")).drive(state, adapterNamed(agent?.[0] ?? ""), args);
+    return { json: {}, text: "" };
+  }
+  const { attach, openSeat } = await import("../../runner/refresh/launch.ts");
+  const seat = await openSeat(state, { agent, model, args });
+  if (!detach && isTerminal(0) && isTerminal(1)) await attach(state, seat);
+  const named = `--seat ${seat.seat}`;
+  const text = tmuxSeats(state).some(({ pid }) => pid === seat.pid)
+    ? `The seat ${seat.seat} ${seat.wasOpen ? "was already" : "is"} open in tmux. See it with \`agentstate run --tmux ${named}\`, and end it with \`agentstate stop ${named}\`.`
+    : `The seat ${seat.seat} has ended.`;
+  return { json: seat, text };
 }
 
 async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
@@ -79,6 +114,7 @@ export function register(program: Command): void {
   program
     .command("run")
     .description("Work through the tasks unattended: a fresh session for each, evaluated, then committed")
+    .argument("[client-args...]", "with --tmux: arguments for the client, after --")
     .option("--agent <names>", "the clients to use; the next takes over at a usage limit", (names) => names.split(","))
     .option("--worker-command <command>", "use a program as the worker (default: the `worker-command` setting)")
     .option("--model <name>", "the workers' model")
@@ -91,11 +127,19 @@ export function register(program: Command): void {
     .option("--dry-run", "check the login, the profile and the project's checks, and start nothing")
     .option("--detach", "go on in the background, after the terminal closes")
     .option("--list", "show the runs that are going, and their workers")
+    .addOption(
+      new Option("--tmux", "work in the client yourself, while it refreshes its own context").conflicts(UNATTENDED),
+    )
+    .addOption(new Option("--drive").hideHelp())
     .addOption(new Option("--clean-up").hideHelp())
     .addHelpText("after", HELP)
     .action(
-      withState(async (state, { dryRun: rehearses, detach, list, cleanUp, ...options }: Flags, command: Command) => {
+      withState(async (state, args: string[], flags: Flags, command: Command) => {
+        const { dryRun: rehearses, detach, list, cleanUp, tmux, drive, ...options } = flags;
         if (list) return listing(state);
+        if (tmux || drive) return inTmux(state, flags, args);
+        if (args.length > 0)
+          throw usageError("Only --tmux takes arguments for the client.", "Add --help to see how the command is used.");
         if (cleanUp) return { json: await cleanUpAfterRun(state), text: "" };
         const setup = await prepareRun(state, options);
         if (rehearses) return dryRun(state, setup);
