@@ -78,11 +78,9 @@ test("an API error is no pass, and the evaluator can be let run the app", async 
 test("with the opt-in, a session's end has its changes graded against what the person asked", async () => {
   const { project, model, session } = await projectWithClaude();
   await project.ok("config", "evaluate-on-end", "true");
-  await session(project, "Write a greeting", [
-    bash("echo hello > hello.txt"),
-    { text: "Done." },
-    passing("hello.txt", "hello"),
-  ]);
+  model.fallback = ({ tools, isFirst }) =>
+    isFirst && tools.includes("StructuredOutput") ? passing("hello.txt", "hello") : { text: "Done." };
+  await session(project, "Write a greeting", [bash("echo hello > hello.txt")]);
   expect(await until(() => project.read(".git/agentstate/evaluate-on-end.log"))).toContain("evaluation: passed");
   expect(model.requests.at(-1).text).toMatch(/1\. «The code does what the person asked.*Write a greeting/);
 });
