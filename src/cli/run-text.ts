@@ -12,7 +12,16 @@ import { emit, isTerminal, print, styled, warn } from "./output.ts";
 
 const when = (time: number): string => new Date(time).toLocaleString();
 
-export function setupText({ clients, seats, options, limits, profile, branch, maxAttempts }: RunSetup): string {
+export function setupText({
+  clients,
+  seats,
+  options,
+  limits,
+  profile,
+  branch,
+  maxAttempts,
+  evaluator,
+}: RunSetup): string {
   const isProgram = clients[0]?.adapter.id === COMMAND_WORKER;
   const hours = Number(((limits.until - Date.now()) / 3_600_000).toFixed(1));
   const notional = clients.every(({ login }) => login?.subscription) ? " (notional: you are on a subscription)" : "";
@@ -26,6 +35,7 @@ export function setupText({ clients, seats, options, limits, profile, branch, ma
   ];
   const rows = {
     Worker: clients.map(({ adapter, login }) => adapter.name + (login ? " (logged in)" : "")).join(", then "),
+    Grader: evaluator === "none" ? "checks alone; a task with prose criteria cannot be verified" : evaluator,
     Billing: clients
       .flatMap(({ adapter, login }) => [
         login?.keyVariable && `${login.keyVariable} is set, so that key is billed, not a subscription`,

@@ -1,7 +1,6 @@
 import { type EvaluateResult, evaluate } from "../evaluate/evaluate.ts";
 import type { Selection } from "../evaluate/jobs.ts";
 import { restedClient, waitOutLimit } from "./clients.ts";
-import { COMMAND_WORKER } from "./command-worker.ts";
 import { budgetLeft, notice, type Run, save, setPhase, stateOf, type Worker } from "./context.ts";
 import { budgetSpent, restUntil } from "./decide.ts";
 
@@ -9,12 +8,14 @@ import { budgetSpent, restUntil } from "./decide.ts";
 export async function grade(run: Run, worker: Worker, selection: Selection): Promise<EvaluateResult | undefined> {
   const { evaluator, evaluatorCommand } = run.setup.options;
   const { signal } = worker.abort;
+  const isSharedLimit = !evaluator && run.setup.evaluator.split(" ")[0] === run.clients[0]?.adapter.id;
   for (let limits = 0; ; limits++) {
     setPhase(run, worker, "evaluating");
     // While the first client rests, the one that took over grades as well.
     const rested = restedClient(run);
-    const standIn = rested !== run.clients[0] && !evaluatorCommand ? rested?.adapter.id : undefined;
-    const evaluation = await evaluate(await stateOf(run, worker), {
+    const standIn = rested !== run.clients[0] && isSharedLimit ? rested?.adapter.id : undefined;
+    const state = { ...(await stateOf(run, worker)), byAgent: run.setup.byAgent };
+    const evaluation = await evaluate(state, {
       ...selection,
       evaluator: evaluator ?? standIn,
       evaluatorCommand,
@@ -36,7 +37,7 @@ export async function grade(run: Run, worker: Worker, selection: Selection): Pro
       return undefined;
     }
     const until = restUntil(halted.resetsAt, limits, Date.now());
-    if (rested && rested.adapter.id !== COMMAND_WORKER && !evaluator) rested.restsUntil = until;
+    if (rested && isSharedLimit) rested.restsUntil = until;
     const hasOther = rested && rested.restsUntil === until && restedClient(run);
     if (!hasOther && !(await waitOutLimit(run, worker, until))) return undefined;
   }

@@ -2,6 +2,8 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { Login } from "../agents/headless.ts";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
+import { chooseEvaluator } from "../evaluate/judge/evaluator.ts";
+import { readRules } from "../evaluate/rules.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
 import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
 import * as settings from "../records/settings/runner.ts";
@@ -33,6 +35,9 @@ export interface RunOptions extends LimitOptions {
 export interface RunSetup {
   options: RunOptions;
   clients: { adapter: Adapter; login?: Login }[];
+  /** Whether a coordinating agent started it, who may not choose how the work is graded. */
+  byAgent: boolean;
+  evaluator: string;
   seats: string[];
   /** Where work lands. Unset on a detached HEAD. */
   branch?: string;
@@ -133,6 +138,8 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
   return {
     options,
     clients: await workersFor(state, options),
+    byAgent: state.byAgent,
+    evaluator: chooseEvaluator(state, readRules(state), options).name,
     seats,
     branch,
     limits,

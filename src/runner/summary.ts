@@ -48,6 +48,7 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
     const { id, stored, why, seat, assignee, after } = task;
     if (stored === "blocked") return `${why ?? "No reason was given."} Answer with \`agentstate answer ${id} TEXT\`.`;
     if (stored === "dropped") return AGENTS_DROP;
+    if (stored === "doing" && task.once) return "It was begun, and must happen only once. Mark it done, or reopen it.";
     if (stored === "doing") return `The seat ${seat ?? state.seat} holds it.`;
     if (stored === "done")
       return isOwed(task)

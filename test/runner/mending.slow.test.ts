@@ -71,6 +71,18 @@ test("work that waits for the person stays off the branch, and lands once it is 
   expect(await project.git("ls-files")).toBe("a.txt");
 });
 
+test("the person's evaluator command grades the prose, and its cost counts against the budget", async () => {
+  const project = await standIn("build", { a: { accept: "It names itself." }, b: {} });
+  const criteria = [{ n: 1, pass: true, reason: "It does.", evidence: [{ file: "README.md", quote: "# App" }] }];
+  const grader = ["--evaluator-command", `echo '${JSON.stringify({ criteria, findings: [], costUsd: 2 })}'`];
+
+  const byAgent = await project.start(...grader, { env: { AGENTSTATE_SESSION: "coordinator" } });
+  expect(byAgent.stderr).toContain("An agent cannot choose");
+  expect(expectExit(await project.start(...grader, "--budget", "2"), 6)).toContain("for $2.00");
+
+  expect(await project.statuses()).toEqual({ a: "verified", b: "todo" });
+});
+
 test("deleting a task's file does not finish the run", async () => {
   const project = await standIn("rm .agentstate/tasks/*.md", { a: {}, b: {} });
 

@@ -85,6 +85,7 @@ test("the person's uncommitted changes are neither swept in nor lost", async () 
 test("a once task gets one session, and nothing is built on a drop or a done that nobody verified", async () => {
   const project = await standIn(`case $T in mail) exit 1;; dropped) agentstate task drop $T;; *) build;; esac`, {
     mail: { once: true },
+    begun: { once: true, status: "doing", seat: "main" },
     dropped: {},
     prose: { accept: "It reads well." },
     next: { after: ["prose"] },
@@ -95,6 +96,7 @@ test("a once task gets one session, and nothing is built on a drop or a done tha
 
   expect(project.sessions()).toEqual(["dropped", "mail", "prose"]);
   expect(await project.statuses()).toEqual({
+    begun: "doing",
     mail: "blocked",
     dropped: "dropped",
     prose: "done",
