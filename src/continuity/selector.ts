@@ -1,7 +1,8 @@
 // Chooses what a seat resumes from. It only reads, so a handoff is never used up.
 import { type Handoff, handoffKind } from "../records/handoff.ts";
+import { listLatest } from "../records/latest.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
-import { list, orReport, readDoc, screened } from "../records/read.ts";
+import { orReport, readDoc, screened } from "../records/read.ts";
 import { mustPickSeat } from "../records/seat.ts";
 import { type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
@@ -30,8 +31,8 @@ export interface Selection {
   thin?: Handoff;
   /** The sessions to report, the one that matters most first. */
   sessions: SeenSession[];
-  /** How many more have worked since the handoff. */
-  unreported: number;
+  /** Whether more have worked since the handoff. */
+  hasUnreported: boolean;
   /** Work sessions from before those, the newest first, whose prompts may still hold the request. */
   earlier: SeenSession[];
   /** Why, for the newest few of each kind. */
@@ -46,7 +47,7 @@ function sessionsOf(
   isOurs: (session: { id: string; seat: string; task?: string }) => boolean,
 ): SeenSession[] {
   const seen = new Map<string, SeenSession>();
-  for (const session of list(state, sessionKind)) {
+  for (const session of listLatest(state, sessionKind)) {
     if (!isOurs(session)) continue;
     const { id, did, updated, ended, snapshot, path, held } = session;
     const activity = (): Activity | undefined => {
@@ -87,7 +88,7 @@ export function select(state: State): Selection {
   const task = hasNoSeat ? undefined : heldTask(state);
   const isInherited = ({ seat, task: id }: { seat: string; task?: string }): boolean =>
     seat === task?.previousSeat && id === task.id;
-  const handoffs = list(state, handoffKind)
+  const handoffs = listLatest(state, handoffKind)
     .filter((other) => isOurs(other.seat, other.session) || isInherited(other))
     .sort((a, b) => compareText(b.created, a.created));
   const handoff = handoffs.find(({ actionable }) => actionable);
@@ -121,7 +122,7 @@ export function select(state: State): Selection {
     handoff,
     thin: handoffs[0] === handoff ? undefined : handoffs[0],
     sessions,
-    unreported: current.filter((session) => isWork(session) && !sessions.includes(session)).length,
+    hasUnreported: current.some((session) => isWork(session) && !sessions.includes(session)),
     earlier: all.filter((session) => isWork(session) && !sessions.includes(session)).slice(0, SHOWN.earlier),
     choices: [
       ...newest(handoffs, [handoff]).map(

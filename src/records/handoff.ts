@@ -67,6 +67,7 @@ export const handoffKind: Kind<HandoffSummary> = {
   folder: "handoffs",
   prefix: "h",
   listCommand: "log",
+  recency: ({ seat, actionable, created }) => ({ group: `${seat} ${actionable}`, time: created }),
   summarize: (doc) => ({
     seat: textField(doc, "seat") ?? DEFAULT_SEAT,
     session: textField(doc, "session"),

@@ -70,6 +70,7 @@ export const sessionKind: Kind<SessionSummary> = {
   folder: "sessions",
   prefix: "s",
   listCommand: "log",
+  recency: ({ seat, did, updated }) => ({ group: `${seat} ${did}`, time: updated }),
   summarize: (doc) => ({
     seat: textField(doc, "seat") ?? DEFAULT_SEAT,
     client: textField(doc, "client"),

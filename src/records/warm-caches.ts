@@ -2,6 +2,7 @@ import { remember } from "../store/listing.ts";
 import { isSealedPath } from "../store/sealed.ts";
 import { type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import type { Entry, Kind } from "./kind.ts";
+import { listLatest } from "./latest.ts";
 import { list, sourceOf } from "./read.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -38,5 +39,6 @@ export function warmCaches(tx: Transaction, newTrees: Map<string, string> | unde
     if (rows) tx.rows.set(kind, rows);
     else tx.rows.delete(kind);
     if (isSealed) list(tx, kind);
+    if (kind.recency) listLatest(tx, kind);
   }
 }

@@ -6,7 +6,6 @@ import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
 import type { Activity } from "../../records/session.ts";
 import type { State } from "../../records/state.ts";
-import { plural } from "../../system/text.ts";
 import { age } from "../../system/time.ts";
 import { driftSince, labelled } from "../drift.ts";
 import { abridge } from "../journal.ts";
@@ -127,8 +126,7 @@ export function record(sources: Sources): Content {
     const label = running && id !== sources.state.session ? "Outcome unknown, or still running" : "Outcome unknown";
     return labelled(`${label}, so check before repeating (${id})`, activity?.unknown.toReversed() ?? [], 5, 200);
   });
-  const more =
-    sources.unreported > 0 ? `And ${plural(sources.unreported, "earlier session")}: \`agentstate log\`.` : "";
+  const more = sources.hasUnreported ? "Earlier sessions did more: `agentstate log`." : "";
   const reports = seen.flatMap(({ session, activity }, index) =>
     activity ? report(sources, session, activity, index === 0) : [],
   );
