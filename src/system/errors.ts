@@ -29,17 +29,26 @@ export const errorCode = (error: unknown): string | undefined => (error as NodeJ
 
 export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+const READ_ONLY_CURE = "That path is read-only here. In a sandbox, add .agentstate/ to its writable folders.";
+
 const CURES: Record<string, string> = {
   ENOSPC: "Free some disk space, then try again.",
   EDQUOT: "Free some disk space, then try again.",
   EACCES: "Check the owner and permissions of that path, then try again.",
   EPERM: "Check the owner and permissions of that path, then try again.",
-  EROFS: "That path is read-only here. In a sandbox, add .agentstate/ to its writable folders.",
+  EROFS: READ_ONLY_CURE,
 };
 
 /** Gives any thrown value a cause and a next thing to try. */
 export function asUserError(error: unknown): UserError {
   if (error instanceof UserError) return error;
+  // Node reports a folder that it may not make, with its parents, as one that does not exist.
+  if (errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).syscall === "mkdir")
+    return new UserError(
+      "EROFS",
+      `The folder ${(error as NodeJS.ErrnoException).path} could not be made.`,
+      READ_ONLY_CURE,
+    );
   const code = errorCode(error) ?? "unexpected";
   return new UserError(code, errorMessage(error), CURES[code] ?? "Run `agentstate doctor` to check the set-up.");
 }

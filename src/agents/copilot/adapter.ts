@@ -4,7 +4,7 @@ import { speaking, startedByClient } from "../dialect.ts";
 import { hookCommand } from "../install.ts";
 import { contextUsage, events, recentWords, transcriptOf } from "./events.ts";
 import { headless } from "./headless.ts";
-import { permissionFor } from "./permission.ts";
+import { permissionFor, SAFE_COMMANDS } from "./permission.ts";
 
 const HOOKS_FILE = ".github/hooks/agentstate.json";
 
@@ -26,7 +26,7 @@ export const copilot: Adapter = {
   // The variable alone could be inherited by a Claude Code that Copilot started, whose payloads have no timestamp.
   runsClaudeHooks: { sent: ({ timestamp }) => Boolean(timestamp && process.env.COPILOT_CLI), ownHooks: HOOKS_FILE },
   install: {
-    files: ({ mcp }) => [
+    files: ({ mcp, safeCommands }) => [
       {
         path: HOOKS_FILE,
         format: "json",
@@ -34,7 +34,14 @@ export const copilot: Adapter = {
           { at: ["version"], value: 1 },
           ...Object.keys(events).map((event) => ({
             at: ["hooks", event],
-            items: [{ type: "command", bash: hookCommand("copilot", event), timeoutSec: 60 }],
+            items: [
+              {
+                type: "command",
+                bash: hookCommand("copilot", event),
+                timeoutSec: 60,
+                ...(event === "PreToolUse" && { env: { [SAFE_COMMANDS]: safeCommands.join("\n") } }),
+              },
+            ],
           })),
         ],
       },

@@ -4,11 +4,15 @@ import { speaking, startedByClient } from "../dialect.ts";
 import { hookCommand } from "../install.ts";
 import { contextUsage, events, recentWords } from "./events.ts";
 import { headless } from "./headless.ts";
+import { policyAllowing } from "./settings.ts";
 
 /** Gemini CLI pastes variables into its settings unquoted. Written this way, PWD is left to the shell. */
 const handler = (event: string): object => ({ name: "agentstate", command: hookCommand("gemini", event, `\${PWD%/}`) });
 
 const MATCHERS = { BeforeTool: "^(run_shell_command|mcp_.*)$", PreCompress: "manual" };
+
+/** The `tools.allowed` setting will not do: it denies every command that it does not list. */
+const POLICY = ".gemini/agentstate.toml";
 
 export const gemini: Adapter = {
   id: "gemini",
@@ -19,12 +23,19 @@ export const gemini: Adapter = {
   recentWords,
   headless,
   install: {
-    files: ({ mcp }) => [
+    files: ({ mcp, safeCommands }) => [
       {
         path: ".gemini/settings.json",
         format: "jsonc",
-        entries: [...hookEntries(events, handler, MATCHERS), ...serverEntries("mcpServers", mcp)],
+        entries: [
+          ...hookEntries(events, handler, MATCHERS),
+
+          // Any path here switches the usual folder off.
+          { at: ["policyPaths"], items: [POLICY, "~/.gemini/policies"] },
+          ...serverEntries("mcpServers", mcp),
+        ],
       },
+      { path: POLICY, format: "whole", text: `${policyAllowing(safeCommands)}\n` },
       // Its file tools refuse what git ignores.
       { path: ".geminiignore", format: "text", lines: "!.agentstate/\n" },
     ],

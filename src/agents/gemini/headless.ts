@@ -1,11 +1,10 @@
 import { existsSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { readIfPresent, replaceFile } from "../../system/files.ts";
-import { parse } from "../../system/jsonc.lib.ts";
+import { replaceFile } from "../../system/files.ts";
 import { textAt } from "../events.ts";
-import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
+import { type Headless, jsonLines } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { policy, policyAllowing, userFile, userSettings } from "./settings.ts";
 
 interface Line {
   type?: string;
@@ -19,11 +18,6 @@ interface Line {
   error?: { type?: string; message?: string };
 }
 
-const policy = (rules: object[]): string =>
-  rules
-    .flatMap((rule) => ["[[rule]]", ...Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`)])
-    .join("\n");
-
 /** Plan mode will not do: its agent can leave it, and then has everything approved. */
 const READER_RULES = [
   { toolName: "*", decision: "deny", priority: 998 },
@@ -35,13 +29,11 @@ const READER_RULES = [
  * only where the user's settings switch the question of trust off. So a reader gets a home of its own, with the login.
  */
 function readerEnv(scratch: string): NodeJS.ProcessEnv {
-  const [own, persons] = [join(scratch, ".gemini"), join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini")];
-  const { security, model, privacy, telemetry, general } =
-    parse(readIfPresent(join(persons, "settings.json")) ?? "") ?? {};
+  const own = join(scratch, ".gemini");
+  const { security, model, privacy, telemetry, general } = userSettings();
   const settings = { security: { ...security, folderTrust: { enabled: false } }, model, privacy, telemetry, general };
   replaceFile(join(own, "settings.json"), JSON.stringify(settings));
-  for (const file of LOGIN_FILES)
-    if (existsSync(join(persons, file))) symlinkSync(join(persons, file), join(own, file));
+  for (const file of LOGIN_FILES) if (existsSync(userFile(file))) symlinkSync(userFile(file), join(own, file));
   return { GEMINI_CLI_HOME: scratch, GEMINI_RESTRICTED_MODE: "true" };
 }
 
@@ -53,26 +45,24 @@ const asText = (prompt: string): string =>
     ? `In this message, \\@ stands for a plain at sign.\n\n${prompt.replaceAll("@", "\\@")}`
     : prompt;
 
-const workerRules = ({ allowedCommands: commandPrefix = [] }: SessionRequest): object[] =>
-  commandPrefix.length > 0
-    ? [{ toolName: "run_shell_command", commandPrefix, allowRedirection: true, decision: "allow", priority: 1 }]
-    : [];
-
 /** The exit code is the HTTP status modulo 256, or 41 where there is no login. */
 const STATUSES: Record<number, number> = { 41: 401, 145: 401, 173: 429 };
 
 export const headless: Headless = {
   hooksNeedNoTrust: true,
   command(request, scratch) {
-    const { role, model, folders = [] } = request;
+    const { role, model, allowedCommands = [], folders = [] } = request;
     const rules = join(scratch, "rules.toml");
-    replaceFile(rules, policy(role === "reader" ? READER_RULES : workerRules(request)));
+    replaceFile(rules, role === "reader" ? policy(READER_RULES) : policyAllowing(allowedCommands));
     const args = ["--output-format", "stream-json", "--policy", rules, ...(model ? ["--model", model] : [])];
     const input = asText(wholePrompt(request));
     if (role === "reader") return { args, env: readerEnv(scratch), input };
+    // The flag takes the place of the person's own policies.
+    const policies = [userSettings().policyPaths ?? userFile("policies")].flat();
     return {
       args: [
         ...args,
+        ...policies.flatMap((path) => ["--policy", String(path)]),
         "--approval-mode",
         "auto_edit",
         ...folders.flatMap((folder) => ["--include-directories", folder]),
