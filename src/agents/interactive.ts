@@ -3,9 +3,7 @@ export interface Interactive {
   /** Always given at launch. */
   args: string[];
   env?: Record<string, string>;
-  /** What goes before a first prompt on the command line. */
-  promptArgs: string[];
-  commands: { clear: string; compact: string; quit: string };
+  commands: { clear: string; compact: string };
   /** Whether the start of a session, at launch or after a clear, is told only when a prompt has been sent. */
   startsWithPrompt: boolean;
   /** Matches the screen where the input box shows and holds nothing. A dialog hides the box. */

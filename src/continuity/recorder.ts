@@ -48,8 +48,8 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   const usage = measure(adapter, event, before?.context);
   if (usage) session.context = { ...usage, window: usage.window ?? windowHint(state, id) };
   const wasEmptied = event.type === "start" && (event.source === "compact" || event.source === "clear");
-  // Some clients tell of a compaction only through their transcripts.
-  const shrank = Number(usage?.tokens) < Number(before?.context?.tokens) / 2;
+  // Some clients tell of a compaction only through their transcripts, and the count may fall a reply later.
+  const shrank = !before?.context?.compaction && Number(usage?.tokens) < Number(before?.context?.tokens) / 2;
   const wasSummarised = Boolean(usage?.compaction) && usage?.compaction !== before?.context?.compaction;
   const wasCompacted = wasEmptied || shrank || wasSummarised || (event.type === "compact" && !event.inBackground);
   if (wasCompacted) session.compactions = (before?.compactions ?? 0) + 1;

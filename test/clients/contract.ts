@@ -7,7 +7,7 @@ import { readDocument } from "../../src/markdown/document.ts";
 import { activityIn } from "../../src/records/session.ts";
 import { count, headlessSession, openClient, projectWith, sessionRecords } from "../support/clients.ts";
 import { bash, structured, writeFile } from "../support/model.ts";
-import { until } from "../support/terminal.ts";
+import { terminalAt, until } from "../support/terminal.ts";
 
 /** The count of tokens at which each client compacts, as the harness sets it up. */
 const FULL = { claude: 367_000, codex: 90_000, opencode: 92_000, gemini: 524_288, copilot: 80_000 };
@@ -71,7 +71,7 @@ export function contract(name) {
         bash("seq 2500", { tokens: 20_000 }),
         bash("seq 2500", { tokens: 30_000 }),
         async () => (await changeNext()) && bash("seq 500", { tokens }),
-        () => bash("sleep 2", { tokens: model.summaries > 0 ? left : tokens }),
+        ({ text }) => bash("sleep 2", { tokens: text.includes("Some work was done.") ? left : tokens }),
         bash("sleep 1", { tokens: left }),
         bash("true", { tokens: left }),
         { text: "Done.", tokens: left },
@@ -114,6 +114,25 @@ export function contract(name) {
     expect(await ask("Count the belugas")).toBe(1);
     expect(model.requests.at(-1).isFirst).toBe(true);
     await until(() => sessionRecords(project).length === 2);
+  });
+
+  test("in `run --tmux`, hands off, is cleared and resumes as its context fills", async () => {
+    const { project, model } = await projectWith(name);
+    project.sandbox.addProgram("tmux");
+    const { socket } = await project.json("run", "--tmux", "--detach", { env: { TMUX_TMPDIR: project.sandbox.root } });
+    const terminal = await terminalAt(project.sandbox, socket);
+    const tokens = Math.round(FULL[name] * 0.85);
+    model.steps = [
+      { text: "The parser is half done.", tokens },
+      bash("agentstate handoff --did 'Wrote half of parser.js' --next 'Add the tusk rule to parser.js'", { tokens }),
+      ({ text }) => ({ text: text.match(/AGENTSTATE-ACK h-\w+/)?.[0] ?? "No ack was printed.", tokens }),
+    ];
+
+    await terminal.waitFor((screen) => awaitsInput(adapterNamed(name).interactive, screen));
+    await terminal.submit("Look after the parser");
+
+    const resumed = await until(() => model.requests.slice(3).find(({ isFirst }) => isFirst), terminal.screen);
+    expect(resumed.text).toMatch(/# agentstate briefing.*Add the tusk rule to parser\.js/s);
   });
 
   test("as evaluator, answers but cannot write, and gets nothing of the builder's", async () => {

@@ -4,8 +4,7 @@ export const interactive: Interactive = {
   args: [],
   // A suggested prompt in the input box would be taken for a draft.
   env: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" },
-  promptArgs: ["--"],
-  commands: { clear: "/clear", compact: "/compact", quit: "/exit" },
+  commands: { clear: "/clear", compact: "/compact" },
   startsWithPrompt: false,
   emptyInput: /─\n❯( Try ".*")?\n─/,
   busy: /esc to interrupt/,

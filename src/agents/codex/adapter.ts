@@ -45,8 +45,7 @@ export const codex: Adapter = {
   interactive: {
     // The shared background server would give hooks the environment of whichever launch started it.
     args: ["--no-daemon"],
-    promptArgs: ["--"],
-    commands: { clear: "/clear", compact: "/compact", quit: "/quit" },
+    commands: { clear: "/clear", compact: "/compact" },
     startsWithPrompt: true,
     emptyInput: /^› Ask Codex to do anything$/m,
     busy: /esc to interrupt/,

@@ -52,8 +52,7 @@ export const copilot: Adapter = {
   },
   interactive: {
     args: [],
-    promptArgs: ["--interactive"],
-    commands: { clear: "/clear", compact: "/compact", quit: "/exit" },
+    commands: { clear: "/clear", compact: "/compact" },
     startsWithPrompt: true,
     // The foot names the help key only while the client is waiting.
     emptyInput: /─\n❯\n─+\n.*\? help/,

@@ -44,8 +44,7 @@ export const gemini: Adapter = {
   },
   interactive: {
     args: [],
-    promptArgs: ["--prompt-interactive"],
-    commands: { clear: "/clear", compact: "/compress", quit: "/quit" },
+    commands: { clear: "/clear", compact: "/compress" },
     startsWithPrompt: false,
     emptyInput: /^[│ ]*[>*] +Type your message or @path\/to\/file[│ ]*$/m,
     busy: /esc to cancel|Executing Hook/,

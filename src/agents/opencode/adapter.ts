@@ -56,8 +56,7 @@ export const opencode: Adapter = {
   install: { files, skillsFolder: SHARED_SKILLS },
   interactive: {
     args: [],
-    promptArgs: ["--prompt"],
-    commands: { clear: "/clear", compact: "/compact", quit: "/exit" },
+    commands: { clear: "/clear", compact: "/compact" },
     startsWithPrompt: true,
     // The box is three rows and the agent's name, with no row of it above them.
     emptyInput: /(^|\n)[^┃\n]*\n *┃\n *┃( +Ask anything.*)?\n *┃\n *┃ +\S.*\n *╹/,

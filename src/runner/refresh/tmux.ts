@@ -35,10 +35,13 @@ const sendKeys = ({ socket, pane }: Pane, ...keys: string[]): Promise<string> =>
 export const showNote = ({ socket }: Pane, note: string): Promise<string> =>
   tmux(["-S", socket], [["set-option", "-g", "@agentstate", note]]);
 
+/** Copilot shows what a command can take behind it, as in `/clear [prompt]`. */
+const ARGUMENT_HINT = /(?<=\/[a-z]+) [[<].*[\]>] *$/gm;
+
 /** Whether `text` stands on lines of its own, however the box frames and wraps it. */
 export function standsAlone(screen: string, text: string): boolean {
   const bare = (line: string): string => line.replace(/[\s│┃❯›>*]/g, "");
-  const [lines, wanted] = [screen.split("\n").map(bare), bare(text)];
+  const [lines, wanted] = [screen.replace(ARGUMENT_HINT, "").split("\n").map(bare), bare(text)];
   return lines.some((_, start) => {
     let joined = "";
     for (const line of lines.slice(start)) if (joined.length < wanted.length) joined += line;
