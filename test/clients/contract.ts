@@ -7,7 +7,8 @@ import { readDocument } from "../../src/markdown/document.ts";
 import { activityIn } from "../../src/records/session.ts";
 import { count, headlessSession, openClient, projectWith, sessionRecords } from "../support/clients.ts";
 import { bash, structured, writeFile } from "../support/model.ts";
-import { terminalAt, until } from "../support/terminal.ts";
+import { handingOff, openSeat, RESUME } from "../support/seat.ts";
+import { until } from "../support/terminal.ts";
 
 /** The count of tokens at which each client compacts, as the harness sets it up. */
 const FULL = { claude: 367_000, codex: 90_000, opencode: 92_000, gemini: 524_288, copilot: 80_000 };
@@ -118,20 +119,17 @@ export function contract(name) {
 
   test("in `run --tmux`, hands off, is cleared and resumes as its context fills", async () => {
     const { project, model } = await projectWith(name);
-    project.sandbox.addProgram("tmux");
-    const { socket } = await project.json("run", "--tmux", "--detach", { env: { TMUX_TMPDIR: project.sandbox.root } });
-    const terminal = await terminalAt(project.sandbox, socket);
+    const seat = await openSeat(name, project);
     const tokens = Math.round(FULL[name] * 0.85);
     model.steps = [
       { text: "The parser is half done.", tokens },
-      bash("agentstate handoff --did 'Wrote half of parser.js' --next 'Add the tusk rule to parser.js'", { tokens }),
-      ({ text }) => ({ text: text.match(/AGENTSTATE-ACK h-\w+/)?.[0] ?? "No ack was printed.", tokens }),
+      ...handingOff("Add the tusk rule to parser.js", { tokens }),
     ];
 
-    await terminal.waitFor((screen) => awaitsInput(adapterNamed(name).interactive, screen));
-    await terminal.submit("Look after the parser");
+    await seat.submit("Look after the parser");
 
-    const resumed = await until(() => model.requests.slice(3).find(({ isFirst }) => isFirst), terminal.screen);
+    const resumed = await seat.until(() => model.requests.find(({ text }) => text.includes(RESUME)));
+    expect(resumed.text).not.toContain("--did 'Wrote the parser");
     expect(resumed.text).toMatch(/# agentstate briefing.*Add the tusk rule to parser\.js/s);
   });
 

@@ -14,20 +14,11 @@ export async function until(isReady, describe = () => "") {
   throw new Error(`Gave up waiting for ${isReady}\n${await describe()}`);
 }
 
-const tmuxAt =
-  (sandbox, socket) =>
-  async (...args) =>
-    (await sandbox.exec(findProgram("tmux"), ["-u", "-f", "/dev/null", "-S", socket, ...args])).stdout;
-
 export async function startTerminal({ sandbox, dir }, command) {
   const socket = join(sandbox.root, "terminal.sock");
-  await tmuxAt(sandbox, socket)("new-session", "-d", "-x", "120", "-y", "40", "-c", dir, "env", ...command);
-  return terminalAt(sandbox, socket);
-}
-
-/** The one pane of a server that the test has started, or has had started. It is ended with the test. */
-export async function terminalAt(sandbox, socket) {
-  const tmux = tmuxAt(sandbox, socket);
+  const tmux = async (...args) =>
+    (await sandbox.exec(findProgram("tmux"), ["-u", "-f", "/dev/null", "-S", socket, ...args])).stdout;
+  await tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", dir, "env", ...command);
   const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
   const started = processInfo(pid)?.started;
   onTestFinished(async () => {
