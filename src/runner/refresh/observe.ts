@@ -1,4 +1,5 @@
 // What the hooks and the state say of the client in a pane.
+import { checkpoint } from "../../continuity/checkpoint.ts";
 import { type JournalEntry, readJournal } from "../../continuity/journal.ts";
 import { ackLine, handoffKind } from "../../records/handoff.ts";
 import { isRunning, type LiveSession, liveSessions } from "../../records/live-session.ts";
@@ -41,6 +42,8 @@ export async function workOf(state: State, session: LiveSession, wokenAt: number
     .sort((a, b) => compareText(b.created, a.created));
   if (!handoff?.actionable || !lines.includes(ackLine(handoff.id)) || !(Date.parse(handoff.created) >= changedAt))
     return { workedAt, acked: false };
-  const [committed] = await readObjects(state, [`HEAD:${handoff.path}`]);
-  return { workedAt, acked: Boolean(committed) };
+  const isCommitted = async (): Promise<boolean> => Boolean((await readObjects(state, [`HEAD:${handoff.path}`]))[0]);
+  // A handoff written in Codex's sandbox waits for the stop hook's commit, which comes after the session shows as idle.
+  if (!(await isCommitted())) await checkpoint(state);
+  return { workedAt, acked: await isCommitted() };
 }
