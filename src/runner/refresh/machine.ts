@@ -63,6 +63,8 @@ const COMPACTION_MS = 600_000;
 const BACKGROUND_MS = 120_000;
 const QUIET_MS = 3000;
 
+const RECEIPT = "waiting for the start receipt";
+
 /** Why nothing may be typed now. At a dialog, Enter would approve the pending command. */
 function obstacle({ session, awaitsInput, now, keyAt }: Observation): string | undefined {
   if (session?.status === "busy") return "waiting for the turn to end, or for an answer to its dialog";
@@ -118,8 +120,6 @@ function empty(refresh: Refresh, goal: "clear" | "compact", seen: Observation): 
   return move.action ? move : { ...move, refresh };
 }
 
-const RECEIPT = "waiting for the start receipt";
-
 function awaitReceipt(refresh: Refresh, seen: Observation): Move {
   const { goal, from, tries, typedAt, probed } = refresh;
   const { session, now } = seen;
@@ -132,8 +132,8 @@ function awaitReceipt(refresh: Refresh, seen: Observation): Move {
   // The old conversation went on, so it needs a new handoff.
   if (session && seen.workedAt > typedAt) return { refresh: enter(refresh, "saving", seen), note: RECEIPT };
   // With no hook reporting, a key press may be the start of a conversation that a second clear would lose.
-  if (tries < TRIES && seen.keyAt < typedAt - 1000)
-    return attempt(refresh, seen, goal === "clear" ? goal : "compact", RECEIPT);
+  const isSafe = seen.keyAt < typedAt - 1000 && (goal === "compact" || !session || seen.acked);
+  if (tries < TRIES && isSafe) return attempt(refresh, seen, goal === "clear" ? goal : "compact", RECEIPT);
   return {
     refresh,
     note: "stuck: no start receipt. The work is saved: run `agentstate doctor`, then carry on by hand",

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { projectWith } from "../../support/clients.ts";
 import { bash } from "../../support/model.ts";
 import { ackIn, allowTmux, handingOff, openSeat, RESUME } from "../../support/seat.ts";
-import { until } from "../../support/terminal.ts";
+import { startTerminal, until } from "../../support/terminal.ts";
 
 const REFRESHES = Number(process.env.AGENTSTATE_TEST_REFRESHES ?? 2);
 const MANUAL = ["--permission-mode", "default"];
@@ -17,7 +17,7 @@ async function open(prepare = () => {}) {
   return { project, model, seat, conversations: () => model.requests.filter(({ isFirst }) => isFirst) };
 }
 
-test(`refreshes ${REFRESHES} times in a row at 80%, then compacts at 90% with no handoff`, {
+test(`refreshes ${REFRESHES} times in a row at 80%, then compacts at 90% with no handoff, and on request`, {
   timeout: TIMEOUT + REFRESHES * 60_000,
 }, async () => {
   const { project, model, seat, conversations } = await open((project) =>
@@ -45,7 +45,16 @@ test(`refreshes ${REFRESHES} times in a row at 80%, then compacts at 90% with no
   expect(model.requests).toHaveLength(4 * REFRESHES + 3);
   expect(model.summaries).toBe(1);
   expect(model.requests.at(-1).text).toContain("unsaved");
-  expect(await project.ok("run", "--list")).toContain(`main (claude in tmux): ${REFRESHES + 1} refreshes`);
+
+  model.steps = [bash("agentstate refresh --compact"), ...handingOff("Tidy src/walrus.js"), { text: "Roomy." }];
+  await seat.awaitInput();
+  await seat.submit("/free-up-context");
+  await seat.waitFor((screen) => screen.includes("Roomy."));
+  await seat.refreshed(REFRESHES + 2);
+  expect(model.requests.at(-2).text).toContain("Do no more work");
+  expect(model.requests.at(-1).text).toContain("Tidy src/walrus.js");
+  expect(model.summaries).toBe(2);
+  expect(await project.ok("run", "--list")).toContain(`main (claude in tmux): ${REFRESHES + 2} refreshes`);
 });
 
 test("clears nothing on a near miss, an old ack, a dialog or a draft", { timeout: TIMEOUT }, async () => {
@@ -162,4 +171,8 @@ test("outside tmux it says what to type, and a launch that cannot work says why"
   expect((await project.run("refresh")).stderr).toContain("The seat main is not open in tmux");
   expect((await project.run("run", "--tmux")).stderr).toContain("tmux is not installed");
   expect((await project.run("run", "--tmux", "--budget", "5")).code).toBe(2);
+
+  allowTmux(project);
+  const terminal = await startTerminal(project, ["sh", "-c", "agentstate run --tmux -- '--walrus;'; cat"]);
+  await terminal.waitFor((screen) => /The client ended: .*unknown option '--walrus;'/.test(screen));
 });
