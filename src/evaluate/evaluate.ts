@@ -80,8 +80,8 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
     if (!signal?.aborted) throw error;
     notices.push("The evaluation was interrupted.");
   } finally {
-    await bench.close();
-    verdicts.push(...(await record(state, drafts)));
+    const [recorded] = await Promise.all([record(state, drafts), bench.close()]);
+    verdicts.push(...recorded);
   }
   if (bench.chores.size > 0) notices.push(`Around the checks it ran: ${[...bench.chores].join("; ")}`);
   notices.push(...bench.warnings);

@@ -4,7 +4,7 @@ import { unapprovedCheck } from "../../records/foreign-checks.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { randomToken } from "../../system/ids.ts";
-import { type RunOptions, runShell } from "../../system/process.ts";
+import { type RunOptions, run, runShell } from "../../system/process.ts";
 import { plural } from "../../system/text.ts";
 import type { Rules } from "../rules.ts";
 import { Dependencies } from "./dependencies.ts";
@@ -216,7 +216,8 @@ export class Workbench {
     try {
       await this.leave();
     } finally {
-      for (const name of ["checkout", "evidence"]) removeFolder(join(this.slot.folder, name));
+      // Node's own removal is several times slower, and would hold up the verdict's commit.
+      await run("rm", ["-rf", this.folder, join(this.slot.folder, "evidence")]);
       this.slot.release();
     }
   }
