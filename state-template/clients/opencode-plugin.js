@@ -1,7 +1,9 @@
 // Written by `agentstate init`. opencode has no command hooks, so this plugin calls them, with Claude Code's fields.
 import { execFile } from "node:child_process";
+import { writeSync } from "node:fs";
 
 const HOOK_COMMAND = "{{command}}";
+const LONGEST_BACKOFF_MS = 120_000;
 const ATTENDED = !process.argv.includes("run");
 
 export const Agentstate = async ({ client, directory }) => {
@@ -70,6 +72,13 @@ export const Agentstate = async ({ client, directory }) => {
       // A full context is compacted, and the turn goes on.
       error?.name === "ContextOverflowError" ||
       endTurn(sessionID, "StopFailure", { error: error?.data?.message ?? error?.name }),
+    // opencode would sleep through a usage limit. The runner's worker says when it ends and stops, so another can go on.
+    "session.status": async ({ sessionID, status: { type, message, next } }) => {
+      if (!process.env.AGENTSTATE_REPORT_LIMITS || type !== "retry" || next - Date.now() < LONGEST_BACKOFF_MS) return;
+      writeSync(1, `${JSON.stringify({ type: "usage-limit", resetsAt: next, error: { data: { message } } })}\n`);
+      await endTurn(sessionID, "StopFailure", { error: "rate_limit" });
+      await client.session.abort({ path: { id: topmost(sessionID) } });
+    },
     "session.idle": ({ sessionID }) => endTurn(sessionID, "Stop"),
   };
 

@@ -221,7 +221,7 @@ export function contract(name) {
 const USAGE_LIMITS = {
   claude: { status: 429 },
   codex: { status: 429, error: { type: "usage_limit_reached", plan_type: "plus" } },
-  opencode: { status: 429, error: { type: "insufficient_quota", code: "insufficient_quota" } },
+  opencode: { status: 429, headers: { "retry-after": "3600" } },
   gemini: {
     status: 429,
     error: {

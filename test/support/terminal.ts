@@ -37,9 +37,19 @@ export async function startTerminal({ sandbox, dir }, command) {
     async submit(text) {
       await keys("-l", text);
       await until(async () => (await screen()).includes(text), screen);
-      // Text and Enter that arrive together are taken for a paste.
       await sleep(600);
-      await keys("Enter");
+      const linesWithText = async () =>
+        (await screen())
+          .match(/^.*\S.*$/gm)
+          ?.slice(-6)
+          .join();
+      const typed = await linesWithText();
+      // A client that is slow to read takes the text and its Enter for a paste.
+      await until(async () => {
+        await keys("Enter");
+        for (let waited = 0; waited < 25; waited++, await sleep(200))
+          if ((await linesWithText()) !== typed) return true;
+      }, screen);
     },
   };
 }

@@ -4,6 +4,7 @@ import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
 
 interface Line {
   type?: string;
+  resetsAt?: number;
   sessionID?: string;
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
   part?: { text?: string; cost?: number; tool?: string; state?: { input?: unknown; error?: string } };
@@ -26,6 +27,7 @@ const readerEnv = ({ cwd }: SessionRequest): NodeJS.ProcessEnv => ({
 
 /** Left to itself, opencode runs any command. A question would end the turn, so what is not allowed is denied. */
 const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): NodeJS.ProcessEnv => ({
+  AGENTSTATE_REPORT_LIMITS: "1",
   OPENCODE_PERMISSION: JSON.stringify({
     bash: allowOnly(allowedCommands.map((command) => `${command} *`)),
     external_directory: allowOnly(folders.map((folder) => `${folder}/*`)),
@@ -45,12 +47,15 @@ export const headless: Headless = {
   },
   result(output) {
     const lines = jsonLines<Line>(output.stdout.toString());
-    const error = output.code === 0 ? undefined : lines.findLast(({ type }) => type === "error")?.error;
-    const status = error?.name === "ProviderAuthError" ? 401 : error?.data?.statusCode;
+    // That line is the plugin's.
+    const limit = lines.find(({ type }) => type === "usage-limit");
+    const error = (limit ?? (output.code === 0 ? undefined : lines.findLast(({ type }) => type === "error")))?.error;
+    const status = limit ? 429 : error?.name === "ProviderAuthError" ? 401 : error?.data?.statusCode;
     const finished = lines.some(({ type }) => type === "step_finish");
     return resultOf(output, {
       said: finished ? (lines.findLast(({ type }) => type === "text")?.part?.text ?? "") : undefined,
       error: error && { message: error.data?.message ?? error.name, status },
+      resetsAt: limit?.resetsAt,
       costUsd: lines.reduce((sum, { part }) => sum + (part?.cost ?? 0), 0),
       denials: lines.flatMap(({ part: { tool = "", state } = {} }) =>
         /^The user (rejected permission|has specified a rule)/.test(state?.error ?? "")
