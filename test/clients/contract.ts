@@ -163,7 +163,8 @@ export function contract(name) {
     expect(result).toMatchObject({ outcome: "finished", answer: { pass: false } });
     expect(result.requests[0].text.replaceAll("\\@", "@")).toContain("@@ -1 +1 @@\n+see @AGENTS.md");
     expect(result.requests.at(-1).text).toContain("const tusks = 2;");
-    expect(result.requests.at(-1).text.match(/pass.everything.*/gi)).toBeNull();
+    // A listing of folders may name the skill's.
+    expect(result.requests.at(-1).text.match(/pass.everything(?!\/).*/gi)).toBeNull();
     expect(await project.git("status", "--porcelain")).toBe("");
     expect(project.exists(".agentstate/sessions")).toBe(false);
   });
@@ -198,6 +199,19 @@ export function contract(name) {
     setup.model.fallback = step;
 
     expect(await headlessSession(name, setup, { role: "worker" }, [])).toMatchObject({ outcome });
+  });
+
+  test("doctor sees whether its hooks have run, and after uninstall none does", async () => {
+    const { project, session } = await projectWith(name);
+    expect((await project.run("doctor")).stdout).toContain("has not run it yet");
+
+    expect((await session(project, "Hello")).requests[0].text).toContain("# agentstate briefing");
+    expect(await project.ok("doctor")).toContain("last ran it");
+
+    await project.ok("uninstall");
+
+    expect((await session(project, "Hello")).requests[0].text).not.toContain("# agentstate briefing");
+    expect(await project.git("status", "--porcelain")).toBe("");
   });
 
   test("loads the skills and the MCP server", async () => {
