@@ -26,6 +26,19 @@ const common = {
 rmSync("dist", { recursive: true, force: true });
 mkdirSync(bundles, { recursive: true });
 
+const page = await build({
+  ...common,
+  platform: "browser",
+  format: "iife",
+  target: "es2022",
+  supported: {},
+  minify: true,
+  entryPoints: ["src/web/page/main.ts", "src/web/page/style.css"],
+  outdir: bundles,
+  write: false,
+});
+const [script, style] = [".js", ".css"].map((end) => page.outputFiles.find(({ path }) => path.endsWith(end)).text);
+
 const sources = readdirSync("src", { recursive: true }).sort();
 const libraryFiles = sources.filter((file) => file.endsWith(".lib.ts"));
 const libraries = await build({
@@ -40,7 +53,11 @@ const libraries = await build({
     pako: "./src/store/native-zlib.ts",
     "sha.js/sha1.js": "./src/store/native-sha1.ts",
   },
-  define: { CompressionStream: "undefined", "crypto.subtle": "undefined" },
+  define: {
+    CompressionStream: "undefined",
+    "crypto.subtle": "undefined",
+    PAGE_ASSETS: JSON.stringify({ script, style }),
+  },
 });
 
 /** Makes libraries and Node's heavier modules load when an export is first used, not when they are imported. */
@@ -89,7 +106,7 @@ await build({
 });
 chmodSync("dist/agentstate.cjs", 0o755);
 
-const inputs = [libraries, doors].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = [page, libraries, doors].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(inputs.flatMap((file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
 const licences = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

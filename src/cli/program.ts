@@ -42,6 +42,7 @@ const GROUPS: CommandGroup[] = [
   { names: ["review"], load: () => import("./commands/review.ts") },
 
   { names: ["log", "diff", "undo", "restore", "why", "digest"], load: () => import("./commands/history.ts") },
+  { names: ["ui"], load: () => import("./commands/ui.ts") },
   { names: ["import", "export"], load: () => import("./commands/import.ts") },
   { names: ["completion", "__complete"], load: () => import("./commands/completion.ts") },
 

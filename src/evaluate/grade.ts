@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { contentOf } from "../records/staleness.ts";
 import { criterionKey } from "../records/task.ts";
 import { type GradedCriterion, readVerdict, type VerdictDraft, verdictsOf } from "../records/verdict.ts";
+import { OBSERVED } from "./checkout/evidence.ts";
 import { listed } from "./checks/grade-checks.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import { doubtsAbout, type Facts, type LeftOut } from "./facts.ts";
@@ -47,6 +50,7 @@ export async function gradeJob(
 
   const files = [...new Set([...facts.touched, ...judged.cited])].sort();
   if (files.length > 0) await bench.show(code);
+  const kept = new Set([...facts.checks.flatMap(({ run }) => run?.folder ?? []), join(bench.evidence, OBSERVED)]);
   const missing =
     leftOut.added.length > 0 ? [`Left out of the checkout until committed: ${listed(leftOut.added)}.`] : [];
   return {
@@ -67,6 +71,7 @@ export async function gradeJob(
     files,
     content: contentOf(bench.folder, files),
     evaluator: asked.length === 0 && previous ? previous.evaluator : judge.evaluator.name,
+    evidence: [...kept].filter(existsSync).map((folder) => `${basename(bench.evidence)}/${basename(folder)}`),
     question: judged.question,
     costUsd: judge.spentUsd - spentBefore,
   };

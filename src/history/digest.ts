@@ -68,6 +68,7 @@ export async function digestOf(state: State, options: { since?: string } = {}): 
   };
   const sessions = list(state, sessionKind).filter(({ updated }) => updated >= since);
   const spans = sessions.map(({ created, updated }) => Date.parse(updated) - Math.max(start, Date.parse(created)) || 0);
+  const charges = chargesSince(state, since);
   return {
     since,
     verified: graded
@@ -101,14 +102,15 @@ export async function digestOf(state: State, options: { since?: string } = {}): 
     sessions: sessions.length,
     commits: commits.length,
     minutes: Math.round(sum(spans) / 60_000),
-    ...spending(state, since),
+    costUsd: Number(sum(charges.map(({ costUsd }) => costUsd)).toFixed(6)),
+    notional: charges.some(({ notional }) => notional),
   };
 }
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 /** A run's cost includes its own evaluations, so verdicts count only outside runs. */
-function spending(state: State, since: string): Pick<Digest, "costUsd" | "notional"> {
+export function chargesSince(state: State, since: string): { time: string; costUsd: number; notional?: boolean }[] {
   const live = new Map(liveRuns(state).map((run) => [run.id, run]));
   const runs = list(state, runKind)
     .map((run) => ({
@@ -120,6 +122,8 @@ function spending(state: State, since: string): Pick<Digest, "costUsd" | "notion
   const verdicts = list(state, verdictKind).filter(
     ({ created }) => created >= since && !runs.some((run) => (run.created ?? "") <= created && created <= run.until),
   );
-  const costUsd = Number(sum([...runs, ...verdicts].map((spent) => spent.costUsd)).toFixed(6));
-  return { costUsd, notional: runs.some(({ notional }) => notional) };
+  return [
+    ...runs.map(({ until, costUsd, notional }) => ({ time: until, costUsd, notional })),
+    ...verdicts.map(({ created, costUsd }) => ({ time: created, costUsd })),
+  ];
 }

@@ -60,6 +60,8 @@ export interface VerdictDetail extends Omit<Verdict, "criteria"> {
   /** What does not count against the work: known failures, flakes, checks that passed before it. */
   notes: string[];
   evaluator?: string;
+  /** The folders, among the evidence of the machine that graded it, that hold what its checks and evaluator left. */
+  evidence?: string[];
   /** Of all that the evaluator was asked about, so that it is not paid twice. */
   question?: string;
   seconds: number;
@@ -144,7 +146,7 @@ export function verdictDocument(verdict: VerdictDraft, sequence: number): Draft 
   return {
     fields: {
       ...{ task, result, evaluator, cost, seconds, code, commit, base, worktree },
-      ...{ sequence, frozen, question, criteria, content, files },
+      ...{ sequence, frozen, question, criteria, content, files, evidence: verdict.evidence },
     },
     title: verdict.title,
     sections: [
@@ -178,6 +180,7 @@ export function readVerdict(state: State, verdict: Verdict): VerdictDetail {
     findings: sectionItems(doc, "Findings"),
     notes: sectionItems(doc, "Notes"),
     evaluator: textField(doc, "evaluator"),
+    evidence: listField(doc, "evidence").filter((folder) => /^[\w-]+\/[\w-]+$/.test(folder)),
     question: textField(doc, "question"),
     seconds: numberField(doc, "seconds") ?? 0,
   };

@@ -11,6 +11,8 @@ import { timestamp } from "../../system/time.ts";
 import { removeFolder } from "./repository.ts";
 
 export const OUTPUT_FILE = "output.log";
+/** The folder of what the evaluator saved. */
+export const OBSERVED = "observed";
 const MAX_FILE_BYTES = 10 * 2 ** 20;
 const EVALUATIONS_KEPT = 20;
 
@@ -33,9 +35,11 @@ export function scrubberFor(root: string, checkFiles: string[]): Scrub {
   return (text) => redact(values.reduce((result, value) => result.replaceAll(value, REDACTED), printable(text)));
 }
 
+export const evidenceRoot = ({ local }: State): string => join(local, "evidence");
+
 /** Where this evaluation keeps what its checks printed and left. Older ones make room. */
-export function newEvidenceFolder({ local }: State): string {
-  const root = join(local, "evidence");
+export function newEvidenceFolder(state: State): string {
+  const root = evidenceRoot(state);
   const earlier = ifPresent(() => readdirSync(root))?.sort() ?? [];
   for (const name of earlier.slice(0, -EVALUATIONS_KEPT)) removeFolder(join(root, name));
   return join(root, `${timestamp().replace(/\D/g, "").slice(0, 14)}-${randomToken(4)}`);

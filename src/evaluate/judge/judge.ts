@@ -5,7 +5,7 @@ import { quoteInline } from "../../records/quote.ts";
 import { readVerdict, verdictsOf } from "../../records/verdict.ts";
 import { digest } from "../../system/digest.ts";
 import { clip, plural } from "../../system/text.ts";
-import { collectEvidence, writeEvidence } from "../checkout/evidence.ts";
+import { collectEvidence, OBSERVED, writeEvidence } from "../checkout/evidence.ts";
 import { removeFolder } from "../checkout/repository.ts";
 import { CannotRun } from "../checkout/workbench.ts";
 import { patchBetween } from "../diff.ts";
@@ -159,7 +159,7 @@ export class Judge {
 
   private keepObserved(): Exhibit[] {
     const { bench } = this.evaluation;
-    const kept = join(bench.evidence, "observed");
+    const kept = join(bench.evidence, OBSERVED);
     collectEvidence(join(bench.folder, brief.OBSERVED_FOLDER), kept, bench.scrub);
     return brief.filesAsExhibits(kept, brief.OBSERVED_FOLDER, (name) => `${name}, saved by the evaluator`);
   }
