@@ -1,10 +1,12 @@
-// Builds dist/: the launcher, a bundle for each door, and a bundle for each `*.lib.ts` file.
+// Builds dist/: the launcher, the program as chunks, and a bundle for each `*.lib.ts` file.
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { runInThisContext } from "node:vm";
 import { build } from "esbuild";
+import { chunkFunction, libraryFunction, link } from "./link.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const require = createRequire(import.meta.url);
@@ -15,12 +17,10 @@ const common = {
   format: "cjs",
   target: "node20",
   mainFields: ["module", "main"],
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
   legalComments: "none",
   metafile: true,
   logLevel: "warning",
-  supported: { "dynamic-import": false },
 };
 
 rmSync("dist", { recursive: true, force: true });
@@ -31,8 +31,6 @@ const page = await build({
   platform: "browser",
   format: "iife",
   target: "es2022",
-  supported: {},
-  minify: true,
   entryPoints: ["src/web/page/main.ts", "src/web/page/style.css"],
   outdir: bundles,
   write: false,
@@ -43,10 +41,10 @@ const sources = readdirSync("src", { recursive: true }).sort();
 const libraryFiles = sources.filter((file) => file.endsWith(".lib.ts"));
 const libraries = await build({
   ...common,
-  minify: true,
   entryPoints: Object.fromEntries(libraryFiles.map((file) => [basename(file, ".ts"), join("src", file)])),
   outdir: bundles,
-  outExtension: { ".js": ".cjs" },
+  write: false,
+  supported: { "dynamic-import": false },
   // isomorphic-git's ES build can be trimmed to what is used. Node's zlib and SHA-1 beat its portable ones.
   alias: {
     "isomorphic-git": "./node_modules/isomorphic-git/index.js",
@@ -60,19 +58,27 @@ const libraries = await build({
   },
 });
 
+const exportedBy = new Map();
+for (const file of libraries.outputFiles) {
+  writeFileSync(join(bundles, basename(file.path, ".js")), link([file], libraryFunction));
+  exportedBy.set(`./${basename(file.path)}`, runInThisContext(`(${libraryFunction(file.text)})`)(require));
+}
+
 /** Makes libraries and Node's heavier modules load when an export is first used, not when they are imported. */
 const loadOnFirstUse = {
   name: "load-on-first-use",
   setup(plugin) {
-    plugin.onResolve({ filter: /\.lib\.ts$|^node:/ }, ({ path, namespace }) => {
+    plugin.onResolve({ filter: /\.lib\.[jt]s$|^node:/ }, ({ path, namespace, importer }) => {
       if (namespace === "lazy" || path === "node:fs" || path === "node:path") return { path, external: true };
-      return { path: path.startsWith("node:") ? path : `./${basename(path, ".ts")}.cjs`, namespace: "lazy" };
+      const id = path.startsWith("node:") ? path : `./${basename(path, ".ts")}.js`;
+      const words = new Set(readFileSync(importer, "utf8").match(/\w+/g));
+      const names = Object.keys(exportedBy.get(id) ?? require(id)).filter((name) => words.has(name));
+      return { path: [id, ...names].join(" "), namespace: "lazy" };
     });
-    plugin.onResolve({ filter: /\.lib\.cjs$/ }, ({ path }) => ({ path, external: true }));
     plugin.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
-      const names = Object.keys(require(path.startsWith("node:") ? path : `../${bundles}/${path}`));
-      const getters = names.map((name) => `get ${JSON.stringify(name)}(){return load()[${JSON.stringify(name)}]}`);
-      return { contents: `let m;const load=()=>m??=require("${path}");module.exports={${getters}}` };
+      const [id, ...names] = path.split(" ");
+      const getters = names.map((name) => `get ${name}(){return (loaded??=require("${id}")).${name}}`);
+      return { contents: `let loaded;module.exports={${getters}}` };
     });
   },
 };
@@ -91,9 +97,14 @@ const doors = await build({
   define: { READER_DIGEST: JSON.stringify(digest(...readers)) },
   entryPoints: { cli: "src/cli/main.ts", hook: "src/hooks/main.ts" },
   outdir: bundles,
-  outExtension: { ".js": ".cjs" },
+  format: "esm",
+  splitting: true,
+  write: false,
   plugins: [loadOnFirstUse],
 });
+writeFileSync(join(bundles, "program"), link(doors.outputFiles, chunkFunction));
+// A chunk that does not compile should fail the build, not the command that first loads it.
+for (const { text } of doors.outputFiles) runInThisContext(`(${chunkFunction(text)})`);
 
 await build({
   ...common,
@@ -101,7 +112,7 @@ await build({
   outfile: "dist/agentstate.cjs",
   banner: { js: "#!/usr/bin/env node" },
   define: {
-    BUNDLE_DIGESTS: JSON.stringify(Object.fromEntries(readdirSync(bundles).map((f) => [f, digest(join(bundles, f))]))),
+    BUILD_DIGEST: JSON.stringify(digest("src/launch.ts", ...readdirSync(bundles).map((file) => join(bundles, file)))),
   },
 });
 chmodSync("dist/agentstate.cjs", 0o755);

@@ -1,22 +1,31 @@
-// The executable. It runs a door's bundle through V8's code cache, which halves the time to start.
+// The executable. For each command it keeps the chunks of code that the command uses, with V8's bytecode for them,
+// so that a start costs one small read and no compiling.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { Script } from "node:vm";
 
-declare const BUNDLE_DIGESTS: Record<string, string>;
+declare const BUILD_DIGEST: string;
 
-/** A cache holds only the functions that ran, so the first few runs of a command each add to it. */
-const LEARNING_RUNS = 3;
+type Chunk = (require: (id: string) => unknown, folder: string) => unknown;
+
+/**
+ * The first run of a command is seldom typical, and is not kept. The second names the chunks, and the next few add
+ * bytecode for the functions that they call. After that, anything rarer is compiled when it is needed.
+ */
+const LEARNING_RUNS = 5;
 const KEEP_MS = 30 * 24 * 3600 * 1000;
+const HEADER_BYTES = 8;
 
 const args = process.argv.slice(2);
+const isHook = args[0] === "hook" && args.length >= 3;
+const bundleFolder = join(__dirname, "bundles");
 const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
 const cacheHome = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
 const cacheFolder = cacheHome && join(cacheHome, "agentstate");
-const commandWords = args.slice(0, args[0] === "hook" ? 3 : args[0] === "task" || args[0] === "note" ? 2 : 1);
-const command = commandWords.filter((word) => /^[A-Za-z-]{1,24}$/.test(word)).join("-");
+const words = args.filter((word, index) => /^[A-Za-z][A-Za-z.-]{0,30}$/.test(word) && args[index - 1] !== "--seat");
+const command = words.slice(0, isHook ? 3 : words[0] === "task" || words[0] === "note" ? 2 : 1);
 
-/** Caches only save time, so a missing, full or read-only cache folder is not an error. */
+/** Caches only save time, so a missing, damaged or read-only one is not an error. */
 function optionally<T>(action: () => T): T | undefined {
   try {
     return action();
@@ -25,10 +34,12 @@ function optionally<T>(action: () => T): T | undefined {
   }
 }
 
-function saveCache(folder: string, file: string, runs: number, script: Script): void {
+function saveCache(folder: string, file: string, runs: number, source: string, bytecode?: Buffer): void {
+  const header = Buffer.alloc(HEADER_BYTES, runs);
+  header.writeUInt32LE(source.length, 4);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const temporary = `${file}.${process.pid}`;
-  writeFileSync(temporary, Buffer.concat([Buffer.alloc(8, runs), script.createCachedData()]));
+  writeFileSync(temporary, Buffer.concat([header, Buffer.from(source, "latin1"), bytecode ?? Buffer.alloc(0)]));
   renameSync(temporary, file);
   if (runs > 1) return;
   for (const name of readdirSync(folder)) {
@@ -36,22 +47,52 @@ function saveCache(folder: string, file: string, runs: number, script: Script): 
   }
 }
 
-function load(name: string): unknown {
-  const folder = join(__dirname, "bundles");
-  const filename = join(folder, name);
-  const cacheFile =
-    cacheFolder && join(cacheFolder, [BUNDLE_DIGESTS[name], process.version, process.arch, command].join("-"));
-  const cache = cacheFile ? optionally(() => readFileSync(cacheFile)) : undefined;
-  const source = `(function(module,exports,require,__dirname){${readFileSync(filename, "utf8")}\n})`;
-  const script = new Script(source, { filename, cachedData: cache?.subarray(8) });
-  const runs = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
-  if (cacheFile && runs < LEARNING_RUNS) {
-    process.once("exit", () => optionally(() => saveCache(cacheFolder, cacheFile, runs + 1, script)));
-  }
-  const loaded = { exports: {} };
-  const resolve = (id: string): unknown => (id.startsWith("./") ? load(basename(id)) : require(id));
-  script.runInThisContext()(loaded, loaded.exports, resolve, folder);
-  return loaded.exports;
+function readCache(file: string, filename: string): { runs: number; source: string; script: Script } {
+  const bytes = readFileSync(file);
+  const end = HEADER_BYTES + bytes.readUInt32LE(4);
+  const source = bytes.toString("latin1", HEADER_BYTES, end);
+  const script = new Script(source, { filename, cachedData: end < bytes.length ? bytes.subarray(end) : undefined });
+  return { runs: script.cachedDataRejected ? 2 : (bytes[0] ?? 0), source, script };
 }
 
-load(args[0] === "hook" && args.length >= 3 ? "hook.cjs" : "cli.cjs");
+/** A bundle is chunk names and their code, by turns, with a NUL after each. */
+function openBundle(name: string): (id: string) => Chunk {
+  const filename = join(bundleFolder, name);
+  const cacheFile =
+    cacheFolder && join(cacheFolder, [BUILD_DIGEST, process.version, process.arch, name, ...command].join("-"));
+  const cache = cacheFile ? optionally(() => readCache(cacheFile, filename)) : undefined;
+  const cached: Record<string, Chunk> = cache?.script.runInThisContext() ?? {};
+  let parts: string[] | undefined;
+  let added = "";
+  const runs = (cache?.runs ?? 0) + 1;
+  if (cacheFile && runs <= LEARNING_RUNS) {
+    const save = (): void => {
+      if (!cache) saveCache(cacheFolder, cacheFile, runs, "({})");
+      else if (added) saveCache(cacheFolder, cacheFile, 2, `({${added}${cache.source.slice(2)}`);
+      else saveCache(cacheFolder, cacheFile, runs, cache.source, cache.script.createCachedData());
+    };
+    process.once("exit", () => optionally(save));
+  }
+  return (id) => {
+    if (cached[id]) return cached[id];
+    parts ??= readFileSync(filename, "latin1").split("\0");
+    const code = `(${parts[parts.indexOf(id) + 1]})`;
+    added += `"${id}":${code},`;
+    return new Script(code, { filename }).runInThisContext();
+  };
+}
+
+const program = openBundle("program");
+const loaded = new Map<string, unknown>();
+
+/** Runs a chunk once. Each library has a bundle of its own, since most runs need none. */
+function load(id: string): unknown {
+  if (!id.startsWith("./")) return require(id);
+  if (!loaded.has(id)) {
+    const bundle = id.endsWith(".lib.js") ? openBundle(id.slice(2, -3)) : program;
+    loaded.set(id, bundle(id)(load, bundleFolder));
+  }
+  return loaded.get(id);
+}
+
+load(isHook ? "./hook.js" : "./cli.js");
