@@ -120,6 +120,8 @@ export function contract(name) {
   test("in `run --tmux`, hands off, is cleared and resumes as its context fills", async () => {
     const { project, model } = await projectWith(name);
     const seat = await openSeat(name, project);
+    // Keys that come before the terminal is attached lose their Enter.
+    await seat.waitFor((screen) => screen.includes("main: "));
     const tokens = Math.round(FULL[name] * 0.85);
     model.steps = [
       { text: "The parser is half done.", tokens },

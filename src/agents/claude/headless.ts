@@ -64,6 +64,8 @@ export const headless: Headless = {
       ...(request.model ? ["--model", request.model] : []),
       ...(request.maxUsd ? ["--max-budget-usd", String(request.maxUsd)] : []),
     ],
+    // Otherwise `@name` in a diff would attach that file.
+    env: request.role === "reader" ? { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" } : {},
     input: request.prompt,
   }),
   result({ stdout, stderr, code }) {
