@@ -1,15 +1,12 @@
 // Builds dist/: the launcher, the program as chunks, and a bundle for each `*.lib.ts` file.
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { runInThisContext } from "node:vm";
 import { build } from "esbuild";
 import { chunkFunction, libraryFunction, link } from "./link.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const require = createRequire(import.meta.url);
 const bundles = "dist/bundles";
 const common = {
   bundle: true,
@@ -58,29 +55,16 @@ const libraries = await build({
   },
 });
 
-const exportedBy = new Map();
-for (const file of libraries.outputFiles) {
-  writeFileSync(join(bundles, basename(file.path, ".js")), link([file], libraryFunction));
-  exportedBy.set(`./${basename(file.path)}`, runInThisContext(`(${libraryFunction(file.text)})`)(require));
-}
+for (const file of libraries.outputFiles)
+  writeFileSync(join(bundles, basename(file.path, ".js")), await link([file], libraryFunction));
 
-/** Makes libraries and Node's heavier modules load when an export is first used, not when they are imported. */
-const loadOnFirstUse = {
-  name: "load-on-first-use",
-  setup(plugin) {
-    plugin.onResolve({ filter: /\.lib\.[jt]s$|^node:/ }, ({ path, namespace, importer }) => {
-      if (namespace === "lazy" || path === "node:fs" || path === "node:path") return { path, external: true };
-      const id = path.startsWith("node:") ? path : `./${basename(path, ".ts")}.js`;
-      const words = new Set(readFileSync(importer, "utf8").match(/\w+/g));
-      const names = Object.keys(exportedBy.get(id) ?? require(id)).filter((name) => words.has(name));
-      return { path: [id, ...names].join(" "), namespace: "lazy" };
-    });
-    plugin.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
-      const [id, ...names] = path.split(" ");
-      const getters = names.map((name) => `get ${name}(){return (loaded??=require("${id}")).${name}}`);
-      return { contents: `let loaded;module.exports={${getters}}` };
-    });
-  },
+const librariesApart = {
+  name: "libraries-apart",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /\.lib\.ts$/ }, ({ path }) => ({
+      path: `./${basename(path, ".ts")}.js`,
+      external: true,
+    })),
 };
 
 const digest = (...files) =>
@@ -92,19 +76,24 @@ const readers = sources
   .filter((file) => /^(records|markdown|memory)\b.*\.ts$/.test(file))
   .map((file) => join("src", file));
 
-const doors = await build({
+const program = {
   ...common,
   define: { READER_DIGEST: JSON.stringify(digest(...readers)) },
-  entryPoints: { cli: "src/cli/main.ts", hook: "src/hooks/main.ts" },
   outdir: bundles,
   format: "esm",
-  splitting: true,
   write: false,
-  plugins: [loadOnFirstUse],
-});
-writeFileSync(join(bundles, "program"), link(doors.outputFiles, chunkFunction));
-// A chunk that does not compile should fail the build, not the command that first loads it.
-for (const { text } of doors.outputFiles) runInThisContext(`(${chunkFunction(text)})`);
+  plugins: [librariesApart],
+};
+const doorFiles = { cli: "src/cli/main.ts", hook: "src/hooks/main.ts" };
+const doors = await build({ ...program, entryPoints: doorFiles });
+// As an entry point, each module gets a chunk of its own.
+const modules = Object.keys(doors.metafile.inputs).filter((file) => /^src\/(?!(cli|hooks)\/main)/.test(file));
+const entryPoints = { ...doorFiles, ...Object.fromEntries(modules.map((file) => [file.replace(/\W/g, "-"), file])) };
+const { outputFiles, metafile } = await build({ ...program, entryPoints, splitting: true });
+const used = new Set(Object.keys(doorFiles).map((name) => `${bundles}/${name}.js`));
+for (const path of used) for (const imported of metafile.outputs[path]?.imports ?? []) used.add(imported.path);
+const chunks = outputFiles.filter(({ path }) => used.has(`${bundles}/${basename(path)}`));
+writeFileSync(join(bundles, "program"), await link(chunks, chunkFunction));
 
 await build({
   ...common,

@@ -6,13 +6,15 @@ import { Script } from "node:vm";
 
 declare const BUILD_DIGEST: string;
 
-type Chunk = (require: (id: string) => unknown, folder: string) => unknown;
+type Chunk = (require: (id: string) => unknown, folder: string) => object;
 
 /**
  * The first run of a command is seldom typical, and is not kept. The second names the chunks, and the next few add
- * bytecode for the functions that they call. After that, anything rarer is compiled when it is needed.
+ * bytecode for the functions that they call.
  */
 const LEARNING_RUNS = 5;
+/** After that, a chunk that is often missed soon joins them, and one that is rarely needed stays out. */
+const CHANCE_TO_ADD = 0.2;
 const KEEP_MS = 30 * 24 * 3600 * 1000;
 const HEADER_BYTES = 8;
 
@@ -65,11 +67,13 @@ function openBundle(name: string): (id: string) => Chunk {
   let parts: string[] | undefined;
   let added = "";
   const runs = (cache?.runs ?? 0) + 1;
-  if (cacheFile && runs <= LEARNING_RUNS) {
+  if (cacheFile) {
+    const isLearning = runs <= LEARNING_RUNS;
     const save = (): void => {
       if (!cache) saveCache(cacheFolder, cacheFile, runs, "({})");
-      else if (added) saveCache(cacheFolder, cacheFile, 2, `({${added}${cache.source.slice(2)}`);
-      else saveCache(cacheFolder, cacheFile, runs, cache.source, cache.script.createCachedData());
+      else if (added && (isLearning || Math.random() < CHANCE_TO_ADD))
+        saveCache(cacheFolder, cacheFile, 2, `({${added}${cache.source.slice(2)}`);
+      else if (isLearning) saveCache(cacheFolder, cacheFile, runs, cache.source, cache.script.createCachedData());
     };
     process.once("exit", () => optionally(save));
   }
@@ -83,16 +87,25 @@ function openBundle(name: string): (id: string) => Chunk {
 }
 
 const program = openBundle("program");
-const loaded = new Map<string, unknown>();
+const modules = new Map<string, object>(["node:fs", "node:path", "node:process"].map((id) => [id, require(id)]));
 
-/** Runs a chunk once. Each library has a bundle of its own, since most runs need none. */
-function load(id: string): unknown {
+/** Each library has a bundle of its own, since most runs need none. */
+function run(id: string): object {
   if (!id.startsWith("./")) return require(id);
-  if (!loaded.has(id)) {
-    const bundle = id.endsWith(".lib.js") ? openBundle(id.slice(2, -3)) : program;
-    loaded.set(id, bundle(id)(load, bundleFolder));
-  }
-  return loaded.get(id);
+  return (id.endsWith(".lib.js") ? openBundle(id.slice(2, -3)) : program)(id)(lazily, bundleFolder);
 }
 
-load(isHook ? "./hook.js" : "./cli.js");
+/** A module that runs when one of its exports is first read. */
+function lazily(id: string): object {
+  let exported = modules.get(id);
+  if (!exported) {
+    const get = (_: object, name: string | symbol): unknown => Object.setPrototypeOf(exported, run(id))[name];
+    exported = Object.create(new Proxy({}, { get })) as object;
+    modules.set(id, exported);
+  }
+  return exported;
+}
+
+// Leaving at once spares Node from taking its heap apart.
+process.once("beforeExit", () => process.exit());
+run(isHook ? "./hook.js" : "./cli.js");

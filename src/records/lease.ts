@@ -8,7 +8,7 @@ import type { Kind } from "./kind.ts";
 import { list } from "./read.ts";
 import { settingOrFallback } from "./settings/setting.ts";
 import { leaseMinutes } from "./settings/team.ts";
-import { SEAT_NAME, type State } from "./state.ts";
+import { isSeatName, type State } from "./state.ts";
 import type { Task } from "./task.ts";
 
 /** One record a machine, written by that machine alone. */
@@ -44,7 +44,7 @@ export function renewLease(state: State): void {
 
 /** When a seat was last known to be active, in milliseconds; 0 if never. */
 export function lastActive(state: State, seat: string, machine?: string): number {
-  if (!SEAT_NAME.test(seat)) return 0;
+  if (!isSeatName(seat)) return 0;
   if (!machine || machine === thisMachine(state))
     return ifPresent(() => statSync(signOfLife(state, seat)).mtimeMs) ?? 0;
   return Date.parse(list(state, machineKind).find(({ id }) => id === machine)?.active[seat] ?? "") || 0;

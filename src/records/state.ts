@@ -46,10 +46,10 @@ export interface State extends Location, Actor {
 
 export const DEFAULT_SEAT = "main";
 
-export const SEAT_NAME: RegExp = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
+export const isSeatName = (name: string): boolean => /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(name);
 
 export function checkSeatName(seat: string): string {
-  if (SEAT_NAME.test(seat)) return seat;
+  if (isSeatName(seat)) return seat;
   throw usageError(`"${seat}" cannot name a seat.`, "Use up to 64 letters, digits, dots, dashes and underscores.");
 }
 
@@ -58,7 +58,7 @@ export const chosenSeatFile = ({ local }: Location, session: string): string => 
 
 function chosenSeat(location: Location, session: string | undefined): string | undefined {
   const seat = session && readIfPresent(chosenSeatFile(location, session));
-  return seat && SEAT_NAME.test(seat) ? seat : undefined;
+  return seat && isSeatName(seat) ? seat : undefined;
 }
 
 /** A view of the state that has checked nothing, for the hooks that only append to a journal. */
