@@ -24,6 +24,8 @@ export interface Transaction extends State {
   projectHead: string | undefined;
   /** False in a sandbox, where the write lands in the files and the next hook commits it. */
   commits: boolean;
+  /** Set for a change that may yet be taken back. Nothing is derived from it until a later write confirms it. */
+  isTentative?: boolean;
 }
 
 export function redactBytes(bytes: Buffer): Buffer {

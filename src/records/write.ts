@@ -80,7 +80,7 @@ export function refuseReadOnlyHistory(state: State, command: string): void {
 
 async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld): Promise<void> {
   if (tx.changes.size === 0) return;
-  for (const derive of DERIVATIONS) await derive(tx);
+  if (!tx.isTentative) for (const derive of DERIVATIONS) await derive(tx);
   const sealed = [...tx.changes].filter(([path, { byHand }]) => isSealedPath(path) && !byHand).map(([path]) => path);
   let newTrees: Map<string, string> | undefined;
   if (tx.commits) {

@@ -33,10 +33,11 @@ export async function withLock<T>(
   lock: string,
   action: (assertHeld: AssertHeld) => Promise<T>,
   patienceMs: number = PATIENCE_MS,
+  givesUp?: () => boolean,
 ): Promise<T> {
   const owner = [process.pid, processInfo(process.pid)?.started ?? 0, pidNamespace(), randomToken(8)].join("-");
   const file = join(lock, owner);
-  await acquire(lock, owner, patienceMs);
+  await acquire(lock, owner, patienceMs, givesUp);
   const heartbeat = setInterval(() => ifPresent(() => utimesSync(file, new Date(), new Date())), HEARTBEAT_MS).unref();
   try {
     return await action(() => {
@@ -53,7 +54,7 @@ export async function withLock<T>(
   }
 }
 
-async function acquire(lock: string, owner: string, patienceMs: number): Promise<void> {
+async function acquire(lock: string, owner: string, patienceMs: number, givesUp?: () => boolean): Promise<void> {
   const claim = `${lock}.${owner}`;
   mkdirSync(claim, { recursive: true });
   const lastBeat = new Map<string, { mtime: number; seenAt: number }>();
@@ -74,7 +75,7 @@ async function acquire(lock: string, owner: string, patienceMs: number): Promise
       const dead = holders.filter(isDead);
       for (const holder of dead) rmSync(join(lock, holder), { force: true, recursive: true });
       if (dead.length > 0) continue;
-      if (uptime() > deadline) {
+      if (uptime() > deadline || givesUp?.()) {
         throw new UserError(
           "locked",
           `Process ${holders[0]?.split("-")[0]} holds ${lock}.`,

@@ -68,18 +68,17 @@ export const startTask = (state: State, id: string, { force = false } = {}): Pro
     return holdTask(tx, task);
   });
 
-/** Chooses and takes the seat's next task inside a write, so that racing seats get one each. */
-export function holdNextTask(tx: Transaction, isWanted: (task: Task) => boolean): Task | undefined {
-  const task = tasksFor(tx).find(isWanted);
-  if (!task) return undefined;
-  tx.subject = `Mark ${task.id} doing: ${task.title}`;
-  return holdTask(tx, task);
-}
-
+/** Chooses and takes the seat's next task in one write, so that racing seats get one each. */
 export const startNextTask = (
   state: State,
   isWanted: (task: Task) => boolean = () => true,
-): Promise<Task | undefined> => write(state, "task start", (tx) => holdNextTask(tx, isWanted));
+): Promise<Task | undefined> =>
+  write(state, "task start", (tx) => {
+    const task = tasksFor(tx).find(isWanted);
+    if (!task) return undefined;
+    tx.subject = `Mark ${task.id} doing: ${task.title}`;
+    return holdTask(tx, task);
+  });
 
 export const finishTask = (state: State, id: string): Promise<Task> =>
   move(state, "done", id, (tx, task) => setStatus(tx, task, "done"));

@@ -1,8 +1,9 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openState } from "../../src/records/state.ts";
 import { takeNextTask } from "../../src/team/sync/claim.ts";
+import { withSyncLock } from "../../src/team/sync/exchange.ts";
 import { createProject, inFolder } from "../support/sandbox.ts";
 import { createClones, syncAll, treeOf } from "./clones.ts";
 
@@ -102,8 +103,13 @@ test("machines that race for tasks get one each, and offline a seat takes only i
   await a.ok("sync");
   const take = async (clone, seat = "worker") => (await takeNextTask(await openState(clone.dir, { seat })))?.id;
   expect((await Promise.all(clones.map((clone) => take(clone)))).sort()).toEqual(["one", "two", undefined]);
-  await syncAll(a);
+  await syncAll(...clones, a);
   expect(await a.json("review")).toEqual([]);
+  // A race that was lost leaves no record of a start, which would name code that the winner does not have.
+  expect((await a.stateGit("grep", "-h", "^task:", "--", "frozen")).split("\n").sort()).toEqual([
+    "task: one",
+    "task: two",
+  ]);
 
   const { id } = await a.json("task", "add", "Three");
   await a.git("-C", clones.remote, "config", "receive.maxInputSize", "1");
@@ -113,6 +119,32 @@ test("machines that race for tasks get one each, and offline a seat takes only i
   await expect(take(a, "main")).rejects.toMatchObject({ code: "remote-unreachable" });
   await a.ok("task", "assign", id, "main");
   expect(await take(a, "main")).toBe(id);
+});
+
+test("one push carries the holds of all seats that wait, and each start is noted once, by its own seat", async () => {
+  const { 0: clone, remote } = await createClones(1);
+  const seats = ["ann", "bob", "cat"];
+  clone.write(Object.fromEntries(seats.map((_, index) => [`.agentstate/tasks/job-${index}.md`, "# Job\n"])));
+  await clone.git("-C", remote, "config", "core.logAllRefUpdates", "always");
+  const states = await Promise.all(seats.map((seat) => openState(clone.dir, { seat })));
+  const requests = join(states[0].history, "take-requests");
+  const { taking } = await withSyncLock(
+    states[0],
+    async () => {
+      const taking = Promise.all(states.map((state) => takeNextTask(state)));
+      await expect.poll(() => existsSync(requests) && readdirSync(requests).length, { timeout: 60_000 }).toBe(3);
+      return { taking };
+    },
+    {},
+  );
+  const taken = await taking;
+  expect([taken.map(({ seat }) => seat), new Set(taken.map(({ id }) => id)).size]).toEqual([seats, 3]);
+  expect(await clone.git("-C", remote, "rev-list", "-g", "--count", "agentstate-state")).toBe("1");
+  expect(await clone.git("-C", remote, "grep", "-l", "status: doing", "agentstate-state")).toMatch(
+    /job-0.*job-1.*job-2/s,
+  );
+  const noted = await clone.stateGit("log", "--format=%(trailers:key=Seat,valueonly)", "--", "frozen");
+  expect([noted.split(/\s+/).sort(), readdirSync(requests)]).toEqual([seats, []]);
 });
 
 test("a hold on another machine lasts while syncs say that its seat is active", async () => {

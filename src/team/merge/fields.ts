@@ -11,10 +11,17 @@ import {
   without,
 } from "./parts.ts";
 
+/** Which side's hold stands where each gave a task to another seat. */
+export interface KeptHold {
+  side: "first" | "second";
+  /** The other side's was only an attempt: it yields to any change of status, and that is no conflict. */
+  outright?: boolean;
+}
+
 export interface FieldOptions {
   schema: "failsafe" | "core";
-  /** Set for a task: which side's hold stands where each gave it to another seat. */
-  keepsHold?: "first" | "second";
+  /** Set for a task. */
+  keepsHold?: KeptHold;
 }
 
 /** A task's status and holder change together, so they are merged as one. */
@@ -74,10 +81,13 @@ function agreeOnHold(sides: Sides<Parts>, referee: Referee, options: FieldOption
   });
   const rank = mapSides(sides, (parts) => STATUS_ORDER.indexOf(field(parts, "status")));
   const bothHold = field(sides.first, "status") === "doing" && rank.first === rank.second;
-  const firstWins = bothHold ? options.keepsHold === "first" : rank.first >= rank.second;
+  const keepsFirst = options.keepsHold?.side === "first";
+  const bothChanged = (): string =>
+    options.keepsHold?.outright
+      ? standing[options.keepsHold.side]
+      : settle(referee, standing, bothHold ? keepsFirst : rank.first >= rank.second);
   const takesFirst =
-    whole.second === whole.base ||
-    (whole.first !== whole.base && mergeValue(standing, () => settle(referee, standing, firstWins)) === standing.first);
+    whole.second === whole.base || (whole.first !== whole.base && mergeValue(standing, bothChanged) === standing.first);
   const [kept, other] = takesFirst ? [sides.first, sides.second] : [sides.second, sides.first];
   for (const key of HOLD_FIELDS) {
     const entry = kept.get(key);

@@ -8,18 +8,17 @@ import { CONFIG_FILE } from "../../store/location.ts";
 import { ContentError } from "../../system/errors.ts";
 import { decodeText } from "../../system/files.ts";
 import { mergeBody } from "./body.ts";
-import { type FieldOptions, mergeFields } from "./fields.ts";
+import { type KeptHold, mergeFields } from "./fields.ts";
 import { mapSides, mergeValue, type Referee, type Sides, settle } from "./parts.ts";
 
 export type Content = Buffer | null;
-type Side = NonNullable<FieldOptions["keepsHold"]>;
 
 function split(text: string): { yaml: string; body: string } {
   const { frontMatter, bodyStart } = findFrontMatter(text);
   return { yaml: text.slice(frontMatter?.start ?? 0, frontMatter?.end ?? 0), body: text.slice(bodyStart) };
 }
 
-function mergeText(path: string, texts: Sides<string>, referee: Referee, keepsHold: Side): string {
+function mergeText(path: string, texts: Sides<string>, referee: Referee, keepsHold: KeptHold): string {
   if (path === CONFIG_FILE) return mergeFields(texts, referee, { schema: "core" });
   const isLog = path === PROGRESS_FILE;
   const parts = mapSides(texts, (text) => split(isLog ? typedPart(text) : text));
@@ -41,7 +40,12 @@ function mergeText(path: string, texts: Sides<string>, referee: Referee, keepsHo
  * Merges a file that both sides changed. In a true conflict a removal wins, and otherwise the first side. What is not
  * markdown or settings, or cannot be read, is never mixed: one side is taken whole.
  */
-export function mergeFile(path: string, sides: Sides<Content>, referee: Referee, keepsHold: Side = "first"): Content {
+export function mergeFile(
+  path: string,
+  sides: Sides<Content>,
+  referee: Referee,
+  keepsHold: KeptHold = { side: "first" },
+): Content {
   if (!sides.first || !sides.second) return settle(referee, sides, !sides.first);
   if (path !== CONFIG_FILE && !/\.md$/i.test(path)) return settle(referee, sides);
   try {

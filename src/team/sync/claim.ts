@@ -2,43 +2,37 @@ import { isOwnHold } from "../../records/lease.ts";
 import { list } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { type Task, taskKind } from "../../records/task.ts";
-import { write } from "../../records/write.ts";
+import { edit, type Transaction } from "../../records/transaction.ts";
+import { refuseReadOnlyHistory, write } from "../../records/write.ts";
 import { UserError } from "../../system/errors.ts";
-import { holdNextTask, setStatus, startNextTask } from "../../tasks/lifecycle.ts";
-import { exchange } from "./exchange.ts";
-import { findRemote } from "./remote.ts";
+import { holdTask, setStatus, startNextTask } from "../../tasks/lifecycle.ts";
+import { tasksFor } from "../../tasks/queue.ts";
+import { exchange, withSyncLock } from "./exchange.ts";
+import { findRemote, type Remote } from "./remote.ts";
+import { grant, grantedTo, leaveRequest, openRequests, type Request, withdraw } from "./requests.ts";
 import { prepareToSend } from "./sync.ts";
+
+/** By path, the holds that are committed here but not yet pushed: for whom, and the task as it was. */
+type Tentative = Map<string, { seat: string; was: Task }>;
 
 /**
  * Takes the seat's next task. With a remote, the task is its own only once the hold has been pushed. Out of reach of
  * the remote, it takes only what no other machine would: a task that it already held, or one in its own queue.
  */
-export async function takeNextTask(
-  state: State,
-  isWanted: (task: Task) => boolean = () => true,
-): Promise<Task | undefined> {
+export async function takeNextTask(state: State, isWanted?: (task: Task) => boolean): Promise<Task | undefined> {
   const remote = await findRemote(state);
   if (!remote) return startNextTask(state, isWanted);
-  const tentative = new Set<string>();
-  let taken: Task | undefined;
-  const beforePush = async (): Promise<void> => {
-    taken = await write(state, "task start", (tx) => {
-      prepareToSend(tx);
-      const held = new Set(list(tx, taskKind).flatMap((task) => (isOwnHold(tx, task) ? task.path : [])));
-      const task = holdNextTask(tx, isWanted);
-      if (task && !held.has(task.path)) tentative.add(task.path);
-      return task;
-    });
-  };
+  refuseReadOnlyHistory(state, "task take");
+  const among = isWanted && list(state, taskKind).flatMap((task) => (isWanted(task) ? task.id : []));
   try {
-    await exchange(state, remote, { beforePush, tentative });
-    return taken;
+    const id = await requestHold(state, remote, among);
+    if (id === undefined) return undefined;
+    return (await write(state, "sync", (tx) => beginWork(tx, id))) ?? (await takeNextTask(state, isWanted));
   } catch (error) {
-    if (tentative.size > 0) await release(state, tentative);
     if (!(error instanceof UserError) || error.code !== "remote-unreachable") throw error;
     const own = await startNextTask(
       state,
-      (task) => (isOwnHold(state, task) || task.assignee === state.seat) && isWanted(task),
+      (task) => (isOwnHold(state, task) || task.assignee === state.seat) && (isWanted?.(task) ?? true),
     );
     if (own) return own;
     const hint = `Until it is back, this seat takes only its own queue: \`agentstate task assign ID ${state.seat}\`.`;
@@ -46,9 +40,73 @@ export async function takeNextTask(
   }
 }
 
-const release = (state: State, paths: Set<string>): Promise<void> =>
-  write(state, "task reopen", (tx) => {
-    tx.subject = "Give back a task whose hold could not be pushed";
-    for (const task of list(tx, taskKind))
-      if (paths.has(task.path) && isOwnHold(tx, task)) setStatus(tx, task, "todo", { seat: undefined });
+/** Waits until another seat's push has carried this one's hold, or until it is this one's turn to push. */
+async function requestHold(state: State, remote: Remote, among: string[] | undefined): Promise<string | undefined> {
+  const request = leaveRequest(state, among);
+  const isServed = (): boolean => grantedTo(request) !== undefined;
+  try {
+    await withSyncLock(state, async () => isServed() || pushHolds(state, remote, request), { givesUp: isServed }).catch(
+      (error) => {
+        if (!isServed()) throw error;
+      },
+    );
+    return grantedTo(request) ?? undefined;
+  } finally {
+    withdraw(request);
+  }
+}
+
+async function pushHolds(state: State, remote: Remote, own: Request): Promise<void> {
+  const tentative: Tentative = new Map();
+  // One that comes later may know of a task that the fetch has missed, so it is not told that none is free.
+  const early = openRequests(state);
+  let grants: [Request, string][] = [];
+  const beforePush = async (): Promise<void> => {
+    const requests = [own, ...openRequests(state).filter(({ file }) => file !== own.file)];
+    grants = await write(state, "task start", (tx) => holdForEach(tx, requests, tentative));
+  };
+  try {
+    await exchange(state, remote, { beforePush, isTentative: (path) => tentative.has(path) });
+  } catch (error) {
+    if (tentative.size > 0) await write(state, "task reopen", (tx) => giveBack(tx, tentative));
+    throw error;
+  }
+  for (const [request, id] of grants) grant(request, id);
+  for (const request of early) if (!grants.some(([{ file }]) => file === request.file)) grant(request, null);
+}
+
+function holdForEach(tx: Transaction, requests: Request[], tentative: Tentative): [Request, string][] {
+  prepareToSend(tx);
+  const made: string[] = [];
+  const grants = requests.flatMap((request): [Request, string][] => {
+    const { seat, among } = request;
+    const [asSeat, wanted] = [{ ...tx, seat }, among && new Set(among)];
+    const task = tasksFor(asSeat).find(({ id }) => wanted?.has(id) ?? true);
+    if (!task) return [];
+    if (!isOwnHold(asSeat, task)) {
+      holdTask(asSeat, task);
+      tentative.set(task.path, { seat, was: task });
+      made.push(`${task.id} for ${seat}`);
+    }
+    return [[request, task.id]];
   });
+  if (made.length > 0) Object.assign(tx, { subject: `Hold ${made.join(", ")}`, isTentative: true });
+  return grants;
+}
+
+/** What is derived from a start, such as the code that the work is measured against, comes from the seat's checkout. */
+function beginWork(tx: Transaction, id: string): Task | undefined {
+  const task = list(tx, taskKind).find((held) => held.id === id && isOwnHold(tx, held));
+  tx.subject = `Note where the work on ${id} begins`;
+  return task && edit(tx, taskKind, task, (text) => text);
+}
+
+function giveBack(tx: Transaction, tentative: Tentative): void {
+  Object.assign(tx, { subject: "Give back holds that could not be pushed", isTentative: true });
+  for (const task of list(tx, taskKind)) {
+    const hold = tentative.get(task.path);
+    if (!hold || !isOwnHold({ ...tx, seat: hold.seat }, task)) continue;
+    const { stored, seat, machine, changed, previousSeat } = hold.was;
+    setStatus(tx, task, stored, { seat, machine, changed, "previous-seat": previousSeat });
+  }
+}

@@ -2,13 +2,13 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
-import { refuseReadOnlyHistory } from "../../records/write.ts";
 import { historyGit, historyHead } from "../../store/history.ts";
 import { withLock } from "../../store/lock.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
 import { differences, EMPTY_TREE, refuseUnsafe } from "./inspect.ts";
+import type { Meeting } from "./plan.ts";
 import { commonAncestor, type Received, receive } from "./receive.ts";
 import { fetchRefs, pushRefs, type Remote, remoteFailure } from "./remote.ts";
 
@@ -30,9 +30,13 @@ export interface Exchanged extends Received {
 export interface Steps {
   /** Runs in each round, after the merge and before the push. */
   beforePush(): Promise<unknown>;
-  tentative?: Set<string>;
-  /** How long to wait for another sync on this machine. */
+  isTentative?: Meeting["isTentative"];
+}
+
+/** How long to wait for another sync on this machine. */
+interface Waiting {
   patienceMs?: number;
+  givesUp?: () => boolean;
 }
 
 async function fetchTip(state: State, remote: Remote): Promise<{ ref: string; tip?: string }> {
@@ -61,7 +65,8 @@ function removeStaleLocks({ history }: State): void {
     rmSync(join(history, ref), { force: true });
 }
 
-async function rounds(state: State, remote: Remote, { beforePush, tentative = new Set() }: Steps): Promise<Exchanged> {
+/** Brings this state and the remote's level. The caller holds the sync lock. */
+export async function exchange(state: State, remote: Remote, { beforePush, isTentative }: Steps): Promise<Exchanged> {
   const received: Received = { files: [], conflicts: [] };
   const deadline = Date.now() + PATIENCE_MS;
   let refused: { tip?: string; complaint: string; times: number } | undefined;
@@ -73,7 +78,7 @@ async function rounds(state: State, remote: Remote, { beforePush, tentative = ne
     if (stalled && (stalled.times > 5 || !/lock/.test(stalled.complaint)))
       throw remoteFailure(remote, stalled.complaint);
     if (tip && (await commonAncestor(state, "HEAD", tip)) !== tip) {
-      const { files, conflicts } = await receive(state, tip, tentative);
+      const { files, conflicts } = await receive(state, tip, isTentative);
       received.files = [...new Set([...received.files, ...files])];
       received.conflicts.push(...conflicts);
     }
@@ -91,16 +96,15 @@ async function rounds(state: State, remote: Remote, { beforePush, tentative = ne
       );
     refused = { tip, complaint, times: (stalled?.times ?? 0) + 1 };
     // Machines that retry at once only spoil each other's rounds.
-    await sleep(Math.random() * Math.min((Date.now() - began) * Math.min(2 ** round, 8), MAX_PAUSE_MS));
+    await sleep(Math.random() * Math.min((Date.now() - began) * Math.min(round / 2, 4), MAX_PAUSE_MS));
   }
 }
 
-/** Brings this state and the remote's level. Its lock keeps out other syncs alone: writes go on meanwhile. */
-export function exchange(state: State, remote: Remote, steps: Steps): Promise<Exchanged> {
-  refuseReadOnlyHistory(state, "sync");
-  const run = (): Promise<Exchanged> => {
+/** Keeps out other syncs alone: writes go on meanwhile. */
+export function withSyncLock<T>(state: State, action: () => Promise<T>, waiting: Waiting): Promise<T> {
+  const run = (): Promise<T> => {
     removeStaleLocks(state);
-    return rounds(state, remote, steps);
+    return action();
   };
-  return withLock(join(state.history, "sync-lock"), run, steps.patienceMs ?? PATIENCE_MS);
+  return withLock(join(state.history, "sync-lock"), run, waiting.patienceMs ?? PATIENCE_MS, waiting.givesUp);
 }

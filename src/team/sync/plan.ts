@@ -15,8 +15,8 @@ export interface Meeting {
   joins: boolean;
   /** What they changed since the base. */
   incoming: Map<string, Difference>;
-  /** Tasks whose hold was only being tried for. Losing that race is nothing to review. */
-  tentative: Set<string>;
+  /** Whether a task's hold was only being tried for. Losing that race is nothing to review. */
+  isTentative?(path: string): boolean;
 }
 
 export interface MergePlan {
@@ -47,7 +47,7 @@ async function changeTimes(location: Location, base: string, tip: string): Promi
 
 /** Works out the merged files, and writes nothing. */
 export async function planMerge(location: Location, meeting: Meeting): Promise<MergePlan> {
-  const { base, ours, theirs, joins, incoming, tentative } = meeting;
+  const { base, ours, theirs, joins, incoming, isTentative } = meeting;
   const local = base === ours ? new Map<string, Difference>() : await differences(location, base, ours);
   const files = [...incoming]
     .map(([path, { before, after }]) => ({
@@ -72,7 +72,7 @@ export async function planMerge(location: Location, meeting: Meeting): Promise<M
         second: theirsFirst ? mine : yours,
       };
       // The remote is where holds are decided: the one that got there first stands.
-      return mergeFile(path, sides, referee, theirsFirst ? "first" : "second");
+      return mergeFile(path, sides, referee, { side: theirsFirst ? "first" : "second", outright: isTentative?.(path) });
     };
     // The files in sealed folders are copies: what counts is read from the commits.
     const referee: Referee = { takes: "winner" };
@@ -84,15 +84,13 @@ export async function planMerge(location: Location, meeting: Meeting): Promise<M
       const lead = (times[1]?.get(path) ?? 0) - (times[0]?.get(path) ?? 0);
       const theirsFirst = joins || (lead === 0 ? String(after) > String(own) : lead > 0);
       merged = merge(theirsFirst, { takes: "winner" });
-      if (!tentative.has(path)) {
-        plan.conflicts.push(path);
-        for (const [file, content] of conflictFiles({
-          path,
-          kept: merged,
-          other: merge(theirsFirst, { takes: "loser" }),
-        }))
-          plan.changes.set(file, { before: null, after: content });
-      }
+      plan.conflicts.push(path);
+      for (const [file, content] of conflictFiles({
+        path,
+        kept: merged,
+        other: merge(theirsFirst, { takes: "loser" }),
+      }))
+        plan.changes.set(file, { before: null, after: content });
     }
     plan.changes.set(path, { before: mine, after: merged });
   }

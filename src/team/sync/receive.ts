@@ -15,7 +15,7 @@ import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { tryGit } from "../../system/git.ts";
 import { incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
-import { planMerge } from "./plan.ts";
+import { type Meeting, planMerge } from "./plan.ts";
 
 export interface Received {
   /** The paths that changed here. */
@@ -50,7 +50,7 @@ function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): 
 }
 
 /** Brings a fetched commit into the state. It holds the write lock, and does not touch the network. */
-export const receive = (state: State, theirs: string, tentative: Set<string>): Promise<Received> =>
+export const receive = (state: State, theirs: string, isTentative: Meeting["isTentative"]): Promise<Received> =>
   write(state, "sync", async (tx, assertHeld) => {
     const ours = await historyHead(tx);
     const ancestor = await commonAncestor(tx, ours, theirs);
@@ -59,7 +59,7 @@ export const receive = (state: State, theirs: string, tentative: Set<string>): P
     const incoming = await incomingDifferences(tx, base, theirs);
     await refuseUnsafe(tx, incoming, "remote");
     await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
-    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, tentative });
+    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, isTentative });
     refuseObstacles(tx, [...changes.keys()]);
 
     const trailers = [

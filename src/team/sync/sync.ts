@@ -5,11 +5,11 @@ import { remoteSetting } from "../../records/settings/team.ts";
 import { reopen, type State } from "../../records/state.ts";
 import { cycleIn, taskGraph } from "../../records/task-graph.ts";
 import type { Transaction } from "../../records/transaction.ts";
-import { write } from "../../records/write.ts";
+import { refuseReadOnlyHistory, write } from "../../records/write.ts";
 import { UserError } from "../../system/errors.ts";
 import { tryGit } from "../../system/git.ts";
 import { redact } from "../../system/redact.ts";
-import { exchange } from "./exchange.ts";
+import { exchange, withSyncLock } from "./exchange.ts";
 import { recordPresence } from "./presence.ts";
 import { rebuildProgress } from "./receive.ts";
 import { absoluteUrl, findRemote } from "./remote.ts";
@@ -52,8 +52,11 @@ export async function sync(state: State, { snapshots, patienceMs }: SyncOptions 
       "No remote is set, so nothing left this machine.",
       "The person can set one: `agentstate sync --remote URL`, or `--remote origin` for the project's own.",
     );
+  refuseReadOnlyHistory(state, "sync");
   const beforePush = (): Promise<void> => write(state, "sync", prepareToSend);
-  const { ref, files, conflicts, sent } = await exchange(state, remote, { beforePush, patienceMs });
+  const { ref, files, conflicts, sent } = await withSyncLock(state, () => exchange(state, remote, { beforePush }), {
+    patienceMs,
+  });
   const cycle = cycleIn(taskGraph(await reopen(state)));
   const moved = snapshots ? await exchangeSnapshots(state, remote) : undefined;
   return { remote: redact(remote.url), ref, received: files.length, sent, conflicts, cycle, snapshots: moved };
