@@ -1,4 +1,4 @@
-// All that the page can ask for or do. Answers name no path of this machine, since they also go into shared files.
+// All that the page can ask for or do. Answers leave out where files are on this machine, since they can be shared.
 import { basename } from "node:path";
 import { overrule } from "../evaluate/overrule.ts";
 import { reviewQueue, rule } from "../evaluate/review.ts";
@@ -17,6 +17,7 @@ import type { State } from "../records/state.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { readVerdict, verdictKind } from "../records/verdict.ts";
 import { answerTask, steer, stopRuns } from "../runner/operator.ts";
+import { tmuxSeats } from "../runner/refresh/seats.ts";
 import { projectStatus } from "../setup/status.ts";
 import { listTasks, showTask } from "../tasks/view.ts";
 import { listSeats } from "../team/overview.ts";
@@ -32,6 +33,7 @@ export const QUERIES = {
   },
   seats: (state: State) => ({
     seats: listSeats(state),
+    inTmux: tmuxSeats(state).map(({ seat }) => seat),
     runs: liveRuns(state).map(({ workers, ...run }) => ({
       ...run,
       workers: workers.map(({ folder: _, ...worker }) => worker),

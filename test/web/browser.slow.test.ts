@@ -112,7 +112,7 @@ test("every view shows a real project, live and as a shared file", async () => {
   expect([await background("dark"), await background("light")]).toEqual(["rgb(14, 17, 22)", "rgb(246, 247, 249)"]);
 
   await go(live, "review");
-  await live.click("text=Reject");
+  await live.click("button[value=reject]");
   await see(live, "#toast span", "Rejected.");
   await live.getByLabel("Your answer").fill("Yes, at the product's rate");
   await live.keyboard.press("Enter");
@@ -162,6 +162,11 @@ test("it follows commands and hand edits without disturbing the keyboard, and sa
   project.write({ ".agentstate/tasks/t-b.md": project.read(".agentstate/tasks/t-b.md").replace("Make b", "Make tea") });
   await see(page, "aside h2", "Make tea");
   await press("Escape", "card-t-b");
+  await project.ok("task", "done", "t-b");
+  await see(page, '[aria-label="Done, not verified"] .task', "Make tea");
+  await press("Enter", "panel-t-b");
+  await page.click("button[value=accept]");
+  await see(page, '[aria-label="Verified"] .task', "accepted");
   await press("/", "q-search");
 
   child.kill();
@@ -210,4 +215,15 @@ test("10,000 tasks draw a bounded page, from which each can be reached", async (
   await see(page, "#node-t-4938", "Make n4938");
   await until(async () => (await page.locator(".canvas .task").count()) === 60);
   await photograph(page, "centred");
+});
+
+test("a graph where every task waits for every other is cut to what can be laid out", async () => {
+  const project = await createProject({ init: ["--agent", "none"] });
+  const ids = Array.from({ length: 70 }, (_, n) => `t-${n}`);
+  project.write(Object.fromEntries(ids.map((id) => [`.agentstate/tasks/${id}.md`, taskFile(id, { after: ids })])));
+  const page = await open((await startDashboard(project)).url);
+  await see(page, ".warnings", "wait on each other");
+  await go(page, "graph");
+  await see(page, ".canvas .task", "linked");
+  expect(await page.locator(".edge").count()).toBeLessThanOrEqual(120);
 });

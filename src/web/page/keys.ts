@@ -24,7 +24,8 @@ export function onKey({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent, 
   if (ctrlKey || metaKey || altKey || !(target instanceof Element)) return false;
   const view = key === "/" ? "search" : /^\d$/.test(key) && views[Number(key) - 1];
   const arrow = ARROWS[key];
-  if (target instanceof HTMLInputElement) {
+  // A screenshot is enlarged while it has the focus.
+  if (target instanceof HTMLInputElement || target instanceof HTMLImageElement) {
     if (key === "Escape") target.blur();
     return key === "Escape";
   }

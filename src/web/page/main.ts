@@ -57,7 +57,10 @@ async function render(): Promise<void> {
   const warning = offline && warnings([offline]);
   const main = h("main", { id: view, tabindex: -1 }, el("h1", view), warning, content);
   document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${status?.project ?? ""} · agentstate`;
+  const focused = document.activeElement;
   patch(find("#app") as Element, h("div", { id: "app" }, nav, main, side));
+  // A card that moves to another column is made anew.
+  if (focused?.id && focused !== document.activeElement) document.getElementById(focused.id)?.focus();
   moveFocus({ ...here, view });
 }
 

@@ -53,11 +53,11 @@ async function verdict(id: string): Promise<Child> {
   );
   const criterion = ({ kind, text, result, reason, evidence }: (typeof criteria)[number]): Child => [
     el("header", ui.badge(result), el(kind === "check" || kind === "project" ? "code" : "strong", text)),
-    el("p", reason),
+    el("p.reason", ui.message(reason)),
     evidence.map(({ source, quote }) => el("blockquote", el("code", quote), ui.meta(source))),
   ];
   const figure = ({ label, url }: (typeof screenshots)[number]): Child =>
-    el("figure", h("img", { src: url, alt: label }), el("figcaption.meta", label));
+    el("figure", h("img", { src: url, alt: label, tabindex: 0 }), el("figcaption.meta", label));
   return [
     el("h2", title),
     ui.meta(
@@ -67,10 +67,10 @@ async function verdict(id: string): Promise<Child> {
       ui.dollars(costUsd),
       ui.when(created),
     ),
-    ui.section("Findings", findings),
+    ui.section("Findings", findings, ui.message),
     ui.section("Criteria", criteria, criterion, "ul.rows"),
     ui.section("Screenshots", screenshots, figure, "ul.stack"),
-    ui.section("Notes", notes),
+    ui.section("Notes", notes, ui.message),
   ];
 }
 
@@ -127,8 +127,11 @@ async function session(id: string): Promise<Child> {
 
 async function record(id: string): Promise<Child> {
   const { title, kind, created, caveats, text, next } = await ask("record", id);
+  const parts = text
+    .split(/^#{2,6} (.*)$/m)
+    .map((part, index) => part.trim() && el(index % 2 ? "h3" : "p.text", part.trim()));
   const rest = next && ui.empty(`\`agentstate show ${id} --lines ${next}\` shows the rest.`);
-  return [el("h2", title), ui.meta(ui.badge(kind), id, ...caveats, ui.when(created)), el("p.text", text), rest];
+  return [el("h2", title), ui.meta(ui.badge(kind), id, ...caveats, ui.when(created)), parts, rest];
 }
 
 const PANELS = new Map(Object.entries({ task, verdict, handoff, session }));

@@ -91,15 +91,12 @@ function seatSummary(seat: Answer<"seats">["seats"][number], { context }: Answer
   ];
 }
 
-function runCard({ id, costUsd, sessions, verified, limits, workers }: Answer<"seats">["runs"][number]): Element {
+const STOPS = { stop: "Stop after a handoff", stopNow: "Stop now" };
+
+function runCard({ id, seat, costUsd, sessions, verified, limits, workers }: Answer<"seats">["runs"][number]): Element {
   const cost = `${ui.dollars(costUsd)} of ${ui.dollars(limits.budgetUsd)}`;
   const facts = ui.meta(plural(sessions, "session"), `${verified} verified`, cost, `until ${ui.clock(limits.until)}`);
-  const controls = (seat: string): Child =>
-    ui.form(
-      seat,
-      { steer: "Steer", stop: "Stop after a handoff", stopNow: "Stop now" },
-      `Tell ${seat || "every worker"}`,
-    );
+  const controls = (seat: string, whom = seat): Child => ui.form(seat, { steer: "Steer", ...STOPS }, `Tell ${whom}`);
   const going = workers.filter(({ phase }) => phase !== "stopped");
   const rows = ui.list(workers, ({ seat, phase, task, stopping }) => [
     el(
@@ -110,11 +107,11 @@ function runCard({ id, costUsd, sessions, verified, limits, workers }: Answer<"s
     ),
     phase !== "stopped" && controls(seat),
   ]);
-  return ui.card([el("span", `Run ${id}`), facts], rows, going.length > 1 && controls(""));
+  return ui.card([el("span", id), facts], rows, going.length > 1 && controls(seat, "every worker"));
 }
 
 export async function seatsView(): Promise<Child> {
-  const [status, { seats, runs }] = await Promise.all([ask("status"), ask("seats")]);
+  const [status, { seats, runs, inTmux }] = await Promise.all([ask("status"), ask("seats")]);
   const cards = seats.map((seat) =>
     el(
       "section.card.seat",
@@ -122,6 +119,7 @@ export async function seatsView(): Promise<Child> {
       ui.section("Status", seat.status ? [seat.status] : []),
       ui.section("Next", seat.next ? [seat.next] : []),
       ui.section("Queue", seat.queue.slice(0, 10), ({ id, title }) => ui.opener("a", "task", id, title)),
+      inTmux.includes(seat.name) && [el("h3", "Open in tmux"), ui.form(seat.name, STOPS)],
     ),
   );
   const idle = ui.meta(ui.message("No run is going. Start one with `agentstate run`, and steer or stop it from here."));
