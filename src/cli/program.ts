@@ -2,52 +2,55 @@ import { Command } from "commander";
 import { packageVersion } from "../system/package.ts";
 import { emit } from "./output.ts";
 
-interface CommandGroup {
+interface CommandFile {
   names: string[];
   load: () => Promise<{ register(program: Command): void }>;
 }
 
-/** In the order of `--help`. Only the group that holds the command typed is loaded. */
-const GROUPS: CommandGroup[] = [
-  { names: ["init", "uninstall"], load: () => import("./commands/setup.ts") },
-  { names: ["plugin"], load: () => import("./commands/plugin.ts") },
-  { names: ["doctor"], load: () => import("./commands/doctor.ts") },
-
-  { names: ["status"], load: () => import("./commands/status.ts") },
-
-  { names: ["task"], load: () => import("./commands/task.ts") },
-
-  { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
-
-  { names: ["brief", "handoff", "checkpoint"], load: () => import("./commands/continuity.ts") },
-  { names: ["context", "statusline"], load: () => import("./commands/context.ts") },
-  { names: ["rule"], load: () => import("./commands/rule.ts") },
-
-  { names: ["plan"], load: () => import("./commands/plan.ts") },
-  { names: ["run"], load: () => import("./commands/run.ts") },
-  { names: ["refresh"], load: () => import("./commands/refresh.ts") },
-  { names: ["steer", "stop", "answer"], load: () => import("./commands/operator.ts") },
-
-  { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
-  { names: ["sync"], load: () => import("./commands/sync.ts") },
-
-  { names: ["note"], load: () => import("./commands/note.ts") },
-  { names: ["search"], load: () => import("./commands/search.ts") },
-  { names: ["show", "exec", "artifact"], load: () => import("./commands/artifact.ts") },
-  { names: ["reflect"], load: () => import("./commands/reflect.ts") },
-  { names: ["mcp"], load: () => import("./commands/mcp.ts") },
-
-  { names: ["evaluate"], load: () => import("./commands/evaluate.ts") },
-
-  { names: ["review"], load: () => import("./commands/review.ts") },
-
-  { names: ["log", "diff", "undo", "restore", "why", "digest"], load: () => import("./commands/history.ts") },
-  { names: ["ui"], load: () => import("./commands/ui.ts") },
-  { names: ["import", "export"], load: () => import("./commands/import.ts") },
-  { names: ["completion", "__complete"], load: () => import("./commands/completion.ts") },
-
-  { names: ["config"], load: () => import("./commands/config.ts") },
-];
+/** By heading, in the order of `--help`. Only the file that holds the command typed is loaded. */
+const COMMANDS: Record<string, CommandFile[]> = {
+  "Setting up": [
+    { names: ["init", "uninstall"], load: () => import("./commands/setup.ts") },
+    { names: ["doctor"], load: () => import("./commands/doctor.ts") },
+    { names: ["config"], load: () => import("./commands/config.ts") },
+    { names: ["plugin"], load: () => import("./commands/plugin.ts") },
+    { names: ["completion", "__complete"], load: () => import("./commands/completion.ts") },
+  ],
+  "The work": [
+    { names: ["status"], load: () => import("./commands/status.ts") },
+    { names: ["task"], load: () => import("./commands/task.ts") },
+    { names: ["next", "progress", "decide", "decisions"], load: () => import("./commands/progress.ts") },
+    { names: ["rule"], load: () => import("./commands/rule.ts") },
+    { names: ["evaluate"], load: () => import("./commands/evaluate.ts") },
+    { names: ["review"], load: () => import("./commands/review.ts") },
+  ],
+  Sessions: [
+    { names: ["brief", "handoff", "checkpoint"], load: () => import("./commands/continuity.ts") },
+    { names: ["context", "statusline"], load: () => import("./commands/context.ts") },
+    { names: ["refresh"], load: () => import("./commands/refresh.ts") },
+  ],
+  "Running unattended": [
+    { names: ["plan"], load: () => import("./commands/plan.ts") },
+    { names: ["run"], load: () => import("./commands/run.ts") },
+    { names: ["steer", "stop", "answer"], load: () => import("./commands/operator.ts") },
+  ],
+  Memory: [
+    { names: ["note"], load: () => import("./commands/note.ts") },
+    { names: ["search"], load: () => import("./commands/search.ts") },
+    { names: ["show", "exec", "artifact"], load: () => import("./commands/artifact.ts") },
+    { names: ["reflect"], load: () => import("./commands/reflect.ts") },
+    { names: ["mcp"], load: () => import("./commands/mcp.ts") },
+  ],
+  "Several agents and machines": [
+    { names: ["seats", "send", "messages"], load: () => import("./commands/team.ts") },
+    { names: ["sync"], load: () => import("./commands/sync.ts") },
+  ],
+  "Looking back": [
+    { names: ["log", "diff", "undo", "restore", "why", "digest"], load: () => import("./commands/history.ts") },
+    { names: ["ui"], load: () => import("./commands/ui.ts") },
+    { names: ["import", "export"], load: () => import("./commands/import.ts") },
+  ],
+};
 
 const EXAMPLES = `Examples:
   agentstate init
@@ -73,7 +76,9 @@ export async function buildProgram(args: string[] = []): Promise<Command> {
     process.exit();
   });
   const name = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "--seat");
-  const wanted = GROUPS.filter(({ names }) => names.includes(name ?? ""));
-  for (const { load } of wanted.length > 0 ? wanted : GROUPS) (await load()).register(program);
+  const files = Object.entries(COMMANDS).flatMap(([heading, under]) => under.map((file) => ({ ...file, heading })));
+  const wanted = files.filter(({ names }) => names.includes(name ?? ""));
+  for (const { heading, load } of wanted.length > 0 ? wanted : files)
+    (await load()).register(program.commandsGroup(`${heading}:`));
   return program;
 }
