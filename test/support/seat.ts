@@ -1,4 +1,5 @@
 // A seat under `run --tmux`, as a person sees it: attached, inside the test's own terminal.
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { awaitsInput } from "../../src/agents/interactive.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
@@ -43,6 +44,15 @@ export async function openSeat(name, project, args = []) {
   return {
     ...terminal,
     awaitInput,
+    /** Claude Code can drop an Enter while it starts, as its notices change the screen. */
+    async submit(text) {
+      await terminal.submit(text);
+      await waitUntil(async () => {
+        if (!(await paneText()).includes(`${text}\n─`)) return true;
+        await sleep(2000);
+        if ((await paneText()).includes(`${text}\n─`)) await terminal.keys("Enter");
+      });
+    },
     until: waitUntil,
     status: () => seats()[0],
     refreshed: (count) => waitUntil(() => seats()[0].refreshes >= count),

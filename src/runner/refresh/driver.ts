@@ -17,7 +17,7 @@ import { oneLine } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
 import { keepHolds } from "../../team/sync/auto.ts";
 import { type News, newsFor } from "../../team/wake.ts";
-import { type Action, type Goal, nextStep, type Progress } from "./machine.ts";
+import { type Action, type Goal, nextStep, type Progress, STEP_MS } from "./machine.ts";
 import { sessionIn, type Work, workOf } from "./observe.ts";
 import { seatFile, type TmuxSeat, takeRequest } from "./seats.ts";
 import { look, showNote, submit, takeBack, type View } from "./tmux.ts";
@@ -76,10 +76,15 @@ async function type(driver: Driver, action: Typed, view: View, session?: LiveSes
   const isStillIdle = (): boolean => sessionIn(driver.home, status)?.lastActive === session?.lastActive;
   driver.typed = { text, keyAt: view.keyAt };
   if (!(await submit(status, text, view, isStillIdle))) return false;
-  if (action === "wake") {
-    for (const id of news?.ids ?? []) driver.wokenFor.add(id);
-    [driver.news, driver.times.woken] = [undefined, Date.now()];
+  if (action !== "wake") return true;
+  // No later step would notice a dropped Enter, and the line would block the box for good.
+  const sentAt = Date.now();
+  while (isStillIdle() && !awaitsInput(interactive, (await look(status)).screen)) {
+    if (Date.now() - sentAt > STEP_MS) return false;
+    await sleep(POLL_MS);
   }
+  for (const id of news?.ids ?? []) driver.wokenFor.add(id);
+  [driver.news, driver.times.woken] = [undefined, Date.now()];
   return true;
 }
 

@@ -73,5 +73,7 @@ export async function submit(pane: Pane, text: string, before: View, isStillIdle
 /** Deletes text that was typed and not sent, unless the person has pressed a key since: theirs may be mixed with it. */
 export async function takeBack(pane: Pane, text: string, keyAt: number): Promise<void> {
   const view = await look(pane);
-  if (view.keyAt === keyAt && standsAlone(view.screen, text)) await sendKeys(pane, "-N", String(text.length), "BSpace");
+  if (view.keyAt !== keyAt || !standsAlone(view.screen, text)) return;
+  // The Enter may have become a line break.
+  await sendKeys(pane, "-N", String(text.length + 1), "BSpace");
 }

@@ -26,11 +26,12 @@ test(`refreshes ${REFRESHES} times in a row at 80%, then compacts at 90% with no
   const rounds = Array.from({ length: REFRESHES }, (_, index) => `Write part ${index} of src/walrus.js`);
   model.steps = [
     ...rounds.flatMap((next, index) => [
-      bash(`touch part-${index}`),
+      // At a stop, the client's transcript can still be one reply behind.
+      bash(`touch part-${index}`, { tokens: 81_000 }),
       { text: "This part is written.", tokens: 82_000 },
       ...handingOff(next, { tokens: 83_000 }),
     ]),
-    bash("touch unsaved"),
+    bash("touch unsaved", { tokens: 92_000 }),
     { text: "Nearly full.", tokens: 93_000 },
     { text: "All done." },
   ];
