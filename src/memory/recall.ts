@@ -4,7 +4,7 @@ import { noteKind } from "../records/note.ts";
 import { list } from "../records/read.ts";
 import { recallUnasked } from "../records/settings/memory.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
-import { reopen, type State } from "../records/state.ts";
+import { openToSearch, type State } from "../records/state.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { notedFilesCache, notedIds, notesStamp } from "./noted-files.ts";
 import { markRecalled, recalledIds } from "./recalled.ts";
@@ -20,11 +20,15 @@ const BUDGET = { mentions: 2, characters: 900 };
 function idsAbout(state: State, paths: string[]): string[] {
   const stamp = notesStamp(state);
   if (!stamp) return [];
+  const tree = state.trees.get(noteKind.folder);
+  const head = `${stamp}\n${tree}`;
+  const cached = readIfPresent(notedFilesCache(state));
+  if (tree && cached?.startsWith(head)) return notedIds(state, paths) ?? [];
   const byFile = new Map<string, string>();
   for (const { id, files = [] } of list(state, noteKind))
     for (const file of files) byFile.set(file, `${byFile.get(file) ?? file}\t${id}`);
-  const text = [stamp, ...byFile.values(), ""].join("\n");
-  if (readIfPresent(notedFilesCache(state)) !== text) replaceFile(notedFilesCache(state), text);
+  const text = [head, ...byFile.values(), ""].join("\n");
+  if (cached !== text) replaceFile(notedFilesCache(state), text);
   return notedIds(state, paths) ?? [];
 }
 
@@ -40,7 +44,7 @@ export async function recall(
   hookState: State,
   { prompt = "", files = [], subagent }: Occasion,
 ): Promise<string | undefined> {
-  const state = await reopen(hookState);
+  const state = await openToSearch(hookState, hookState);
   const named = prompt.slice(0, 4000).match(/[\w.-]+(?:\/[\w.-]+)*[/.][\w-]+/g) ?? [];
   const about = idsAbout(state, [...files, ...named]);
   const isOn = settingOrFallback(state, recallUnasked);

@@ -96,17 +96,23 @@ export async function openToWrite(where: string | Location, actor?: Partial<Acto
   return stateAt(location, actor);
 }
 
-export async function openState(where: string | Location, actor?: Partial<Actor>): Promise<State> {
+async function openSurveyed(where: string | Location, actor?: Partial<Actor>, preload?: string): Promise<State> {
   const state = await openToWrite(where, actor);
   if (isWorthSurveying(state)) {
     // Where git fails, each file is checked by its stat as usual.
     const surveying = survey(state).catch(() => undefined);
-    // Nearly every command reads the tasks.
-    preloadCache(join(state.local, "cache", "tasks.json"));
+    if (preload) preloadCache(join(state.local, "cache", preload));
     state.trees = (await surveying)?.trees ?? state.trees;
   }
   return state;
 }
+
+/** Nearly every command reads the tasks, so their cache is parsed while git checks the files. */
+export const openState = (where: string | Location, actor?: Partial<Actor>): Promise<State> =>
+  openSurveyed(where, actor, "tasks.json");
+
+/** For a reader that does not list the tasks. */
+export const openToSearch: typeof openState = (where, actor) => openSurveyed(where, actor);
 
 /** A fresh view for the same actor. Long-lived processes take one for each step. */
 export const reopen = (state: State): Promise<State> => openState(state, state);

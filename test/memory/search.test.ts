@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { addNote, forgetNote } from "../../src/memory/edit-notes.ts";
 import { search } from "../../src/memory/search.ts";
+import { noteKind } from "../../src/records/note.ts";
+import { survey } from "../../src/store/hand-edits.ts";
 import { createProject } from "../support/sandbox.ts";
-import { SECRET, stateOf, writeNotes } from "./support.ts";
+import { INJECTION, SECRET, stateOf, writeNotes } from "./support.ts";
 
 const ids = async (project, query, options?, seat?) =>
   search(await stateOf(project, seat), query, options).map(({ id }) => id);
@@ -95,4 +98,28 @@ test("the index follows edits and removals through its merges, and survives dama
     for (const name of readdirSync(folder)) writeFileSync(join(folder, name), damage(readFileSync(join(folder, name))));
     expect(await project.json("search", "item170")).toMatchObject([{ id: "n170" }]);
   }
+});
+
+test("on a state that git surveys, the index follows writes, hand edits, removals and rulings", async () => {
+  const project = await createProject();
+  async function found() {
+    const twice = [];
+    for (const _ of [1, 2]) {
+      const state = await stateOf(project);
+      state.trees = (await survey(state)).trees;
+      twice.push({ titles: search(state, "okapi").map(({ title }) => title), listed: state.rows.has(noteKind) });
+    }
+    expect(twice[1].titles).toEqual(twice[0].titles);
+    return { titles: twice[1].titles.sort(), listed: twice[1].listed };
+  }
+  const add = async (title, body?) => addNote(await stateOf(project), { title, body });
+  const [one, two] = [await add("Okapi one"), await add("Okapi two")];
+  await add("Okapi held", INJECTION);
+  expect(await found()).toEqual({ titles: ["Okapi one", "Okapi two"], listed: false });
+  await forgetNote(await stateOf(project), one.id);
+  expect(await found()).toEqual({ titles: ["Okapi two"], listed: false });
+  await project.ok("review", "approve", (await project.json("review"))[0].id);
+  expect(await found()).toEqual({ titles: ["Okapi held", "Okapi two"], listed: false });
+  writeNotes(project, { [two.id]: ["Okapi typed"] });
+  expect(await found()).toEqual({ titles: ["Okapi held", "Okapi typed"], listed: true });
 });

@@ -1,18 +1,18 @@
 // Keeps the index level with the files. Each kind has a large segment and a small one for recent changes, so that the
-// first search after a write rewrites little. A record counts only while its file's stat matches, which notices hand
-// edits, and makes any mix of segments from racing processes safe.
-import { lstatSync, readdirSync, rmSync } from "node:fs";
+// first search after a write rewrites little. A record counts only while its stamp matches the kind's listing, which
+// notices hand edits, and makes any mix of segments from racing processes safe.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Entry, type Kind, UnreadableError } from "../../records/kind.ts";
 import { noteKind } from "../../records/note.ts";
 import { list, readRecord, report, sourceOf } from "../../records/read.ts";
 import { HELD } from "../../records/screen.ts";
 import type { State } from "../../records/state.ts";
-import { isRecent, isRecordName } from "../../store/listing.ts";
+import type { Row } from "../../store/listing.ts";
 import { readMirror } from "../../store/sealed.ts";
-import { ifPresent } from "../../system/files.ts";
+import { readCache, writeCache } from "../../system/files.ts";
 import { ownText } from "../readable.ts";
-import { type Indexable, type Marks, openSegment, type Segment, writeSegment } from "./segment.ts";
+import { deadIn, filesIn, type Indexable, type Marks, openSegment, type Segment, writeSegment } from "./segment.ts";
 
 export interface Shelf {
   kind: Kind;
@@ -21,8 +21,13 @@ export interface Shelf {
 
 const MAX_RECENT_RECORDS = 100;
 const MAX_RECENT_TERMS = 20_000;
-/** Past this many changed files, one pass of the parser over the folder is the quicker way to read them. */
-const MANY_FILES = 20;
+
+/** How the segments stood at one version of a folder. While that holds, neither files nor listing need a look. */
+interface Level {
+  version: string;
+  /** By segment: its id, and the records in it that no longer count. */
+  segments: [id: string, dead: number[]][];
+}
 
 const indexFolder = ({ local }: State): string => join(local, "cache", "search");
 const rulingsVersion = (state: State): string => readMirror(state)?.version ?? "none";
@@ -57,66 +62,72 @@ function readIndexable(state: State, kind: Kind, name: string, stamp: number): I
       rulings: clean ? undefined : rulingsVersion(state),
     };
     const marks = Object.values(special).some(Boolean) ? { id, seat, ...special } : undefined;
-    return { name, stamp, stored: { id, seat, created, files, lines }, marks };
+    return { stamp, stored: { name, id, seat, created, files, lines }, marks };
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
-    return { name, stamp, stored: { id: name, lines: [] }, marks: { id: name, problem: error.problem } };
+    return { stamp, stored: { name, id: name, lines: [] }, marks: { id: name, problem: error.problem } };
   }
 }
 
+/** A file so new that it could change and keep its stat has a checksum too. */
+const stampOf = (row: Row<Entry>): number => row[1] + row[2] + (row[5] ? Number.parseInt(row[5].slice(-6), 36) : 0);
+
+function resume(level: Level | undefined, version: string, segments: Segment[]): boolean {
+  if (level?.version !== version || level.segments.length !== segments.length) return false;
+  if (segments.some(({ id }, at) => id !== level.segments[at]?.[0])) return false;
+  for (const [at, { live }] of segments.entries()) {
+    live.fill(1);
+    for (const record of level.segments[at]?.[1] ?? []) live[record] = 0;
+  }
+  return true;
+}
+
+/** Marks the records that are as they were indexed, and returns the rows of the other files. */
+function markLive(rows: Row<Entry>[], segments: Segment[], rulings: string): Row<Entry>[] {
+  let unplaced = rows;
+  for (const segment of segments) {
+    const { names, stamps } = filesIn(segment);
+    const places = new Map<string, number>();
+    for (let at = 0; at < names.length; at++) places.set(names[at] as string, at);
+    unplaced = unplaced.filter((row) => {
+      const at = places.get(row[0]);
+      if (at === undefined || stamps[at] !== stampOf(row) || (segment.marks[at]?.rulings ?? rulings) !== rulings)
+        return true;
+      segment.live[at] = 1;
+      return false;
+    });
+  }
+  return unplaced;
+}
+
 function refresh(state: State, kind: Kind, opened: Segment[]): Segment[] {
-  const [mainFile, recentFile] = ["main", "recent"].map((part) =>
-    join(indexFolder(state), `${kind.folder}.${part}`),
-  ) as [string, string];
-  const { folder } = sourceOf(state, kind);
-  const names = ifPresent(() => readdirSync(folder)) ?? [];
-  if (names.length === 0) return [];
-  const [main, recent] = [openSegment(mainFile), openSegment(recentFile)];
-  const segments = [main, recent].filter((segment) => segment !== undefined);
+  const file = (part: string): string => join(indexFolder(state), `${kind.folder}.${part}`);
+  const [main, recent] = [openSegment(file("main")), openSegment(file("recent"))];
+  let segments = [main, recent].filter((segment) => segment !== undefined);
   opened.push(...segments);
+  const rulings = rulingsVersion(state);
+  const tree = sourceOf(state, kind).version;
+  const version = `${tree} ${rulings}`;
+  if (tree && resume(readCache(file("level")), version, segments)) return segments;
 
-  const places = segments.map((segment) => {
-    const place = new Map<string, number>();
-    for (let at = 0; at < segment.names.length; at++) place.set(segment.names[at] as string, at);
-    return place;
-  });
-  let rulings: string | undefined;
-  const markIfCurrent = (which: number, name: string, stamp: number): boolean => {
-    const segment = segments[which];
-    const at = places[which]?.get(name);
-    if (!segment || at === undefined || segment.stamps[at] !== stamp) return false;
-    const indexedUnder = segment.marks[at]?.rulings;
-    if (indexedUnder) rulings ??= rulingsVersion(state);
-    if (indexedUnder && indexedUnder !== rulings) return false;
-    segment.live[at] = 1;
-    return true;
-  };
-  const changed: [name: string, stamp: number][] = [];
-  const quietly = { throwIfNoEntry: false } as const;
-  for (const name of names) {
-    const stats = lstatSync(`${folder}/${name}`, quietly);
-    if (!stats) continue;
-    const stamp = stats.ctimeMs + stats.size;
-    if (markIfCurrent(0, name, stamp) || markIfCurrent(1, name, stamp) || !isRecordName(name)) continue;
-    // A file this new could change again and keep its stat, so it gets a stamp that never matches.
-    changed.push([name, isRecent(stats) ? 0 : stamp]);
-  }
-  if (changed.length === 0) return segments;
-
-  if (changed.length > MANY_FILES) list(state, kind);
+  list(state, kind);
+  const rows = state.rows.get(kind) ?? [];
+  const changed = markLive(rows, segments, rulings);
   const fresh = (function* () {
-    for (const [name, stamp] of changed) yield readIndexable(state, kind, name, stamp);
+    for (const row of changed) yield readIndexable(state, kind, row[0], stampOf(row));
   })();
-  const recentTerms = recent?.lengths.reduce((sum, length) => sum + length, 0) ?? 0;
-  if (main && changed.length + (recent?.names.length ?? 0) <= MAX_RECENT_RECORDS && recentTerms <= MAX_RECENT_TERMS)
-    return [main, writeSegment(recentFile, recent ? [recent] : [], fresh)];
-  const merged = writeSegment(mainFile, segments, fresh);
-  try {
-    rmSync(recentFile, { force: true });
-  } catch {
-    // Left behind, it only repeats what the main segment has.
+  if (changed.length > 0) {
+    const recentTerms = recent?.totalLength ?? 0;
+    const isFew = changed.length + (recent?.live.length ?? 0) <= MAX_RECENT_RECORDS && recentTerms <= MAX_RECENT_TERMS;
+    segments =
+      main && isFew
+        ? [main, writeSegment(file("recent"), recent ? [recent] : [], fresh)]
+        : [writeSegment(file("main"), segments, fresh), writeSegment(file("recent"), [], [])];
   }
-  return [merged];
+  // A file that could not be read is tried again every time.
+  if (tree && !rows.some((row) => row[4] && row[5]))
+    writeCache(file("level"), { version, segments: segments.map((one) => [one.id, deadIn(one)]) } satisfies Level);
+  return segments;
 }
 
 /** Runs `reader` on the up-to-date index of some kinds. One that turns out to be damaged is built again. */

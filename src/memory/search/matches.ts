@@ -3,7 +3,7 @@ import { clip, compareText, oneLine } from "../../system/text.ts";
 import { isCurrent, isVisibleTo, type Standing, standingAmong } from "../standing.ts";
 import { liveMarks, type Shelf } from "./index.ts";
 import { bestPassage, type Candidate, type Passage, scoreRecords } from "./rank.ts";
-import { type Marks, type Stored, storedAt } from "./segment.ts";
+import { type Stored, storedAt } from "./segment.ts";
 import { termsOf } from "./terms.ts";
 
 export interface Match extends Stored, Standing {
@@ -19,8 +19,6 @@ export interface Request {
   limit: number;
   /** The seat whose personal notes count. */
   seat?: string;
-  /** A quick filter, for what is known without reading a record. */
-  marked?: (marks: Marks | undefined) => boolean;
   keep?: (stored: Stored) => boolean;
 }
 
@@ -34,31 +32,31 @@ export const queryTerms = (query: string, keepStopWords = false): string[] =>
 
 const everyRecord = (shelves: Shelf[]): Candidate[] =>
   shelves.flatMap((shelf, shelfNumber) =>
-    shelf.segment.names.flatMap((_, record) =>
+    shelf.segment.lengths.flatMap((_, record) =>
       shelf.segment.live[record] ? { shelf, shelfNumber, record, score: 0 } : [],
     ),
   );
 
 /** The best matches. One that no longer holds comes after every one that does. */
 export function findMatches(state: State, shelves: Shelf[], request: Request): Match[] {
-  const { words, limit, seat = state.seat, marked, keep } = request;
+  const { words, limit, seat = state.seat, keep } = request;
   const { terms, candidates } = words ? scoreRecords(shelves, words) : { terms: [], candidates: everyRecord(shelves) };
   const standingOf = standingAmong(liveMarks(shelves), seat);
   const wanted = words ? Math.max(SHORTLIST, limit) : Number.POSITIVE_INFINITY;
   const current: Match[] = [];
   const lapsed: Match[] = [];
-  for (const candidate of candidates.sort((a, b) => b.score - a.score)) {
+  for (const candidate of candidates) {
     if (current.length >= wanted) break;
     const { kind, segment } = candidate.shelf;
     const marks = segment.marks[candidate.record];
-    if ((marks && !isVisibleTo(seat, marks)) || (marked && !marked(marks))) continue;
+    if (marks && !isVisibleTo(seat, marks)) continue;
     const stored = storedAt(segment, candidate.record);
     if (stored.lines.length === 0 || (keep && !keep(stored))) continue;
     const standing = standingOf(marks ?? stored);
     const group = isCurrent(standing) ? current : lapsed;
     if (group.length >= wanted) continue;
     const passage = bestPassage(terms, candidate);
-    const path = `${kind.folder}/${segment.names[candidate.record]}`;
+    const path = `${kind.folder}/${stored.name}`;
     group.push({ ...stored, ...standing, kind, path, passage, score: candidate.score + passage.score });
   }
   const byScore = (a: Match, b: Match): number =>

@@ -1,6 +1,6 @@
 // BM25 over whole records, plus the score of each one's best passage, so that words which stand together count for more.
 import type { Shelf } from "./index.ts";
-import { type Postings, termsNear } from "./segment.ts";
+import { deadIn, type Postings, termsNear } from "./segment.ts";
 
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
@@ -35,7 +35,7 @@ export interface Passage {
   inTitle: Term[];
 }
 
-const saturated = (count: number, norm = 1): number => (count * (SATURATION + 1)) / (count + SATURATION * norm);
+const saturated = (count: number): number => (count * (SATURATION + 1)) / (count + SATURATION);
 
 function weightOf(term: string, other: string): number {
   if (term === other) return 1;
@@ -43,21 +43,16 @@ function weightOf(term: string, other: string): number {
   return short.length >= MIN_PREFIX && long.startsWith(short) && !/\d/.test(short) ? RELATIVE_WEIGHT : 0;
 }
 
-/** Every live record that holds a term, in no order. */
-export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]; candidates: Candidate[] } {
-  let total = 0;
-  let totalLength = 0;
+/** Every live record that holds a term, the best first. */
+export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]; candidates: Iterable<Candidate> } {
+  let [total, totalLength] = [0, 0];
   for (const { segment } of shelves) {
-    const { live, lengths } = segment;
-    for (let at = 0; at < live.length; at++) {
-      if (!live[at]) continue;
-      total++;
-      totalLength += lengths[at] as number;
-    }
+    const dead = deadIn(segment);
+    total += segment.live.length - dead.length;
+    totalLength += dead.reduce((left, record) => left - (segment.lengths[record] as number), segment.totalLength);
   }
   const scores = shelves.map(({ segment }) => new Float64Array(segment.live.length));
   const counts = shelves.map(({ segment }) => new Float32Array(segment.live.length));
-  const candidates: Candidate[] = [];
 
   const terms = words.map((text): Term => {
     const lists = shelves.map(({ segment }) =>
@@ -70,20 +65,40 @@ export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]
     );
     const holding = holders.reduce((sum, { weight }) => sum + weight, 0);
     const rarity = Math.log(1 + (total - holding + 0.5) / (holding + 0.5));
-    for (const [shelfNumber, shelf] of shelves.entries()) {
-      const [count, score] = [counts[shelfNumber] as Float32Array, scores[shelfNumber] as Float64Array];
-      for (const record of holders[shelfNumber]?.records ?? []) {
-        const norm =
-          1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * (shelf.segment.lengths[record] as number) * total) / totalLength;
-        if (score[record] === 0) candidates.push({ shelf, shelfNumber, record, score: 0 });
-        score[record] = (score[record] as number) + rarity * saturated(count[record] as number, norm);
-        count[record] = 0;
+    const perTerm = (SATURATION * LENGTH_WEIGHT * total) / totalLength;
+    for (const [number, { records }] of holders.entries()) {
+      const [count, score] = [counts[number] as Float32Array, scores[number] as Float64Array];
+      const { lengths } = (shelves[number] as Shelf).segment;
+      // Plain arithmetic in an indexed loop, since this runs for thousands of records before V8 has optimised it.
+      for (let at = 0; at < records.length; at++) {
+        const record = records[at] as number;
+        const times = count[record] as number;
+        const damping = SATURATION * (1 - LENGTH_WEIGHT) + perTerm * (lengths[record] as number);
+        score[record] = (score[record] as number) + (rarity * times * (SATURATION + 1)) / (times + damping);
       }
+      count.fill(0);
     }
     return { text, isCommon: holding > Math.max(10, total / 4), rarity, lists };
   });
-  for (const candidate of candidates) candidate.score = scores[candidate.shelfNumber]?.[candidate.record] ?? 0;
-  return { terms, candidates };
+  return { terms, candidates: bestFirst(shelves, scores) };
+}
+
+/** Few are usually taken, so the scores are sorted as bare numbers, and each record is looked up when its turn comes. */
+function* bestFirst(shelves: Shelf[], scores: Float64Array[]): Generator<Candidate> {
+  const all = new Float64Array(scores.reduce((sum, { length }) => sum + length, 0));
+  let offset = 0;
+  for (const some of scores) {
+    all.set(some, offset);
+    offset += some.length;
+  }
+  all.sort().reverse();
+  for (let rank = 0; all[rank]; ) {
+    const score = all[rank] as number;
+    for (const [shelfNumber, some] of scores.entries()) {
+      for (let record = some.indexOf(score); record >= 0; record = some.indexOf(score, record + 1), rank++)
+        yield { shelf: shelves[shelfNumber] as Shelf, shelfNumber, record, score };
+    }
+  }
 }
 
 /** Adds a term's occurrences to `count`. `weight` is the number of its records, those of a relative counting less. */

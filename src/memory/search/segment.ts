@@ -4,11 +4,14 @@ import { closeSync, openSync, readSync } from "node:fs";
 import type { Problem } from "../../records/kind.ts";
 import { CACHE_VERSION } from "../../store/listing.ts";
 import { replaceFile } from "../../system/files.ts";
+import { randomToken } from "../../system/ids.ts";
 import type { Dated } from "../standing.ts";
 import { termsOf } from "./terms.ts";
 
 /** What a hit shows and is filtered by. The first of `lines` is the title. */
 export interface Stored {
+  /** Of its file. */
+  name: string;
   id: string;
   seat?: string;
   created?: string;
@@ -24,7 +27,7 @@ export interface Marks extends Dated {
 }
 
 export interface Indexable {
-  name: string;
+  /** Changes with the file. */
   stamp: number;
   stored: Stored;
   marks?: Marks;
@@ -32,11 +35,18 @@ export interface Indexable {
 
 interface Catalogue {
   reader: string;
-  names: string[];
-  stamps: number[];
+  id: string;
+  /** The number of terms in each record, and in all. */
   lengths: number[];
+  totalLength: number;
   marks: Record<number, Marks>;
   buckets: number;
+}
+
+/** By record. Read only when the folder has changed. */
+interface Files {
+  names: string[];
+  stamps: number[];
 }
 
 /** Pairs of a record's number and a line's, in order, one for each time that a term occurs. */
@@ -46,7 +56,7 @@ type Bucket = [term: string, postings: Postings][];
 export interface Segment extends Catalogue {
   /** 1 for each record that is still as it was indexed. */
   live: Uint8Array;
-  /** The JSON of the catalogue, then of each bucket, then of each record. */
+  /** The JSON of the catalogue, then of each bucket, then of each record, then of their `Files`. */
   cell(index: number): string;
   close(): void;
 }
@@ -65,6 +75,14 @@ export const termsNear = (segment: Segment, term: string): Bucket =>
 const storedJson = (segment: Segment, record: number): string => segment.cell(1 + segment.buckets + record);
 export const storedAt = (segment: Segment, record: number): Stored => JSON.parse(storedJson(segment, record));
 
+export function deadIn({ live }: Segment): number[] {
+  const dead: number[] = [];
+  for (let at = live.indexOf(0); at >= 0; at = live.indexOf(0, at + 1)) dead.push(at);
+  return dead;
+}
+
+export const filesIn = (segment: Segment): Files => JSON.parse(segment.cell(1 + segment.buckets + segment.live.length));
+
 /** Undefined where the file is missing, cut short or another build's. The catalogue is written last, to show that. */
 export function openSegment(file: string): Segment | undefined {
   let descriptor = -1;
@@ -80,7 +98,7 @@ export function openSegment(file: string): Segment | undefined {
     descriptor = openSync(file, "r");
     const catalogue: Catalogue = JSON.parse(cell(0));
     if (catalogue.reader === CACHE_VERSION)
-      return { ...catalogue, live: new Uint8Array(catalogue.names.length), cell, close: () => closeSync(descriptor) };
+      return { ...catalogue, live: new Uint8Array(catalogue.lengths.length), cell, close: () => closeSync(descriptor) };
   } catch {
     // It is a cache, and is built again.
   }
@@ -107,21 +125,31 @@ function save(file: string, cells: string[]): void {
 
 /** Writes a segment of the live records of `older` ones, which are not tokenised again, and of `fresh` records. */
 export function writeSegment(file: string, older: Segment[], fresh: Iterable<Indexable>): Segment {
-  const catalogue: Catalogue = { reader: CACHE_VERSION, names: [], stamps: [], lengths: [], marks: {}, buckets: 0 };
+  const catalogue: Catalogue = {
+    reader: CACHE_VERSION,
+    id: randomToken(10),
+    lengths: [],
+    totalLength: 0,
+    marks: {},
+    buckets: 0,
+  };
   const records: string[] = [];
+  const files: Files = { names: [], stamps: [] };
   const postings = new Map<string, Postings>();
   const post = (term: string, record: number, line: number): unknown =>
     postings.get(term)?.push(record, line) ?? postings.set(term, [record, line]);
   const add = (name: string, stamp: number, length: number, json: string, marks?: Marks): number => {
     if (marks) catalogue.marks[records.length] = marks;
-    catalogue.names.push(name);
-    catalogue.stamps.push(stamp);
+    files.names.push(name);
+    files.stamps.push(stamp);
+    catalogue.totalLength += length;
     catalogue.lengths.push(length);
     return records.push(json) - 1;
   };
 
   for (const segment of older) {
-    const { names, stamps, lengths, marks, live } = segment;
+    const { lengths, marks, live } = segment;
+    const { names, stamps } = filesIn(segment);
     const moved = names.map((name, at) =>
       live[at] ? add(name, stamps[at] ?? 0, lengths[at] ?? 0, storedJson(segment, at), marks[at]) : -1,
     );
@@ -134,16 +162,16 @@ export function writeSegment(file: string, older: Segment[], fresh: Iterable<Ind
       }
     }
   }
-  for (const { name, stamp, stored, marks } of fresh) {
+  for (const { stamp, stored, marks } of fresh) {
     const lines = stored.lines.map((line, at) => (at === 0 ? termsOf(`${line} ${stored.id}`, true) : termsOf(line)));
     for (const [at, terms] of lines.entries()) for (const term of terms) post(term, records.length, at);
-    add(name, stamp, lines.flat().length, JSON.stringify(stored), marks);
+    add(stored.name, stamp, lines.flat().length, JSON.stringify(stored), marks);
   }
 
   catalogue.buckets = 1 + Math.floor(records.length / 8 + postings.size / 200);
   const buckets = Array.from({ length: catalogue.buckets }, (): Bucket => []);
   for (const entry of postings) buckets[bucketOf(entry[0], catalogue.buckets)]?.push(entry);
-  const cells = [catalogue, ...buckets].map((value) => JSON.stringify(value)).concat(records);
+  const cells = [catalogue, ...buckets].map((value) => JSON.stringify(value)).concat(records, JSON.stringify(files));
   save(file, cells);
   return {
     ...catalogue,
