@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { usageError } from "../../system/errors.ts";
 import { readIfPresent, replaceFile } from "../../system/files.ts";
+import { serveDashboard } from "../../web/server.ts";
+import { sharedPage } from "../../web/share.ts";
 import { wholeNumber, withState } from "../action.ts";
 
 export function register(program: Command): void {
@@ -17,14 +19,14 @@ export function register(program: Command): void {
           const file = resolve(html);
           if (readIfPresent(file)?.includes('<script id="saved"') === false)
             throw usageError(`${html} exists, and is not a saved dashboard.`, "Give another name.");
-          replaceFile(file, await (await import("../../web/share.ts")).sharedPage(state));
+          replaceFile(file, await sharedPage(state));
           return {
             json: { file },
             text: `Wrote ${html}. Anyone who has it can read the tasks, handoffs and verdicts.`,
           };
         }
         if (port > 65_535) throw usageError(`${port} is not a port.`, "Give a number up to 65535.");
-        const url = await (await import("../../web/server.ts")).serveDashboard(state, port);
+        const url = await serveDashboard(state, port);
         return { json: { url }, text: `The dashboard is at ${url}\nKeep the address to yourself. Ctrl-C ends it.` };
       }),
     );
