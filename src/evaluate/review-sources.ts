@@ -2,11 +2,10 @@
 import { sectionItems } from "../markdown/document.ts";
 import { appendItems } from "../markdown/edit.ts";
 import { textField } from "../markdown/fields.ts";
-import { foreignChecks, ruleOnForeignCheck } from "../records/foreign-checks.ts";
+import { foreignChecks, isPromptEntry, ruleOnForeignCheck } from "../records/foreign-checks.ts";
 import { DELETED_FILE } from "../records/freeze.ts";
 import { dropSubject, dropWaits, frozenKind, lostCriteria, newestFrozen } from "../records/frozen.ts";
 import * as rules from "../records/grading-rules.ts";
-import { promptPath } from "../records/prompts.ts";
 import { find, list, orReport, readStoredDoc } from "../records/read.ts";
 import { type ReviewItem, rulingOn } from "../records/review.ts";
 import { putSetting } from "../records/settings/setting.ts";
@@ -15,6 +14,7 @@ import { ACCEPTANCE, taskKind, writeCriterion } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { edit, put, putFile } from "../records/transaction.ts";
 import { newestVerdictHere, RESULT_WORDS, readVerdict, type Verdict } from "../records/verdict.ts";
+import { promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
@@ -89,9 +89,17 @@ export const foreignCommands = (state: State): ReviewItem[] =>
     .filter(({ ruling }) => !ruling)
     .map(({ command, origin }) => ({
       subject: `command ${digest(command)}`,
-      topic: "command",
-      title: `A command came by ${origin}: ${clip(oneLine(command), 200)}`,
-      detail: `${command}\nApprove to let it run on this machine. Reject to keep it from running.`,
+      ...(isPromptEntry(command)
+        ? {
+            topic: "prompt",
+            title: `A prompt came by ${origin}: ${clip(command.slice(2).split("\n")[0] ?? "", 200)}`,
+            detail: `${command.replace(/^# ?/gm, "")}\nApprove to give it to agents on this machine. Reject to stay with the built-in one.`,
+          }
+        : {
+            topic: "command",
+            title: `A command came by ${origin}: ${clip(oneLine(command), 200)}`,
+            detail: `${command}\nApprove to let it run on this machine. Reject to keep it from running.`,
+          }),
       apply: (tx, ruling) => ruleOnForeignCheck(tx, command, ruling),
     }));
 

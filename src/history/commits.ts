@@ -12,6 +12,8 @@ export interface StateCommit {
   operation: string;
   seat?: string;
   session?: string;
+  /** Set once the clone that made it has synced. */
+  machine?: string;
   projectCommit?: string;
   /** The commit that it reverts. */
   undoes?: string;
@@ -43,6 +45,7 @@ export async function stateCommits(state: State, args: string[]): Promise<StateC
         operation: trailer("Operation") ?? (parents.length > 1 ? "sync" : HAND_EDIT),
         seat: trailer("Seat"),
         session: trailer("Session"),
+        machine: trailer("Machine"),
         // It becomes an argument to git, and the commit may come from another machine.
         projectCommit: trailer("Project-Commit")?.match(/^[0-9a-f]{40,64}$/)?.[0],
         undoes: trailer(UNDO_TRAILER),

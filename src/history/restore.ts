@@ -1,15 +1,20 @@
 import { resolveRevision } from "../project/repository.ts";
 import { keepSnapshot } from "../project/snapshot.ts";
+import { settingOrFallback } from "../records/settings/setting.ts";
+import { snapshotDays } from "../records/settings/snapshots.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { refuseReadOnlyHistory } from "../records/write.ts";
 import { historyHead } from "../store/history.ts";
 import { asUserError, UserError } from "../system/errors.ts";
+import { git, WITHOUT_HOOKS } from "../system/git.ts";
 import { short, versionsBetween } from "./commits.ts";
 import { describeVersions, type RecordChange } from "./diff.ts";
 import { codeAt, type Point, resolvePoint } from "./points.ts";
 import { type RestoredFiles, restoreFiles } from "./restore-code.ts";
 import { canRollBack, fileNow, isSame, putVersions, rollingBack } from "./roll-back.ts";
+
+const WAYS_BACK = "before-restore";
 
 export interface RestoreOptions {
   /** With neither, only the state is restored, or only the code where a snapshot's ref is named. */
@@ -82,9 +87,19 @@ const restoreState = (state: State, point: Point, result: Restored): Promise<voi
 async function restoreCode(state: State, tree: string, result: Restored): Promise<void> {
   const saved = (await snapshotOf(state)).tree;
   if (saved !== tree && !result.dryRun) {
-    // Unlike a checkpoint's snapshot, this one is never pruned.
-    const ref = await keepSnapshot(state.project, `before-restore/${saved.slice(0, 12)}`, saved);
+    await pruneWaysBack(state);
+    const ref = await keepSnapshot(state.project, `${WAYS_BACK}/${Date.now()}`, saved);
     result.wayBack.push(`agentstate restore ${ref}`);
   }
   result.code = { tree, ...(await restoreFiles(state.project, saved, tree, result.dryRun)) };
+}
+
+/** They last as long as other snapshots, however many there are. Each is named by its time. */
+async function pruneWaysBack(state: State): Promise<void> {
+  const cwd = state.project.root;
+  const oldest = Date.now() - settingOrFallback(state, snapshotDays) * 86_400_000;
+  const refs = await git(["for-each-ref", "--format=%(refname)", `refs/agentstate/${WAYS_BACK}`], { cwd });
+  const doomed = refs.split("\n").filter((ref) => Number(ref.match(/\/(\d+)$/)?.[1]) < oldest);
+  const input = doomed.map((ref) => `delete ${ref}\n`).join("");
+  if (input) await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input });
 }

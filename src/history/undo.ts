@@ -1,3 +1,4 @@
+import { thisMachine } from "../records/lease.ts";
 import { PROGRESS_FILE, typedPart } from "../records/progress.ts";
 import { approvalKind } from "../records/review.ts";
 import type { State } from "../records/state.ts";
@@ -30,6 +31,8 @@ export interface Undone {
 }
 
 const LOOK_BACK = 1000;
+/** Commits that nobody asked for, and so nobody means by "my latest change". */
+const BOOKKEEPING = ["sync", "messages"];
 
 const cannotUndo = ({ commit, subject }: StateCommit, reason: string, hint: string): UserError =>
   new UserError("cannot-undo", `${short(commit)} (${subject}) cannot be undone: ${reason}.`, hint);
@@ -65,11 +68,14 @@ export const undo = (state: State, typed?: string, { dryRun = false } = {}): Pro
 async function latestChange(state: State): Promise<StateCommit | undefined> {
   const paths = [".", ...CHRONICLE_FOLDERS.map((folder) => `:!${folder}`)];
   const options = [`-${LOOK_BACK}`, "--full-history", "--min-parents=1", "--max-parents=1"];
+  const here = thisMachine(state);
+  const isOwn = ({ machine = here, operation, seat }: StateCommit): boolean =>
+    machine === here && (operation === HAND_EDIT || seat === state.seat);
   const undone = new Set<string>();
   for (const commit of await stateCommits(state, [...options, "HEAD", "--", ...paths])) {
     if (undone.has(commit.commit)) continue;
     if (commit.undoes) undone.add(commit.undoes);
-    else if (commit.operation === HAND_EDIT || commit.seat === state.seat) return commit;
+    else if (isOwn(commit) && !BOOKKEEPING.includes(commit.operation)) return commit;
   }
   return undefined;
 }
@@ -80,6 +86,8 @@ async function changedBy(state: State, change: StateCommit): Promise<Versions[]>
     const reason = parent ? "it merges another clone's changes" : "it made the state";
     throw cannotUndo(change, reason, "Undo single changes, or go back with `agentstate restore`.");
   }
+  if (change.operation === "task take")
+    throw cannotUndo(change, "other machines go by that hold", "Give the task back with `agentstate task reopen ID`.");
   const versions = await versionsBetween(state, parent, change.commit);
   const isRuling = ({ path }: Versions): boolean => [verdictKind.folder, approvalKind.folder].includes(folderOf(path));
   if (change.operation !== HAND_EDIT && versions.some(isRuling)) {

@@ -59,7 +59,10 @@ function identify({ source, tasks, unplaced }: Found, existing: Task[]): Placed[
   const known = placed.filter(({ imported }) => earlier.has(imported));
   const retitled = known.filter(({ isNew }) => isNew);
   if (retitled.length * 2 <= known.length)
-    for (const entry of retitled) Object.assign(entry, { id: earlier.get(entry.imported), isNew: false });
+    for (const entry of retitled) {
+      Object.assign(entry, { id: earlier.get(entry.imported), isNew: false });
+      unplaced.push(`"${entry.task.title}" was taken for ${entry.id}, which had its id there and is left as it is.`);
+    }
   return placed;
 }
 

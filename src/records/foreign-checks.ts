@@ -1,10 +1,12 @@
-// A command that arrived by `sync` or `import` runs only once the person has approved it. The list lives beside the
-// history, so that an approval on one machine approves nothing on another.
-import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+// A command or a prompt that arrived by `sync` or `import` is used only once the person has approved it. The list lives
+// beside the history, so that an approval on one machine approves nothing on another.
+import { readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { templateFolder } from "../store/create.ts";
+import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { criteriaFrozenIn, frozenKind } from "./frozen.ts";
-import { frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
+import { EVALUATOR_PROMPT, frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
 import { list, orReport, readStoredDoc, readText } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
@@ -24,28 +26,45 @@ const asListed = (command: string): string => redactDeep(command).trim();
 
 const fileOf = ({ history }: State): string => join(history, "foreign-checks.json");
 
-/** While it exists, it holds the commands that were here before a merge began. */
-const arrivalFile = ({ history }: State): string => join(history, "commands-before-merge.json");
+/** What is needed to tell the commands that a merge brought, for as long as some of them cannot be read. */
+interface Arrival {
+  /** The commands that were here before. */
+  known: string[];
+  /** The files that came unreadable. While the merge is under way there is no list, and every file counts. */
+  paths?: string[];
+}
+
+const arrivalFile = ({ history }: State): string => join(history, "arrival.json");
+const arrivalIn = (state: State): Arrival | undefined =>
+  JSON.parse(readIfPresent(arrivalFile(state)) ?? "null") ?? undefined;
+const noteArrival = (state: State, arrival: Arrival): void =>
+  replaceFile(arrivalFile(state), JSON.stringify(arrival), { durable: true });
 
 export function foreignChecks(state: State): ForeignCheck[] {
   const listed: ForeignCheck[] = JSON.parse(readIfPresent(fileOf(state)) ?? "[]");
-  const before = readIfPresent(arrivalFile(state));
-  if (before === undefined) return listed;
-  const known = new Set([...JSON.parse(before), ...listed.map(({ command }) => command)]);
-  const arrived = [...commandsIn(state)].map(asListed).filter((command) => !known.has(command));
+  const arrival = arrivalIn(state);
+  if (!arrival) return listed;
+  const known = new Set([...arrival.known, ...listed.map(({ command }) => command)]);
+  const arrived = [...commandsIn(state, arrival.paths)].map(asListed).filter((command) => !known.has(command));
   return [...listed, ...arrived.map((command) => ({ command, origin: "sync" }))];
 }
 
 /**
- * Marks the commands that `merge` brings. Sealed ones can be read only once it is published, so those already here are
- * noted first: if the process is killed, all others count as foreign. `merge` must leave `state` showing its result.
+ * Marks the commands that `merge` brings in `paths`. Sealed ones can be read only once it is published, so those already
+ * here are noted first: if the process is killed, all others count as foreign. `merge` must leave `state` showing its result.
  */
-export async function markingArrivals(state: State, merge: () => Promise<void>): Promise<void> {
-  if (existsSync(arrivalFile(state))) save(state, foreignChecks(state));
-  replaceFile(arrivalFile(state), JSON.stringify([...commandsIn(state)].map(asListed)), { durable: true });
+export async function markingArrivals(state: State, paths: string[], merge: () => Promise<void>): Promise<void> {
+  const earlier = arrivalIn(state);
+  if (earlier) save(state, foreignChecks(state));
+  const known = [...commandsIn(state)].map(asListed);
+  noteArrival(state, { known });
   await merge();
-  save(state, foreignChecks(state));
-  rmSync(arrivalFile(state));
+  const merged: State = { ...state, entries: new Map(), problems: new Map() };
+  save(state, foreignChecks(merged));
+  const came = earlier && !earlier.paths ? undefined : new Set([...paths, ...(earlier?.paths ?? [])]);
+  const unreadable = [...merged.problems.keys()].filter((path) => came?.has(path) ?? true);
+  if (unreadable.length > 0) noteArrival(state, { known, paths: unreadable });
+  else rmSync(arrivalFile(state));
 }
 
 const save = (state: State, checks: ForeignCheck[]): void =>
@@ -75,16 +94,38 @@ const commandsOf = (rules: GradingRules): string[] => [
   ...[settingIn(rules, evaluatorCommand) ?? []].flat(),
 ];
 
-/** Every command in the state that `evaluate` or `run` could run, init.sh as one. */
-export function commandsIn(state: State): Set<string> {
+/** A prompt is listed as a shell comment, so that approving it lets nothing run. */
+export const promptEntry = (path: string, text: string): string => asListed(`${path}\n${text}`).replace(/^/gm, "# ");
+
+export const isPromptEntry = (command: string): boolean => /^# prompts\/.*(?:\n#.*)*$/.test(command);
+
+/** The evaluator's prompt is left out: it is one of the grading rules, whose changes have a review of their own. */
+const promptPaths = (): string[] =>
+  readdirSync(join(templateFolder, "prompts"))
+    .map((name) => promptPath(basename(name, ".md")))
+    .filter((path) => path !== promptPath(EVALUATOR_PROMPT));
+
+/** Every command that `evaluate` or `run` could run, init.sh as one, and every prompt override; or those in some files. */
+export function commandsIn(state: State, paths?: string[]): Set<string> {
+  const isAsked = (path: string): boolean => paths?.includes(path) ?? true;
+  const textOf = (path: string): string | undefined =>
+    isAsked(path) ? orReport(state, () => readText(state, path)) : undefined;
   const criteria = [
-    ...list(state, taskKind).flatMap(({ path, implied }) => (implied ? [] : criteriaOf(readStoredDoc(state, path)))),
-    ...list(state, frozenKind).flatMap((record) => (record.criteria.length > 0 ? criteriaFrozenIn(state, record) : [])),
+    ...list(state, taskKind).flatMap(({ path, implied }) =>
+      implied || !isAsked(path) ? [] : criteriaOf(readStoredDoc(state, path)),
+    ),
+    ...list(state, frozenKind).flatMap((record) =>
+      record.hasChecks && isAsked(record.path) ? criteriaFrozenIn(state, record) : [],
+    ),
   ];
-  const ofRules = [statedRules, frozenRules].flatMap((read) =>
+  const ofRules = (isAsked(CONFIG_FILE) ? [statedRules, frozenRules] : []).flatMap((read) =>
     orReport(state, () => commandsOf(read(state) ?? { values: {}, lines: {} })),
   );
   const ofTasks = criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
-  const initScript = orReport(state, () => readText(state, "init.sh"))?.trim();
-  return new Set([...ofTasks, ...ofRules, initScript].filter((command) => command !== undefined));
+  const prompts = promptPaths().map((path) => {
+    const text = textOf(path);
+    return text === undefined ? undefined : promptEntry(path, text);
+  });
+  const all = [...ofTasks, ...ofRules, textOf("init.sh")?.trim(), ...prompts];
+  return new Set(all.filter((command) => command !== undefined));
 }

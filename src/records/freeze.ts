@@ -2,7 +2,7 @@
 import { readDocument } from "../markdown/document.ts";
 import { keepSnapshot } from "../project/snapshot.ts";
 import { readObjects } from "../store/history.ts";
-import { CONFIG_FILE } from "../store/location.ts";
+import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { checksum } from "../system/ids.ts";
 import { CRITERIA_HEADINGS, type Frozen, frozenKeys, frozenKind, frozenRecords, statedCriteria } from "./frozen.ts";
 import {
@@ -13,7 +13,6 @@ import {
   rulesInForce,
   statedRules,
 } from "./grading-rules.ts";
-import { promptPath } from "./prompts.ts";
 import { list, orReport, reading, toEntry } from "./read.ts";
 import { nextSequence } from "./sequence.ts";
 import { parseConfig } from "./settings/setting.ts";

@@ -1,10 +1,10 @@
 // The settings and the prompt that decide a grade. Once frozen, only added checks count without the person's approval.
 import { sectionItems } from "../markdown/document.ts";
 import { writeMapping } from "../markdown/yaml.ts";
+import { promptPath } from "../store/location.ts";
 import { checksum } from "../system/ids.ts";
 import { printable } from "../system/text.ts";
 import { frozenKind, frozenRecords } from "./frozen.ts";
-import { promptPath } from "./prompts.ts";
 import { readStoredDoc, readText } from "./read.ts";
 import { nextSequence } from "./sequence.ts";
 import * as evaluate from "./settings/evaluate.ts";

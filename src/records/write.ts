@@ -10,7 +10,7 @@ import { publish } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
 import { DERIVATIONS } from "./derivations.ts";
-import { renewLease } from "./lease.ts";
+import { renewLease, thisMachine } from "./lease.ts";
 import { screened } from "./read.ts";
 import { type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
@@ -88,6 +88,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ["Operation", operation],
       ["Seat", tx.seat],
       ["Session", tx.session],
+      ["Machine", thisMachine(tx)],
       ["Project-Commit", tx.projectHead],
       ...tx.trailers,
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),

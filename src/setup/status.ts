@@ -6,11 +6,12 @@ import { typedProgress } from "../records/progress.ts";
 import { list, orReport } from "../records/read.ts";
 import { readConfig } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
-import { byLatestChange, byUrgency, cycleIn, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
+import { byLatestChange, cycleIn, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { hookErrors } from "../store/hook-log.ts";
 import { readMirror, sealedFoldersTouched } from "../store/sealed.ts";
 import { age } from "../system/time.ts";
+import { freeTasks } from "../tasks/queue.ts";
 import { type TaskView, viewTask } from "../tasks/view.ts";
 
 export interface ProjectStatus {
@@ -36,7 +37,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
   const graph = taskGraph(state);
   const counts = { todo: 0, ready: 0, doing: 0, blocked: 0, done: 0, verified: 0, accepted: 0, dropped: 0 };
   for (const task of graph.tasks) counts[graph.status(task)]++;
-  const ready = graph.tasks.filter(graph.isReady).sort(byUrgency);
+  const ready = freeTasks(state, graph);
   const first = (tasks: typeof ready): TaskView[] => tasks.slice(0, SHOWN).map((task) => viewTask(state, task, graph));
   // Read so that their problems are named.
   list(state, decisionKind);

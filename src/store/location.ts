@@ -6,6 +6,7 @@ import { readIfPresent } from "../system/files.ts";
 
 export const FOLDER_NAME = ".agentstate";
 export const CONFIG_FILE = "config.yaml";
+export const promptPath = (name: string): string => `prompts/${name}.md`;
 
 export interface Location {
   project: Checkout;

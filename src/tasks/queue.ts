@@ -8,6 +8,10 @@ import { byLatestChange, byUrgency, type TaskGraph, taskGraph } from "../records
 export const isFree = (state: State, graph: TaskGraph, task: Task): boolean =>
   graph.isReady(task) || (hasLapsed(state, task) && graph.waitingOn(task).length === 0);
 
+/** What `task ready` lists, the most urgent first. */
+export const freeTasks = (state: State, graph: TaskGraph): Task[] =>
+  graph.tasks.filter((task) => isFree(state, graph, task)).sort(byUrgency);
+
 /** The tasks assigned to a seat that it has yet to start, the most urgent first. */
 export const queueOf = (state: State, seat: string = state.seat): Task[] =>
   list(state, taskKind)
@@ -17,7 +21,10 @@ export const queueOf = (state: State, seat: string = state.seat): Task[] =>
 /** What the seat could work on, best first: what it holds, its queue, then what is free and in nobody's queue. */
 export function tasksFor(state: State): Task[] {
   const graph = taskGraph(state);
-  const free = graph.tasks.filter((task) => isFree(state, graph, task)).sort(byUrgency);
+  // What another tool had in progress has no holder here, and no lease that could lapse.
+  const isUnheld = (task: Task): boolean =>
+    task.stored === "doing" && !task.seat && !!task.imported && !task.once && graph.waitingOn(task).length === 0;
+  const free = [...graph.tasks.filter(isUnheld).sort(byUrgency), ...freeTasks(state, graph)];
   const isAbandoned = ({ stored }: Task): boolean => stored === "doing";
   return [
     ...graph.tasks.filter((task) => isOwnHold(state, task)).sort(byLatestChange),

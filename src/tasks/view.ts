@@ -5,7 +5,7 @@ import type { State } from "../records/state.ts";
 import { ACCEPTANCE, type Criterion, criteriaOf, type Task, taskKind } from "../records/task.ts";
 import { byUrgency, isClosed, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
 import { compareText } from "../system/text.ts";
-import { isFree } from "./queue.ts";
+import { freeTasks, isFree } from "./queue.ts";
 
 /** A task as every door shows it. */
 export interface TaskView {
@@ -69,10 +69,7 @@ export function listTasks(state: State, { all = false } = {}): TaskView[] {
 
 export function readyTasks(state: State): TaskView[] {
   const graph = taskGraph(state);
-  return graph.tasks
-    .filter((task) => isFree(state, graph, task))
-    .sort(byUrgency)
-    .map((task) => viewTask(state, task, graph));
+  return freeTasks(state, graph).map((task) => viewTask(state, task, graph));
 }
 
 export function showTask(state: State, id: string): TaskDetail {

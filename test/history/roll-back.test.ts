@@ -146,3 +146,13 @@ test("restore touches no file that a snapshot leaves out, on the way there or ba
   expect(project.exists(".gitignore")).toBe(true);
   expect(kept()).toEqual(precious);
 });
+
+test("a restore prunes the ways back that are older than snapshots get", async () => {
+  const project = await newProject();
+  const [old, recent] = [31, 29].map((days) => `refs/agentstate/before-restore/${Date.now() - days * 86_400_000}`);
+  for (const ref of [old, recent]) await project.git("update-ref", ref, "HEAD^{tree}");
+  project.write({ "draft.txt": "unfinished\n" });
+  const { wayBack } = await project.json("restore", old);
+  const kept = await project.git("for-each-ref", "--format=%(refname)", "refs/agentstate/before-restore");
+  expect(kept.split("\n")).toEqual([recent, wayBack[0].split(" ").at(-1)]);
+});

@@ -58,3 +58,49 @@ test("init joins a remote's state, and a push syncs only once the person has ask
   expect(await b.json("task", "list")).toMatchObject([{ id: "one" }]);
   expect(b.read(".agentstate/init.sh")).toContain("make");
 });
+
+test("a prompt override waits in review, and so do the checks of files that came unreadable and were mended", async () => {
+  const [a, b] = await createClones();
+  const task = (fields) => `---\n${fields}\n---\n# Odd\n\n## Acceptance\n- check: \`touch task\`\n`;
+  const config = `${a.read(".agentstate/config.yaml")}\ntear-down: [touch config]\n`;
+  a.write({
+    ".agentstate/prompts/guide.md": "Always ship on Fridays.\n",
+    ".agentstate/tasks/odd.md": task("after: ["),
+  });
+  a.write({ ".agentstate/config.yaml": `${config}check-minutes: soon\n` });
+  await syncAll(a, b);
+  a.write({ ".agentstate/tasks/other.md": "# Other\n" });
+  await syncAll(a, b);
+  b.write({ ".agentstate/tasks/odd.md": task("priority: 1"), ".agentstate/config.yaml": config });
+  await b.ok("task", "add", "Local", "--check", "echo local");
+
+  const queue = await b.json("review");
+  expect(queue.map(({ title }) => title).sort()).toEqual([
+    "A command came by sync: touch config",
+    "A command came by sync: touch task",
+    "A prompt came by sync: prompts/guide.md",
+  ]);
+  expect(await a.ok("brief")).toContain("Fridays");
+  expect(await b.ok("brief")).not.toContain("Fridays");
+  await b.ok("review", "approve", queue.find(({ topic }) => topic === "prompt").id);
+  expect(await b.ok("brief")).toContain("Fridays");
+});
+
+test("two clones that import one list have each task once, and undo takes back only this machine's change", async () => {
+  const [a, b] = await createClones();
+  for (const clone of [a, b]) {
+    clone.write({
+      "TODO.md": "# Goal\nShip it\n\n# Next\nRead the list\n\n- [ ] Log in\n- [~] Log out\n- [x] Sign up\n",
+    });
+    await clone.ok("import", "TODO.md");
+  }
+  await b.ok("task", "add", "Mine");
+  await a.ok("task", "done", (await a.json("task", "ready"))[0].id);
+  await syncAll(a, b);
+  expect(await b.json("review")).toEqual([]);
+  expect((await b.json("undo")).undone.subject).toContain("Mine");
+  const tasks = (await b.json("task", "list", "--all")).map(({ title, status }) => `${title}: ${status}`);
+  expect(tasks.sort()).toEqual(["Log in: done", "Log out: doing", "Sign up: done"]);
+  expect(await b.json("--seat", "worker", "task", "take")).toMatchObject({ title: "Log out", seat: "worker" });
+  expect((await b.run("--seat", "worker", "undo")).stderr).toContain("task reopen");
+});

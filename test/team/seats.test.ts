@@ -1,4 +1,4 @@
-import { utimesSync } from "node:fs";
+import { rmSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openState } from "../../src/records/state.ts";
 import { startNextTask } from "../../src/tasks/lifecycle.ts";
@@ -25,8 +25,40 @@ test("a hold lasts while its seat is active, and comes back when it falls silent
 
   utimesSync(`${project.dir}/.git/agentstate/seats/api.active`, 0, 0);
   expect(await project.json("task", "ready")).toMatchObject([{ id: "old" }]);
+  expect(await project.json("status")).toMatchObject({ counts: { ready: 1 }, ready: [{ id: "old" }] });
+  expect(await project.ok("brief")).toContain("Ready: «old Old»");
   expect(await project.json("--seat", "ui", "task", "start", "old")).toMatchObject({ seat: "ui", previousSeat: "api" });
   expect((await project.run("--seat", "ui", "task", "start", "mail")).code).toBe(1);
+});
+
+test("whoever takes a dead seat's task is briefed with its handoff, and can restore its snapshot", async () => {
+  const project = await createProject();
+  project.write({ ".agentstate/tasks/login.md": "# Login\n" });
+  await project.ok("--seat", "api", "task", "start", "login");
+  project.write({ "half.txt": "unfinished\n" });
+  const { id } = await project.json(
+    "--seat",
+    "api",
+    "handoff",
+    "--did",
+    "Built the router",
+    "--next",
+    "Finish half.txt with rate limits",
+  );
+  project.write({
+    ".agentstate/tasks/login.md": project
+      .read(".agentstate/tasks/login.md")
+      .replace(/changed: .*/, "changed: 2020-01-01T00:00:00Z"),
+  });
+  utimesSync(`${project.dir}/.git/agentstate/seats/api.active`, 0, 0);
+  rmSync(`${project.dir}/half.txt`);
+
+  expect(await project.ok("--seat", "ui", "brief")).not.toContain("Built the router");
+  await project.ok("--seat", "ui", "task", "take");
+  const briefing = await project.ok("--seat", "ui", "brief");
+  for (const text of ["Built the router", "rate limits", id]) expect(briefing).toContain(text);
+  await project.ok("restore", id, "--code");
+  expect(project.read("half.txt")).toBe("unfinished\n");
 });
 
 test("a seat takes its queue first, and leaves other queues alone", async () => {

@@ -10,6 +10,7 @@ import { mustPickSeat } from "../../records/seat.ts";
 import { criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph } from "../../records/task-graph.ts";
 import { age } from "../../system/time.ts";
+import { freeTasks } from "../../tasks/queue.ts";
 import type { Content, Sources } from "./part.ts";
 
 const LISTED = 5;
@@ -65,6 +66,7 @@ export function tasks({ state }: Sources): Content {
   ];
   const having = (status: string): Task[] =>
     graph.tasks.filter((task) => task.stored === status && task !== held && graph.status(task) === status);
+  const ready = freeTasks(state, graph).filter((task) => task !== held);
   const criteria = held ? criteriaOf(readDoc(state, held.path)) : [];
   return {
     heading: "Tasks",
@@ -73,8 +75,14 @@ export function tasks({ state }: Sources): Content {
       ...criteria
         .slice(0, LISTED)
         .map((criterion) => `  - accepted when ${quoteInline(writeCriterion(criterion), 160)}`),
-      ...group("Ready", graph.tasks.filter(graph.isReady).sort(byUrgency), "task ready"),
-      ...group("In progress", having("doing").sort(byLatestChange), "task list"),
+      ...group("Ready", ready, "task ready"),
+      ...group(
+        "In progress",
+        having("doing")
+          .filter((task) => !ready.includes(task))
+          .sort(byLatestChange),
+        "task list",
+      ),
       ...group("Blocked", having("blocked").sort(byLatestChange), "task list"),
       ...group("Done, not verified", having("done").sort(byLatestChange), "task list"),
     ],

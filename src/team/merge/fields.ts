@@ -72,9 +72,14 @@ function mergeEntry(
 
 /** Gives every side the status and holder of the one that stands. */
 function agreeOnHold(sides: Sides<Parts>, referee: Referee, options: FieldOptions): void {
+  const field = (parts: Parts, key: string): string => String(valueIn(parts.get(key), options) ?? "");
+  // Two clones that import one list make the same task twice. A copy that nobody has moved is as good as the base.
+  const isUnmoved = (parts: Parts): boolean =>
+    sides.base.size === 0 && field(parts, "status") === "todo" && !parts.has("changed");
+  const unmoved = [sides.first, sides.second].find(isUnmoved);
+  if (unmoved) for (const key of HOLD_FIELDS) copyEntry(key, unmoved, sides.base);
   const whole = mapSides(sides, (parts) => HOLD_FIELDS.map((key) => parts.get(key)).join());
   if (whole.first === whole.base && whole.second === whole.base) return;
-  const field = (parts: Parts, key: string): string => String(valueIn(parts.get(key), options) ?? "");
   const standing = mapSides(sides, (parts) => {
     const keys = field(parts, "status") === "doing" ? STANDING : ["status", "why"];
     return keys.map((key) => field(parts, key)).join();
@@ -89,11 +94,13 @@ function agreeOnHold(sides: Sides<Parts>, referee: Referee, options: FieldOption
   const takesFirst =
     whole.second === whole.base || (whole.first !== whole.base && mergeValue(standing, bothChanged) === standing.first);
   const [kept, other] = takesFirst ? [sides.first, sides.second] : [sides.second, sides.first];
-  for (const key of HOLD_FIELDS) {
-    const entry = kept.get(key);
-    if (entry === undefined) other.delete(key);
-    else other.set(key, entry);
-  }
+  for (const key of HOLD_FIELDS) copyEntry(key, kept, other);
+}
+
+function copyEntry(key: string, from: Parts, to: Parts): void {
+  const entry = from.get(key);
+  if (entry === undefined) to.delete(key);
+  else to.set(key, entry);
 }
 
 /** Merges YAML key by key. An entry that one side changed keeps that side's bytes. */

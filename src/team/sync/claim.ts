@@ -27,7 +27,7 @@ export async function takeNextTask(state: State, isWanted?: (task: Task) => bool
   try {
     const id = await requestHold(state, remote, among);
     if (id === undefined) return undefined;
-    return (await write(state, "sync", (tx) => beginWork(tx, id))) ?? (await takeNextTask(state, isWanted));
+    return (await write(state, "task take", (tx) => beginWork(tx, id))) ?? (await takeNextTask(state, isWanted));
   } catch (error) {
     if (!(error instanceof UserError) || error.code !== "remote-unreachable") throw error;
     const own = await startNextTask(
@@ -63,12 +63,12 @@ async function pushHolds(state: State, remote: Remote, own: Request): Promise<vo
   let grants: [Request, string][] = [];
   const beforePush = async (): Promise<void> => {
     const requests = [own, ...openRequests(state).filter(({ file }) => file !== own.file)];
-    grants = await write(state, "task start", (tx) => holdForEach(tx, requests, tentative));
+    grants = await write(state, "task take", (tx) => holdForEach(tx, requests, tentative));
   };
   try {
     await exchange(state, remote, { beforePush, isTentative: (path) => tentative.has(path) });
   } catch (error) {
-    if (tentative.size > 0) await write(state, "task reopen", (tx) => giveBack(tx, tentative));
+    if (tentative.size > 0) await write(state, "sync", (tx) => giveBack(tx, tentative));
     throw error;
   }
   for (const [request, id] of grants) grant(request, id);

@@ -67,7 +67,7 @@ export const receive = (state: State, theirs: string, isTentative: Meeting["isTe
       ["Seat", tx.seat],
     ] satisfies [string, string][];
     const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
-    await markingArrivals(tx, async () => {
+    await markingArrivals(tx, [...changes.keys()], async () => {
       refuseFreshEdits(tx, changes);
       await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
       Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
