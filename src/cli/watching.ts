@@ -1,12 +1,13 @@
 import type { Watching } from "../evaluate/checkout/workbench.ts";
-import { isTerminal, styled, warn } from "./output.ts";
+import { styled, warn } from "./output.ts";
 
-/** Ctrl-C ends the running command, and still lets the tear-down run and the checkout be removed. */
+/** Ctrl-C ends the running command, and still lets the tear-down run and the checkout be cleared. */
 export function watching(): Watching {
   const interrupt = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupt.abort());
   return {
     signal: interrupt.signal,
-    onProgress: isTerminal(2) ? (line) => warn(styled("dim", `… ${line}`)) : undefined,
+    // Off a terminal too: a log must show which of the project's commands were run.
+    onProgress: (line) => warn(styled("dim", `… ${line}`)),
   };
 }

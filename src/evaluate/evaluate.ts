@@ -16,7 +16,16 @@ import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.
 import { changesJob } from "./changes-job.ts";
 import { type Watching, Workbench } from "./checkout/workbench.ts";
 import type { Evaluation } from "./evaluation.ts";
-import { alreadyPassing, type Facts, gatherFacts, type LeftOut, leftOutOf, ownChecks } from "./facts.ts";
+import {
+  alreadyPassing,
+  type Facts,
+  gatherFacts,
+  type LeftOut,
+  leftOutOf,
+  ownChecks,
+  surveyWork,
+  type Work,
+} from "./facts.ts";
 import { gradeJob } from "./grade.ts";
 import { type Job, type Selection, taskJobs } from "./jobs.ts";
 import { chooseEvaluator, type EvaluatorChoice } from "./judge/evaluator.ts";
@@ -83,7 +92,6 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
     const [recorded] = await Promise.all([record(state, drafts), bench.close()]);
     verdicts.push(...recorded);
   }
-  if (bench.chores.size > 0) notices.push(`Around the checks it ran: ${[...bench.chores].join("; ")}`);
   notices.push(...bench.warnings);
   const isWhole = !signal?.aborted && verdicts.every(isPassed);
   const best = verdicts.length > 0 ? "pass" : "nothing";
@@ -113,9 +121,12 @@ async function* gradeAll(
     return result;
   };
   const gathered: [Job, Facts][] = [];
-  for (const job of jobs.toSorted((a, b) => Number(Boolean(a.previous)) - Number(Boolean(b.previous)))) {
+  const surveyed: [Job, Work][] = [];
+  for (const job of jobs.toSorted((a, b) => Number(Boolean(a.previous)) - Number(Boolean(b.previous))))
+    surveyed.push([job, await timed(job, () => surveyWork(evaluation, job))]);
+  for (const [job, work] of surveyed) {
     evaluation.onProgress?.(job.task ? `${job.task.id}: ${job.title}` : job.title);
-    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, judge.evaluator.command))]);
+    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, judge.evaluator.command))]);
   }
   for (const [job, facts] of gathered.filter(([, { checks }]) => resultOf(checks) === "pass"))
     facts.notes.push(...(await timed(job, () => alreadyPassing(evaluation, job, facts.checks))));

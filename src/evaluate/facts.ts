@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../project/snapshot.ts";
 import { foreignChecks } from "../records/foreign-checks.ts";
+import { contentOf } from "../records/staleness.ts";
 import { criterionKey } from "../records/task.ts";
 import { nulSeparated, tryGit } from "../system/git.ts";
 import { checksum } from "../system/ids.ts";
@@ -10,18 +11,25 @@ import { CannotRun } from "./checkout/workbench.ts";
 import { baselineRun, rememberedRun } from "./checks/baseline.ts";
 import { checksFor, gradeProjectCheck, gradeTaskCheck, listed } from "./checks/grade-checks.ts";
 import { whatBroke } from "./checks/regression.ts";
-import { changesBetween, touchedPaths } from "./diff.ts";
+import { changesBetween, type FileChange, touchedPaths } from "./diff.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import type { Job } from "./jobs.ts";
 import { findTampering } from "./tampering/find.ts";
 
-export interface Facts {
+/** What a job's work changed. */
+export interface Work {
+  changes: FileChange[];
+  touched: string[];
+  /** A checksum of the touched files. */
+  content: string;
+}
+
+export interface Facts extends Work {
   checks: Grade[];
   /** Changes to tests and checks, for the evaluator to justify. */
   tampering: Grade[];
   /** What only a person can settle. */
   doubts: Grade[];
-  touched: string[];
   notes: string[];
 }
 
@@ -67,8 +75,20 @@ export const ownChecks = (job: Job): string[] =>
       ),
   );
 
-export async function gatherFacts(evaluation: Evaluation, job: Job, evaluatorCommand?: string): Promise<Facts> {
-  const { state, code, rules } = evaluation;
+/** To be done before any check has run in the checkout. */
+export async function surveyWork({ state, bench, code }: Evaluation, { base, previous }: Job): Promise<Work> {
+  const [changes] = await Promise.all([base ? changesBetween(state.project, base, code) : [], bench.show(code)]);
+  const touched = previous?.files ?? touchedPaths(changes).sort();
+  return { changes, touched, content: contentOf(bench.folder, touched) };
+}
+
+export async function gatherFacts(
+  evaluation: Evaluation,
+  job: Job,
+  work: Work,
+  evaluatorCommand?: string,
+): Promise<Facts> {
+  const { state, rules } = evaluation;
   const { base, previous } = job;
   const isProjects = (command: string): boolean => rules.checks.some(({ run }) => run === command);
   const own: Grade[] = [];
@@ -79,7 +99,7 @@ export async function gatherFacts(evaluation: Evaluation, job: Job, evaluatorCom
       ({ command, ruling }) => ruling === "approved" && (commandsOf(job).includes(command) || isProjects(command)),
     )
     .map(({ command, origin }) => `\`${command}\` came by ${origin}, and was approved on this machine.`);
-  const facts: Facts = { checks: own, tampering: [], doubts: [], touched: previous?.files ?? [], notes: origins };
+  const facts: Facts = { ...work, checks: own, tampering: [], doubts: [], notes: origins };
 
   if (previous) {
     for (const grade of own.filter(({ result }) => result === "fail")) {
@@ -94,9 +114,8 @@ export async function gatherFacts(evaluation: Evaluation, job: Job, evaluatorCom
     return { ...facts, doubts: [doubt("No test or check was weakened.", reason)] };
   }
 
-  const changes = await changesBetween(state.project, base, code);
-  facts.touched = touchedPaths(changes);
-  const ofProject = checksFor(evaluation, facts.touched);
+  const { changes, touched } = work;
+  const ofProject = checksFor(evaluation, touched);
   const commands = [...new Set([...commandsOf(job), ...ofProject])];
   facts.tampering = await findTampering(evaluation, base, changes, commands);
   for (const command of ofProject.filter((command) => !commandsOf(job).includes(command)))

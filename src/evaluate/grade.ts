@@ -48,8 +48,9 @@ export async function gradeJob(
   // A failure in a checkout that lacks part of the work is not known to be the work's.
   const result = outcome === "fail" && leftOut.edited.length > 0 ? "ungraded" : outcome;
 
-  const files = [...new Set([...facts.touched, ...judged.cited])].sort();
-  if (files.length > 0) await bench.show(code);
+  const citesMore = judged.cited.some((path) => !facts.touched.includes(path));
+  const files = citesMore ? [...new Set([...facts.touched, ...judged.cited])].sort() : facts.touched;
+  if (citesMore) await bench.show(code);
   const kept = new Set([...facts.checks.flatMap(({ run }) => run?.folder ?? []), join(bench.evidence, OBSERVED)]);
   const missing =
     leftOut.added.length > 0 ? [`Left out of the checkout until committed: ${listed(leftOut.added)}.`] : [];
@@ -69,7 +70,7 @@ export async function gradeJob(
       ...(result === "fail" ? [] : missing),
     ],
     files,
-    content: contentOf(bench.folder, files),
+    content: citesMore ? contentOf(bench.folder, files) : facts.content,
     evaluator: asked.length === 0 && previous ? previous.evaluator : judge.evaluator.name,
     evidence: [...kept].filter(existsSync).map((folder) => `${basename(bench.evidence)}/${basename(folder)}`),
     question: judged.question,

@@ -102,7 +102,7 @@ test("ignored files reach the checks and never the evaluator; servers and eviden
   expect(project.exists("../home/torn-down")).toBe(true);
   expect(isAlive(Number(project.read("../home/server")))).toBe(false);
   expect(
-    readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).filter((path) => /\.env|checkout$/.test(path)),
+    readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).filter((path) => /env(\.txt)?$|\.evidence/.test(path)),
   ).toEqual([]);
 });
 

@@ -4,7 +4,8 @@ import { basename, dirname, join, relative } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { readCache, readIfPresent } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
-import { removeFolder, type ThrowawayRepository } from "./repository.ts";
+import type { ThrowawayRepository } from "./repository.ts";
+import { removeFolder } from "./sweep.ts";
 
 const INPUTS =
   `*.lock *.lockb *-lock.json *-lock.yaml *npm-shrinkwrap.json *package.json *requirements*.txt *pyproject.toml
@@ -50,7 +51,7 @@ export class Dependencies {
     if (commands.length === 0 && !existsSync(join(root, "Cargo.toml"))) return;
     const scripts = commands.flatMap((command) => command.match(/[\w/.-]+\.\w+/g) ?? []).map((name) => basename(name));
     const patterns = [...INPUTS, ...scripts.map((name) => `*${name}`)];
-    const files = nulSeparated(await this.repository.git("ls-files", "-z", "--", ...patterns));
+    const files = nulSeparated(await this.repository.git(["ls-files", "-z", "--", ...patterns]));
     const inputs = files.map((path) => [path, installInput(join(root, path))]);
     const folder = join(this.store, digest(JSON.stringify([commands, process.version, inputs])));
 
@@ -69,7 +70,7 @@ export class Dependencies {
     }
     const present = await this.repository.untracked();
     for (const command of commands) await install(command);
-    const [made, edited] = await Promise.all([this.repository.untracked(), this.repository.git("ls-files", "-m")]);
+    const [made, edited] = await Promise.all([this.repository.untracked(), this.repository.git(["ls-files", "-m"])]);
     const isComplete =
       made.every((path) => present.includes(path) || this.isDependency(path) || BYPRODUCT.test(basename(path))) &&
       edited.split("\n").every((path) => !path || BYPRODUCT.test(basename(path))) &&

@@ -8,7 +8,7 @@ import { randomToken } from "../../system/ids.ts";
 import { REDACTED, redact } from "../../system/redact.ts";
 import { printable } from "../../system/text.ts";
 import { timestamp } from "../../system/time.ts";
-import { removeFolder } from "./repository.ts";
+import { removeFolder } from "./sweep.ts";
 
 export const OUTPUT_FILE = "output.log";
 /** The folder of what the evaluator saved. */

@@ -4,14 +4,15 @@ import { unapprovedCheck } from "../../records/foreign-checks.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { randomToken } from "../../system/ids.ts";
-import { type RunOptions, run, runShell } from "../../system/process.ts";
+import { type RunOptions, runShell } from "../../system/process.ts";
 import { plural } from "../../system/text.ts";
 import type { Rules } from "../rules.ts";
 import { Dependencies } from "./dependencies.ts";
 import { borrowVenv, checkoutEnvironment, withOwnVenv } from "./environment.ts";
 import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
-import { removeFolder, ThrowawayRepository } from "./repository.ts";
+import { ThrowawayRepository } from "./repository.ts";
 import { claimSlot, type Slot } from "./slot.ts";
+import { removeFolder } from "./sweep.ts";
 
 export interface Watching {
   signal?: AbortSignal;
@@ -42,7 +43,6 @@ export interface Occasion {
 /** A command could not be given its chance, which says nothing about the work. */
 export class CannotRun extends Error {}
 
-const CHORES = ["install", "set-up", "tear-down"];
 const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 
 /** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */
@@ -52,8 +52,6 @@ export class Workbench {
   readonly env: NodeJS.ProcessEnv;
   readonly scrub: Scrub;
   readonly warnings: string[] = [];
-  /** The install, set-up and tear-down commands that have been run. */
-  readonly chores = new Set<string>();
   private readonly slot: Slot;
   private readonly repository: ThrowawayRepository;
   private readonly dependencies: Dependencies;
@@ -70,8 +68,7 @@ export class Workbench {
   ) {
     this.slot = claimSlot(state);
     this.folder = join(this.slot.folder, "checkout");
-    removeFolder(this.folder);
-    this.repository = new ThrowawayRepository(state.project, this.folder);
+    this.repository = new ThrowawayRepository(state.project, this.folder, join(this.slot.folder, "index"));
     this.dependencies = new Dependencies(this.repository, join(this.slot.folder, "kept"), rules.dependencyFolders);
     this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
@@ -90,7 +87,7 @@ export class Workbench {
   async prepare(tree: string, checkFiles: string[]): Promise<void> {
     await this.show(tree);
     this.shown = { tree, stage: "prepared" };
-    await this.repository.commit(tree, this.head);
+    this.repository.commit(tree, this.head);
     const { root } = this.state.project;
     for (const path of checkFiles.filter((name) => existsSync(join(root, name))))
       cpSync(join(root, path), join(this.folder, path), { recursive: true, dereference: true, force: false });
@@ -102,7 +99,7 @@ export class Workbench {
     this.services = { stop: new AbortController(), ended: [] };
     for (const command of this.rules.setUp) this.demand("Set-up", command, await this.startService(command));
     // What these commands generated is the state that each check starts from.
-    if (install.length + this.rules.setUp.length > 0) await this.repository.git("add", "--update");
+    if (install.length + this.rules.setUp.length > 0) await this.repository.git(["add", "--update"]);
   }
 
   async run(tree: string, command: string, { why = "check", attempt, files = {} }: Occasion = {}): Promise<CheckRun> {
@@ -130,7 +127,7 @@ export class Workbench {
     try {
       // One check may build for the next, but cannot rewrite its tests.
       if (this.shown?.tree === tree && this.shown.stage === "used")
-        await this.repository.git("checkout-index", "--all", "--force", "--index");
+        await this.repository.git(["checkout-index", "--all", "--force", "--index"]);
       else await this.prepare(tree, this.rules.checkFiles);
     } catch (error) {
       if (error instanceof CannotRun) this.setUpFailures.set(tree, error);
@@ -154,7 +151,6 @@ export class Workbench {
   private async execute(command: string, why: string, options: RunOptions = {}, script = command): Promise<Outcome> {
     this.refuseForeign(command);
     this.watching.onProgress?.(this.scrub(`${why}: ${command}`));
-    if (CHORES.includes(why)) this.chores.add(this.scrub(command));
     const chunks: Buffer[] = [];
     let size = 0;
     const { code, timedOut } = await runShell(script, {
@@ -216,8 +212,8 @@ export class Workbench {
     try {
       await this.leave();
     } finally {
-      // Node's own removal is several times slower, and would hold up the verdict's commit.
-      await run("rm", ["-rf", this.folder, join(this.slot.folder, "evidence")]);
+      this.repository.clear();
+      removeFolder(join(this.slot.folder, "evidence"));
       this.slot.release();
     }
   }

@@ -6,7 +6,7 @@ import { readVerdict, verdictsOf } from "../../records/verdict.ts";
 import { digest } from "../../system/digest.ts";
 import { clip, plural } from "../../system/text.ts";
 import { collectEvidence, OBSERVED, writeEvidence } from "../checkout/evidence.ts";
-import { removeFolder } from "../checkout/repository.ts";
+import { removeFolder } from "../checkout/sweep.ts";
 import { CannotRun } from "../checkout/workbench.ts";
 import { patchBetween } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
