@@ -56,7 +56,8 @@ test("whoever takes a dead seat's task is briefed with its handoff, and can rest
   expect(await project.ok("--seat", "ui", "brief")).not.toContain("Built the router");
   await project.ok("--seat", "ui", "task", "take");
   const briefing = await project.ok("--seat", "ui", "brief");
-  for (const text of ["Built the router", "rate limits", id]) expect(briefing).toContain(text);
+  for (const text of ["Built the router", "rate limits", "The seat «api» left it", `agentstate restore ${id} --code`])
+    expect(briefing).toContain(text);
   await project.ok("restore", id, "--code");
   expect(project.read("half.txt")).toBe("unfinished\n");
 });

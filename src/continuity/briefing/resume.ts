@@ -64,6 +64,9 @@ export function handoff({ state, handoff, thin }: Sources): Content | undefined 
     heading: `Handoff ${shown.id}, written ${age(shown.created)}${handoff ? "" : " (too thin to rely on)"}`,
     entries: [
       shown.held || thin?.held ? "Part of a handoff is held, and waits for the person in `agentstate review`." : "",
+      shown.seat !== state.seat && shown.snapshot
+        ? `The seat ${quoteInline(shown.seat, 64)} left it. If its uncommitted work is missing here, \`agentstate restore ${shown.id} --code\` makes this checkout's files as they were there.`
+        : "",
       block("Next steps", next, true),
       block("Dead ends", deadEnds),
       block("Open", open),
