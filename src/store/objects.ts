@@ -81,6 +81,7 @@ export async function writeCommitObjects(
     ? readObjects(
         location,
         folders.map((folder) => `${parent}:${folder === "." ? "" : folder}`),
+        "tree",
       )
     : [];
   const record = (path: string, entry: TreeEntry | null): unknown =>
@@ -111,7 +112,8 @@ export async function writeCommitObjects(
     if (folder !== ".") {
       const oid = after.length > 0 ? await put("tree", after) : undefined;
       if (oid) trees.set(folder, oid);
-      record(folder, oid ? { mode: TREE_MODE, oid } : null);
+      // A file may have the name of a folder that is gone, or that never was.
+      if (oid || (olds[index] && !contents.get(folder))) record(folder, oid ? { mode: TREE_MODE, oid } : null);
     } else if (secondParent || !after.equals(before)) {
       const now = new Date();
       const who = { ...author, timestamp: Math.floor(now.getTime() / 1000), timezoneOffset: now.getTimezoneOffset() };
@@ -130,16 +132,15 @@ export async function writeCommitObjects(
 
 const depth = (folder: string): number => (folder === "." ? 0 : folder.split("/").length);
 
+const damagedHistory = (): UserError =>
+  new UserError("damaged-history", "An object in the state's history is damaged.", "Run `agentstate doctor --fix`.");
+
 /** A damaged tree reads like a new folder, and building on that would drop every file in it. */
 async function assertReadable(location: Location, parent: string, absent: string[]): Promise<void> {
   if (absent.length === 0) return;
   if (!absent.includes(".") && !(await historyGit(location, ["ls-tree", "-d", "--name-only", parent, "--", ...absent])))
     return;
-  throw new UserError(
-    "damaged-history",
-    "An object in the state's history is damaged.",
-    "Run `agentstate doctor --fix`.",
-  );
+  throw damagedHistory();
 }
 
 async function packBlobs(location: Location, blobs: Buffer[]): Promise<void> {
@@ -174,6 +175,7 @@ function editTree(tree: Buffer, edits: Map<string, TreeEntry | null>): Buffer {
   for (let start = 0, end = 0; start < old.length; start = end) {
     const space = old.indexOf(" ", start);
     end = old.indexOf("\0", space) + 21;
+    if (space < 0 || end <= space + 21) throw damagedHistory();
     const name = old.slice(space + 1, end - 21);
     const key = old[start] === "4" ? sortKey(TREE_MODE, name) : name;
     for (let next = added.at(-1); next && next.key <= key; next = added.at(-1)) {

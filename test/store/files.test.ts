@@ -170,3 +170,19 @@ test("with the git directory read-only, a write lands in the files and the next 
   await project.ok("next", "Carry on");
   expect(await project.stateGit("status", "--porcelain")).toBe("");
 });
+
+test("a file can give way to a folder of the same name, and back", async () => {
+  const project = await createProject();
+  const filesAfter = async (files) => {
+    project.write(files);
+    await project.ok("progress", "Moved things about");
+    return project.stateGit("ls-tree", "-r", "--name-only", "HEAD", "drafts");
+  };
+
+  expect(await filesAfter({ ".agentstate/drafts": "text\n" })).toBe("drafts");
+  project.write({ ".agentstate/drafts": null });
+  expect(await filesAfter({ ".agentstate/drafts/a.md": "# A\n" })).toBe("drafts/a.md");
+  project.write({ ".agentstate/drafts": null });
+  expect(await filesAfter({ ".agentstate/drafts": "text\n" })).toBe("drafts");
+  await project.stateGit("fsck", "--strict");
+});
