@@ -32,6 +32,16 @@ test("through npx and a git URL, it runs the main job", async () => {
   await runMainJob(sandbox, ["npx", "--yes", url]);
 });
 
+test("as a dependency of the project, it runs the main job", async () => {
+  const { sandbox, url } = await freshSource();
+
+  await runMainJob(sandbox, ["npx", "--no", "--", "agentstate"], async (project) => {
+    const { code, stderr } = await project.sh(`npm install --save-dev ${url}`);
+    expect(code, stderr).toBe(0);
+    await project.commit("Add agentstate", { ".gitignore": "node_modules\n" });
+  });
+});
+
 test("`npm run demo` works on a fresh clone", async () => {
   const { source } = await freshSource();
 

@@ -8,6 +8,8 @@ export async function confirm(question: string): Promise<boolean> {
   if (!isTerminal(0) || !isTerminal(2) || sessionFromEnvironment().byAgent) return false;
   const lines = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string>((resolve) => {
+    // Left to itself, readline takes Ctrl-C for the end of the input, and the command would carry on.
+    lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
     lines.on("close", () => resolve("")).question(`${oneLine(question)} [y/N] `, resolve);
   });
   lines.close();

@@ -34,9 +34,9 @@ const judgement = (pass, quote, findings) =>
 
 /**
  * Two sessions of the real Claude Code, each followed by `evaluate`. `command` is how the person starts agentstate;
- * the agent types plain `agentstate`.
+ * the agent types plain `agentstate`. `prepare` gets the project before `init` does.
  */
-export async function runMainJob(sandbox, command = ["agentstate"]) {
+export async function runMainJob(sandbox, command = ["agentstate"], prepare = async (_project) => {}) {
   const { model, session } = await addClaude(sandbox);
   const files = {
     "CLAUDE.md": `Always mention ${PRIVATE.instructions}.\n`,
@@ -45,6 +45,7 @@ export async function runMainJob(sandbox, command = ["agentstate"]) {
     "token.test.mjs": 'import { isValid } from "./token.mjs";\nif (isValid({ expires: 1 }, 2)) process.exit(1);\n',
   };
   const project = await createProject({ sandbox, files, init: false });
+  await prepare(project);
   async function agentstate(args, code = 0) {
     const result = await sandbox.exec(command[0], [...command.slice(1), ...args, "--json"], { cwd: project.dir });
     expect(result.code, result.stdout + result.stderr).toBe(code);

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import type { Command } from "commander";
 import { type InitResult, initialise } from "../../setup/init.ts";
 import type { Report } from "../../setup/report.ts";
@@ -50,7 +51,8 @@ export function register(program: Command): void {
           mcp,
           dryRun,
           ask: confirm,
-          consent: (file, reason) => editShared || (!dryRun && confirm(`Change ${file}, though ${reason}?`)),
+          consent: (file, reason) =>
+            editShared || (!dryRun && confirm(`Change ${relative(process.cwd(), file)}, though ${reason}?`)),
         });
         const offers = dryRun ? [] : await offerImports(result.importable);
         if (result.syncFailure) warn(`agentstate: set up, but not synced. ${result.syncFailure}`);
