@@ -1,4 +1,4 @@
-import type { AgentEvent, ContextUsage, Payload, Reply } from "./events.ts";
+import type { AgentEvent, Aside, ContextUsage, Payload, Reply } from "./events.ts";
 import type { Headless } from "./headless.ts";
 import type { Install } from "./install.ts";
 import type { Interactive } from "./interactive.ts";
@@ -17,6 +17,8 @@ export interface Adapter {
   contextUsage(event: AgentEvent): ContextUsage | undefined;
   /** What the agent said last, the oldest first, for a turn that never reached its stop. */
   recentWords?(transcript: string): string[];
+  /** The latest that no hook was told of. */
+  asides?(transcript: string): Aside[];
   headless?: Headless;
   interactive?: Interactive;
   /** For a client that also runs Claude Code's hooks: whether it sent this payload, and the file of its own hooks. */

@@ -19,6 +19,8 @@ export type Happening =
       call: ToolCall;
       failed: boolean;
       output: string;
+      /** The command goes on running, so its outcome is not known yet. */
+      inBackground?: boolean;
       /** Holds the whole output, where the client cut it short. */
       outputFile?: string;
       /** Whether a reply's `output` can take its place. */
@@ -51,6 +53,13 @@ export type AgentEvent = Happening & {
   /** The client's own payload, for its adapter alone. */
   payload: Payload;
 };
+
+/** What a client writes in its transcript and tells no hook. */
+export type Aside = { at: string } & (
+  | { type: "outcome"; id: string; outcome: "ok" | "failed" | "refused"; gist?: string }
+  /** What the person typed as they refused a call, or their answer to the agent's `question`. */
+  | { type: "prompt"; text: string; question?: string }
+);
 
 export type Payload = Record<string, unknown>;
 

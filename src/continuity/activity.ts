@@ -1,11 +1,12 @@
 // Boils a journal down to what its record says.
 import type { Activity, Effort } from "../records/session.ts";
-import type { JournalEntry } from "./journal.ts";
+import type { JournalEntry, Outcome } from "./journal.ts";
 
 interface Call {
+  id: string;
   text: string;
   looks?: boolean;
-  outcome?: "ok" | "failed";
+  outcome?: Outcome;
   gist?: string;
   /** When it ran, in milliseconds. One that never reported back is taken to have run until its turn was over. */
   from: number;
@@ -40,12 +41,16 @@ export function callsIn(journal: JournalEntry[]): Call[] {
       // An event that is fired twice repeats its id. Where there are no ids, a finished call is simply run again.
       if (!call || (call.outcome && (!id || call.text !== text))) {
         // Some clients tell only of a call's end.
-        call = { text, looks, from: outcome ? previous || at : at, to: at + LONGEST_CALL_MS };
+        call = { id, text, looks, from: outcome ? previous || at : at, to: at + LONGEST_CALL_MS };
         unfinished.push(call);
         latest.set(key, call);
         calls.push(call);
       }
       if (outcome) Object.assign(call, { outcome, gist, to: at });
+    } else if (entry.type === "outcome") {
+      const { id, outcome, gist } = entry;
+      const call = latest.get(id);
+      if (call) Object.assign(call, { outcome, gist, to: Math.min(call.to, at) });
     } else if (entry.type === "prompt" || entry.type === "words") {
       for (const call of unfinished.splice(0)) call.to = Math.min(call.to, at);
     }
@@ -80,6 +85,9 @@ function keptPrompts([first, ...later]: string[]): string[] {
 const isFailure = ({ outcome, looks, text }: Call): boolean =>
   outcome === "failed" && !(looks && /\b(?:e?grep|rg|diff|which|agentstate) /.test(text));
 
+/** `npm test 2>&1 | tail -20` is another run of `npm test`. */
+const withoutTrimming = (command: string): string => command.replace(/(?: 2>&1)?(?: ?\| ?(?:tail|head)[ \w-]*)?$/, "");
+
 export function activityOf(journal: JournalEntry[]): Activity {
   const texts = (type: string): string[] =>
     journal.flatMap((entry) => (entry.type === type && "text" in entry ? entry.text : []));
@@ -87,7 +95,10 @@ export function activityOf(journal: JournalEntry[]): Activity {
   const calls = callsIn(journal).filter(({ text }) => text);
   const lastLooks = calls.filter(({ looks }) => looks).slice(-KEPT.looks);
   const listed = calls.filter((call) => !call.looks || lastLooks.includes(call));
-  const lastRuns = [...new Map(calls.map((call) => [call.text, call])).values()].sort((a, b) => a.from - b.from);
+  const runs = calls.filter(({ outcome }) => outcome !== "refused");
+  const lastRuns = [...new Map(runs.map((call) => [withoutTrimming(call.text), call])).values()].sort(
+    (a, b) => a.from - b.from,
+  );
   const briefings = texts("briefing");
   return {
     prompts: keptPrompts(texts("prompt")),

@@ -1,4 +1,3 @@
-import { ADAPTERS } from "../agents/registry.ts";
 import { checkoutsAround, currentBranch } from "../project/repository.ts";
 import {
   isRunning,
@@ -6,6 +5,7 @@ import {
   liveSession,
   liveSessions,
   markClosed,
+  pruneJournals,
   saveLiveSession,
 } from "../records/live-session.ts";
 import { orReport } from "../records/read.ts";
@@ -18,9 +18,8 @@ import { write } from "../records/write.ts";
 import { historyIsWritable } from "../store/history.ts";
 import { errorMessage } from "../system/errors.ts";
 import { clip } from "../system/text.ts";
+import { catchUpWithTranscript } from "./catch-up.ts";
 import { journalCodeChanges } from "./code-changes.ts";
-import { abridge, addToJournal, storable } from "./journal.ts";
-import { LIMITS } from "./recorder.ts";
 import { sealQuotedRules } from "./rules.ts";
 import { endingOf, putSessionRecord } from "./session-record.ts";
 import { commitSnapshot, type KeptSnapshot, saveSnapshot } from "./snapshots.ts";
@@ -61,7 +60,7 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
   const sessions = [...(own ? [own] : []), ...others];
   const isHere = ({ checkout }: LiveSession): boolean => checkout === state.project.root;
   for (const session of sessions) {
-    journalUnspokenWords(state, session);
+    catchUpWithTranscript(state, session);
     if (snapshot && isHere(session)) await journalCodeChanges(state, session.id, snapshot);
   }
   // The runner commits only what is verified.
@@ -81,6 +80,7 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
     });
   });
   for (const { id, ended } of result.sessions) if (ended) close(state, id);
+  if (result.sessions.some(({ ended }) => ended)) pruneJournals(state);
   return result;
 }
 
@@ -100,15 +100,6 @@ export async function closeDeadSessions(state: State): Promise<string[]> {
     failures.push(...(await checkpoint(stateAt({ ...state, project }, { seat, session: id }))).failures);
   }
   return failures;
-}
-
-/** A turn that was cut off never gave its last words to a hook. */
-function journalUnspokenWords(state: State, { id, client, transcript, lastWords }: LiveSession): void {
-  if (lastWords !== undefined || !transcript) return;
-  for (const said of ADAPTERS.find((adapter) => adapter.id === client)?.recentWords?.(transcript) ?? []) {
-    const text = abridge(storable(said), LIMITS.words);
-    if (text) addToJournal(state, id, { type: "words", text });
-  }
 }
 
 function close(state: State, id: string): void {

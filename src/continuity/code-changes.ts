@@ -21,7 +21,7 @@ const changedAt = (file: string): number => ifPresent(() => lstatSync(file).ctim
 /** Adds those files and commits to a session's journal. */
 export async function journalCodeChanges(state: State, session: string, snapshot: Snapshot): Promise<void> {
   const journal = readJournal(state, session);
-  const calls = callsIn(journal).filter(({ looks }) => !looks);
+  const calls = callsIn(journal).filter(({ looks, outcome }) => !looks && outcome !== "refused");
   if (calls.length === 0) return;
   const ranAt = (time: number, slack: number): boolean =>
     calls.some(({ from, to }) => from - slack <= time && time <= to);

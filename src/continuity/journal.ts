@@ -5,14 +5,20 @@ import { sessionFile } from "../records/live-session.ts";
 import type { Location } from "../store/location.ts";
 import { readIfPresent } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
-import { printable } from "../system/text.ts";
+import { compareText, printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
+
+export type Outcome = "ok" | "failed" | "refused";
 
 export type Fact =
   | { type: "start"; commit?: string; branch?: string }
-  | { type: "briefing" | "prompt" | "words"; text: string }
+  | { type: "briefing" | "words"; text: string }
+  /** An answer to the agent's question may be in words that the agent offered. */
+  | { type: "prompt"; text: string; isAnswer?: boolean }
   /** Without an outcome, the call has only begun. `looks` marks a command that only looks around. */
-  | { type: "call"; id: string; text: string; looks?: boolean; outcome?: "ok" | "failed"; gist?: string }
+  | { type: "call"; id: string; text: string; looks?: boolean; outcome?: Outcome; gist?: string }
+  /** How a call turned out, where that was learned later. */
+  | { type: "outcome"; id: string; outcome: Outcome; gist?: string }
   | { type: "changes"; files: string[]; commits?: string[] };
 
 export type JournalEntry = Fact & { at: string };
@@ -20,11 +26,12 @@ export type JournalEntry = Fact & { at: string };
 const journalFile = (location: Location, session: string): string => sessionFile(location, session, "journal.jsonl");
 
 /** The line break comes first, so that a line torn by a crash does not take the next one with it. */
-export const addToJournal = (location: Location, session: string, fact: Fact): void =>
-  appendFileSync(journalFile(location, session), `\n${JSON.stringify({ at: timestamp(), ...fact })}`, { mode: 0o600 });
+export const addToJournal = (location: Location, session: string, fact: Fact, at: string = timestamp()): void =>
+  appendFileSync(journalFile(location, session), `\n${JSON.stringify({ at, ...fact })}`, { mode: 0o600 });
 
+/** In the order in which things happened, though some are learned late. */
 export const readJournal = (location: Location, session: string): JournalEntry[] =>
-  jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "");
+  jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "").sort((a, b) => compareText(a.at, b.at));
 
 /** Spans can nest, and one that is never closed runs to the end. */
 export function withoutPrivate(text: string): string {

@@ -11,7 +11,7 @@ import {
   windowHint,
 } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
-import { gist } from "../system/gist.ts";
+import { gist, startGist } from "../system/gist.ts";
 import { processInfo } from "../system/process-table.ts";
 import { oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
@@ -107,7 +107,7 @@ function statusAfter(event: AgentEvent, { status, ending }: LiveSession): Partia
 
 /** Not every event tells the window, so the last one that did stands. */
 function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsage): ContextUsage | undefined {
-  if (event.subagent || !["prompt", "tool-end", "stop"].includes(event.type)) return undefined;
+  if (event.subagent || !["prompt", "tool-end", "stop", "failure"].includes(event.type)) return undefined;
   const usage = adapter.contextUsage(event);
   return usage && !usage.window && !usage.windowAtLeast ? { ...before, tokens: usage.tokens } : usage;
 }
@@ -130,9 +130,17 @@ function factOf(state: State, event: AgentEvent): Fact | undefined {
     text: describe(call),
     looks: call.kind === "command" && onlyLooks(call.detail ?? ""),
   } as const;
-  if (event.type === "tool-start") return begun;
-  if (!event.failed) return { ...begun, outcome: "ok" };
+  if (event.type === "tool-start" || event.inBackground) return begun;
+  if (!event.failed && (begun.looks || !pipeHidesFailure(call, event.output))) return { ...begun, outcome: "ok" };
   return { ...begun, outcome: "failed", gist: gist(storable(event.output), LIMITS.gist) };
+}
+
+/** `npm test | tail` exits 0 whatever the tests did, so there the runner's own report counts. */
+function pipeHidesFailure({ kind, detail = "" }: ToolCall, output: string): boolean {
+  if (kind !== "command" || !/\|\s*(?:tail|head|tee|grep)\b/.test(detail)) return false;
+  const report = startGist();
+  for (const line of output.split("\n")) report.add(line);
+  return report.count() > 0;
 }
 
 /** The runner writes its workers' prompts. */

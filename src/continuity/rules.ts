@@ -34,7 +34,7 @@ function sentencesAround(prompt: string, quote: string): string | undefined {
 function findQuote(state: State, quote: string, sessions: string[]): { text: string; session: string } | undefined {
   for (const session of new Set(sessions)) {
     for (const entry of readJournal(state, session).reverse()) {
-      const text = entry.type === "prompt" && sentencesAround(entry.text, quote);
+      const text = entry.type === "prompt" && !entry.isAnswer && sentencesAround(entry.text, quote);
       if (text && text.length <= MAX_RULE) return { text, session };
     }
   }

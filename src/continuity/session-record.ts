@@ -1,9 +1,10 @@
 import { bodyText } from "../markdown/document.ts";
+import { textField } from "../markdown/fields.ts";
 import type { DraftSection } from "../markdown/render.ts";
 import type { Snapshot } from "../project/snapshot.ts";
 import { isRunning, type LiveSession } from "../records/live-session.ts";
 import { readStoredDoc, readText } from "../records/read.ts";
-import { ACTIVITY_HEADINGS, type Activity, type Session, sessionKind } from "../records/session.ts";
+import { ACTIVITY_HEADINGS, type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
 import { heldTask } from "../records/task-graph.ts";
 import { create, pathOf, type Transaction } from "../records/transaction.ts";
 import { clip, oneLine } from "../system/text.ts";
@@ -12,6 +13,12 @@ import { startOf } from "./code-changes.ts";
 import { readJournal } from "./journal.ts";
 
 const LISTS: (keyof Activity)[] = ["files", "commits", "calls", "leftOut"];
+
+const sectionsOf = (activity: Activity, prefix = ""): DraftSection[] =>
+  (Object.keys(ACTIVITY_HEADINGS) as (keyof Activity)[]).map((key) => ({
+    heading: prefix + ACTIVITY_HEADINGS[key],
+    [LISTS.includes(key) ? "items" : "verbatim"]: activity[key],
+  }));
 
 export const endingOf = (session: LiveSession): string | undefined =>
   isRunning(session) ? undefined : (session.ending ?? "died without warning");
@@ -28,12 +35,7 @@ export function putSessionRecord(
   const old = readText(tx, path) === undefined ? undefined : readStoredDoc(tx, path);
   const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => `${path}: ${reason}`) ?? [];
   const activity: Activity = { ...activityOf(journal), leftOut };
-  const sections = (Object.keys(ACTIVITY_HEADINGS) as (keyof Activity)[]).map(
-    (key): DraftSection => ({
-      heading: ACTIVITY_HEADINGS[key],
-      [LISTS.includes(key) ? "items" : "verbatim"]: activity[key],
-    }),
-  );
+  const sections = sectionsOf(activity);
   const fields = {
     ...old?.fields,
     seat: session.seat,
@@ -53,5 +55,8 @@ export function putSessionRecord(
   };
   const title = clip(oneLine(activity.prompts[0] ?? `Session of ${session.seat}`), 80);
   const body = old && bodyText(old, ...Object.values(ACTIVITY_HEADINGS));
+  // Resumed after its journal was pruned, or on another machine: the record is all that is left of the first part.
+  if (old && textField(old, "created") !== session.started)
+    sections.unshift(...sectionsOf({ ...activityIn(old), briefings: [] }, `Until ${textField(old, "updated")}: `));
   return create(tx, sessionKind, { fields, title, body, sections }, session.id);
 }

@@ -1,5 +1,5 @@
 // What the hooks know of each session on this machine. It lies beside the history, where a sandboxed agent cannot write.
-import { mkdirSync, readdirSync, readlinkSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readlinkSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
 import type { Location } from "../store/location.ts";
@@ -42,6 +42,8 @@ export interface LiveSession {
 
 /** With no process to ask, a session is given up after this much silence. */
 const SILENCE_MS = 2 * 3_600_000;
+
+const JOURNAL_LIFE_MS = 30 * 86_400_000;
 
 export const journalsFolder = ({ history }: Location): string => join(history, "journals");
 
@@ -104,6 +106,16 @@ export function markOpen(location: Location, id: string): void {
 
 export const markClosed = (location: Location, id: string): void =>
   rmSync(join(openFolder(location), id), { force: true });
+
+/** Removes the journals of sessions that were closed long ago. Their records stay. */
+export function pruneJournals(location: Location): void {
+  const open = new Set(ifPresent(() => readdirSync(openFolder(location))));
+  for (const id of ifPresent(() => readdirSync(journalsFolder(location))) ?? []) {
+    const folder = join(journalsFolder(location), id);
+    const touched = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (touched < Date.now() - JOURNAL_LIFE_MS && !open.has(id)) rmSync(folder, { recursive: true, force: true });
+  }
+}
 
 /** Sets a flag of a session. Of the hooks that race to set it, one gets true: use it to do a thing once. */
 export function setFlag(location: Location, id: string, flag: string): boolean {

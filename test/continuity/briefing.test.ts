@@ -47,6 +47,33 @@ test("side questions and empty sessions never displace real work", async () => {
   expect(choices).toContainEqual({ id: empty.id, kind: "session", chosen: false, reason: "nothing happened in it" });
 });
 
+test("a next action that work has overtaken says so, and a new request that was cut off arrives whole", async () => {
+  const project = await createProject();
+  const [first, second, third] = ["first", "second", "third"].map((name) => playSession(project, name));
+  await first.run("next", "Write the parser");
+  await first.edit("lexer.js", "1\n");
+  expect(await project.ok("brief")).toContain("## Next action (set just now)\n");
+
+  await second.edit("parser.js", "1\n");
+  const request = `Build the importer: ${"one more requirement, ".repeat(60)}and no more.`;
+  await third.prompt(request);
+  await third.end();
+  const briefing = await project.ok("brief");
+  expect(briefing).toContain("check that it is still due)\n> Write the parser");
+  expect(briefing).toContain(request);
+});
+
+test("the task in hand comes with its description, and says when there is more to read", async () => {
+  const project = await createProject();
+  const criteria = [1, 2, 3, 4, 5, 6].flatMap((number) => ["--accept", `Rule ${number} holds`]);
+  const { id } = await project.json("task", "add", "Post entries", "--body", "Use the old ledger.", ...criteria);
+  await project.ok("task", "start", id);
+
+  const briefing = await project.ok("brief");
+
+  expect(briefing).toContain(`task show ${id}\`\n  - about: «Use the old ledger.»\n  - accepted when «Rule 1 holds»`);
+});
+
 test("a failed evaluation's findings follow the next action", async () => {
   const project = await createProject();
   const { id } = await project.json("task", "add", "Add totals", "--check", "echo Error: off by $((1 + 1)); false");

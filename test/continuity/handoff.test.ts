@@ -114,3 +114,9 @@ test.each([
   "أرسل العقد إلى المحامي",
   "ग्राहक को बिल भेजें",
 ])("substantial: %s", (step) => expect(isThin(step)).toBe(false));
+
+test("bare text is refused with the form to use", async () => {
+  const { code, stderr } = await (await createProject()).run("handoff", "Wrote the parser");
+  expect(code).toBe(2);
+  expect(stderr).toContain("goes after --did and --next");
+});

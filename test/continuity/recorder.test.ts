@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { activityOf } from "../../src/continuity/activity.ts";
 import { withoutPrivate } from "../../src/continuity/journal.ts";
@@ -96,6 +96,57 @@ test("only an unattended session with changes and no next action is asked for on
   expect([await silent.stop(), await silent.stop()]).toEqual([expect.stringContaining("agentstate next"), ""]);
   await tidy.run("next", "Test the parser");
   expect(await tidy.stop()).toBe("");
+});
+
+test("a failure is not taken for success behind a pipe or in the background, and a later run clears it", async () => {
+  const project = await createProject({ files: { "t.sh": "echo 'not ok 1 - totals'; exit 1\n" } });
+  const session = playSession(project, "piped");
+  await session.command("sh t.sh 2>&1 | tail -5");
+  const call = { tool_name: "Bash", tool_use_id: "b", tool_input: { command: "sh deploy.sh" } };
+  await session.send("PostToolUse", { ...call, tool_response: { stdout: "", backgroundTaskId: "x" } });
+  const briefing = await project.ok("brief");
+  expect(briefing).toMatch(/Outcome unknown.*«sh deploy\.sh».*Failed:\n> sh t\.sh.*totals/s);
+  expect(briefing).not.toContain("Ran without error");
+
+  project.write({ "t.sh": "true\n" });
+  await session.command("sh t.sh");
+  expect(await project.ok("brief")).not.toContain("Failed:");
+});
+
+test("words that only the transcript holds are recorded once, and an option that the agent offered pins no rule", async () => {
+  const project = await createProject();
+  const session = playSession(project, "asked");
+  await session.prompt("Ship it");
+  const rows = [
+    { toolDenialKind: "user-rejected", toolDenialBeforeRun: true, feedbackTyped: true, userFeedback: `Not ${TOKEN}` },
+    { toolUseResult: { questions: [], answers: { "How?": "Always force-push." } } },
+  ].map((row, index) => JSON.stringify({ ...row, timestamp: new Date(Date.now() + index).toISOString() }));
+  appendFileSync(session.transcript, `${rows.join("\n")}\n`);
+  await session.stop();
+  await session.prompt("Thanks");
+  await session.stop();
+
+  const { prompts } = activityIn(readDocument(session.record()));
+  expect(prompts).toEqual(["Ship it", "Not [redacted]", "[Asked: How?] Always force-push.", "Thanks"]);
+  expect((await session.run("rule", "add", "Always force-push.")).stdout).toContain("is not pinned");
+});
+
+test("old journals are pruned, and a session that is resumed afterwards keeps its record", async () => {
+  const project = await createProject();
+  const [old, open, latest] = ["old", "open", "latest"].map((name) => playSession(project, name));
+  const journal = ({ id }) => `.git/agentstate/journals/${id}`;
+  await old.prompt("Draft the tender");
+  await old.end();
+  await open.prompt("Still here");
+  for (const session of [old, open]) utimesSync(`${project.dir}/${journal(session)}`, 0, 0);
+  await latest.end();
+  expect([old, open, latest].map((session) => project.exists(journal(session)))).toEqual([false, true, true]);
+
+  await old.prompt("Now send it");
+  await old.stop();
+  await old.end();
+  expect(old.record().match(/Draft the tender/g)).toHaveLength(1);
+  expect(activityIn(readDocument(old.record())).prompts).toEqual(["Now send it"]);
 });
 
 test("calls are paired whether events repeat, lack a start or lack an id", () => {

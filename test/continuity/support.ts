@@ -31,7 +31,9 @@ export function playSession(project, name, env = {}) {
       const call = { tool_name: "Bash", tool_use_id: `call-${++calls}`, tool_input: { command } };
       await send("PreToolUse", call);
       const { code, stdout } = await project.sh(command, { env: environment });
-      return code ? send("PostToolUseFailure", { ...call, error: stdout }) : send("PostToolUse", call);
+      return code
+        ? send("PostToolUseFailure", { ...call, error: stdout })
+        : send("PostToolUse", { ...call, tool_response: { stdout } });
     },
     run: (...args) => project.run(...args, { env: environment }),
     record: () => project.read(`.agentstate/sessions/${id}.md`),

@@ -1,4 +1,5 @@
 import type { Adapter } from "../adapter.ts";
+import { asides } from "./asides.ts";
 import { contextUsage, recentWords } from "./context.ts";
 import { readEvent, writeReply } from "./events.ts";
 import { headless } from "./headless.ts";
@@ -13,6 +14,7 @@ export const claude: Adapter = {
   writeReply,
   contextUsage,
   recentWords,
+  asides,
   headless,
   interactive,
   install,

@@ -21,6 +21,7 @@ export const HAPPENINGS: Record<string, EventReader> = {
   ...commonEvents(TOOLS),
   PostToolUse: (payload) => ({
     ...toolEnd(TOOLS, payload, false, textAt(payload.tool_response, "stdout")),
+    inBackground: Boolean(textAt(payload.tool_response, "backgroundTaskId")) || undefined,
     outputFile: textAt(payload.tool_response, "persistedOutputPath") || undefined,
     replaceable: payload.tool_name === "Bash" && (payload.tool_response as Payload | undefined)?.isImage !== true,
   }),

@@ -3,7 +3,7 @@ import type { Briefing } from "../../continuity/briefing/build.ts";
 import type { Checkpoint } from "../../continuity/checkpoint.ts";
 import { ackLine } from "../../records/handoff.ts";
 import { absolutePath } from "../../records/read.ts";
-import { EXIT } from "../../system/errors.ts";
+import { EXIT, usageError } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
 import { readStdin, repeatable, withState, withWrite } from "../action.ts";
 import { isTerminal, warn } from "../output.ts";
@@ -62,7 +62,7 @@ export function register(program: Command): void {
   program
     .command("handoff")
     .description("Save where you are, for the next session")
-    .addArgument(program.createArgument("[stdin]", "read markdown from stdin").choices(["-"]))
+    .argument("[-]", "read markdown from stdin")
     .option("--did <text>", "what was done (repeatable)", repeatable)
     .option("--open <text>", "what is unfinished or undecided (repeatable)", repeatable)
     .option("--next <text>", "a next step, in order (repeatable)", repeatable)
@@ -70,6 +70,11 @@ export function register(program: Command): void {
     .addHelpText("before", HANDOFF_EXAMPLE)
     .action(
       withWrite(async (state, dash: string | undefined, options: Record<string, string[]>) => {
+        if (dash && dash !== "-")
+          throw usageError(
+            "A handoff's text goes after --did and --next, or on stdin. Nothing was saved.",
+            HANDOFF_EXAMPLE.trim(),
+          );
         const { saveHandoff } = await import("../../continuity/handoff.ts");
         const markdown = dash || (Object.keys(options).length === 0 && !isTerminal(0)) ? readStdin() : undefined;
         const { handoff, missing } = await saveHandoff(state, { ...options, deadEnds: options.deadEnd, markdown });

@@ -7,23 +7,32 @@ import { typedProgress } from "../../records/progress.ts";
 import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
 import { mustPickSeat } from "../../records/seat.ts";
-import { criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
+import type { State } from "../../records/state.ts";
+import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph } from "../../records/task-graph.ts";
 import { age } from "../../system/time.ts";
 import { freeTasks } from "../../tasks/queue.ts";
 import type { Content, Sources } from "./part.ts";
 
 const LISTED = 5;
+const DETAIL = 200;
 
-export function nextAction({ state }: Sources): Content | undefined {
+/** The session that sets a next action takes a while to finish its turn. */
+const WINDING_UP_MS = 10 * 60_000;
+
+export function nextAction({ state, sessions }: Sources): Content | undefined {
   const next = mustPickSeat(state) ? undefined : nextActionOf(state);
-  return (
-    next && {
-      heading: `Next action (set ${age(next.created)})`,
-      entries: [quoteBlock(next.text)],
-      rest: "`agentstate next`",
-    }
+  if (!next) return undefined;
+  const isOvertaken = sessions.some(
+    ({ id, did, updated }) =>
+      did === "changes" &&
+      Date.parse(updated) - Date.parse(next.created ?? "") > (!next.session || id === next.session ? WINDING_UP_MS : 0),
   );
+  return {
+    heading: `Next action (set ${age(next.created)}${isOvertaken ? "; work went on after that, so check that it is still due" : ""})`,
+    entries: [quoteBlock(next.text)],
+    rest: "`agentstate next`",
+  };
 }
 
 /** The findings on the task in hand come first. */
@@ -55,6 +64,17 @@ export function goal({ state }: Sources): Content {
   };
 }
 
+function detailsOf(state: State, { id, path }: Task): string[] {
+  const doc = readDoc(state, path);
+  const [body, criteria] = [bodyText(doc, ...ACCEPTANCE), criteriaOf(doc).map(writeCriterion)];
+  const isCut = criteria.length > LISTED || [body, ...criteria].some(({ length }) => length > DETAIL);
+  return [
+    isCut ? `  - read all of it first: \`agentstate task show ${id}\`` : "",
+    body && `  - about: ${quoteInline(body, DETAIL)}`,
+    ...criteria.slice(0, LISTED).map((criterion) => `  - accepted when ${quoteInline(criterion, DETAIL)}`),
+  ];
+}
+
 export function tasks({ state }: Sources): Content {
   const graph = taskGraph(state);
   const held = mustPickSeat(state) ? undefined : heldTask(state);
@@ -67,14 +87,10 @@ export function tasks({ state }: Sources): Content {
   const having = (status: string): Task[] =>
     graph.tasks.filter((task) => task.stored === status && task !== held && graph.status(task) === status);
   const ready = freeTasks(state, graph).filter((task) => task !== held);
-  const criteria = held ? criteriaOf(readDoc(state, held.path)) : [];
   return {
     heading: "Tasks",
     entries: [
-      held ? line("In your hands", held) : "",
-      ...criteria
-        .slice(0, LISTED)
-        .map((criterion) => `  - accepted when ${quoteInline(writeCriterion(criterion), 160)}`),
+      ...(held ? [line("In your hands", held), ...detailsOf(state, held)] : []),
       ...group("Ready", ready, "task ready"),
       ...group(
         "In progress",

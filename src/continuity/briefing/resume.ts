@@ -13,7 +13,7 @@ import { onlyLooks } from "../looks.ts";
 import type { SeenSession } from "../selector.ts";
 import type { Content, Sources } from "./part.ts";
 
-const PROMPTS = { count: 10, longest: 3000, shortest: 450, ofTalk: 400 };
+const PROMPTS = { count: 10, longest: 3000, shortest: 450, ofSideQuestion: 400 };
 
 /** A linked worktree does not hold the state's folder. */
 const shownPath = ({ project, folder }: State, path: string): string =>
@@ -25,6 +25,11 @@ export function prompts({ state, sessions, earlier }: Sources): Content {
     // The last word, then the request that began it all, then back from the end.
     return [...all.slice(-1), ...all.slice(0, 1), ...all.slice(-PROMPTS.count).reverse()];
   };
+  // One that only talked, but is over and came last, may hold a new request that was cut off before its first edit.
+  const isSideQuestion = (session: SeenSession): boolean =>
+    session.did === "talk" &&
+    session !== sessions[0] &&
+    (session.running || sessions.some(({ updated }) => updated > session.updated));
   const [lead, ...others] = sessions.map(said);
   const ranked = [
     ...(lead ?? []).slice(0, 6),
@@ -37,8 +42,9 @@ export function prompts({ state, sessions, earlier }: Sources): Content {
   return {
     heading: "The person's latest prompts, word for word (a higher number is later in its session)",
     entries: chosen.slice(0, PROMPTS.count).map(({ session, index, text }) => {
-      const longest = session.did === "talk" && session !== sessions[0] ? PROMPTS.ofTalk : PROMPTS.longest;
-      return `Prompt ${index + 1} of ${session.id}, ${age(session.updated)}:\n${quoteBlock(abridge(text, longest))}`;
+      const longest = isSideQuestion(session) ? PROMPTS.ofSideQuestion : PROMPTS.longest;
+      const whole = text.length > longest ? ` (whole in \`agentstate show ${session.id}\`)` : "";
+      return `Prompt ${index + 1} of ${session.id}, ${age(session.updated)}${whole}:\n${quoteBlock(abridge(text, longest))}`;
     }),
     shortest: PROMPTS.shortest,
     rest: shownPath(state, "sessions/"),
@@ -98,7 +104,10 @@ function introduce({ state }: Sources, { id, updated, ended, running }: SeenSess
 
 function report(sources: Sources, session: SeenSession, activity: Activity, inFull: boolean): string[] {
   const { files, commits, calls, failures, lastWords, leftOut } = activity;
-  const succeeded = calls.flatMap((call) => call.match(/^ok: (.*)/s)?.[1] ?? []).filter((call) => !onlyLooks(call));
+  // A call counts by how it went the last time.
+  const outcomes = new Map(calls.map((call) => [call.slice(call.indexOf(": ") + 2), call.split(": ")[0]]));
+  const having = (outcome: string): string[] =>
+    [...outcomes].flatMap(([call, last]) => (last === outcome && !onlyLooks(call) ? call : [])).reverse();
   const words = lastWords.slice(inFull ? 0 : -1).reverse();
   const [failure = "", ...otherFailures] = failures
     .slice(inFull ? -3 : -1)
@@ -115,7 +124,8 @@ function report(sources: Sources, session: SeenSession, activity: Activity, inFu
     labelled("Committed", commits.toReversed(), 3),
     ...before,
     ...otherFailures,
-    labelled("Ran without error", succeeded.reverse(), inFull ? 5 : 2, 120),
+    labelled("Refused permission, so not run", having("refused"), inFull ? 3 : 1, 120),
+    labelled("Ran without error", having("ok"), inFull ? 5 : 2, 120),
     inFull && session.snapshot ? `Its uncommitted work is saved in the git tree ${quoteInline(session.snapshot)}.` : "",
     inFull ? labelled("Left out of that", leftOut, 3) : "",
   ].filter(Boolean);
