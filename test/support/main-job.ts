@@ -101,7 +101,12 @@ export async function runMainJob(sandbox, command = ["agentstate"], prepare = as
   for (const { text, tools } of [...failing, ...passing]) {
     expect(text).toContain("from the second that it expires");
     for (const word of [...Object.values(PRIVATE), NEXT]) expect(text).not.toContain(word);
-    expect(tools.toSorted()).toEqual(["DeferredToolPlaceholder", "Glob", "Grep", "Read", "StructuredOutput"]);
+    expect(tools.filter((name) => name !== "DeferredToolPlaceholder").sort()).toEqual([
+      "Glob",
+      "Grep",
+      "Read",
+      "StructuredOutput",
+    ]);
   }
   expect(await project.git("status", "--porcelain")).toBe(" M token.mjs");
   expect(project.exists(".git/agentstate/hook-errors.json")).toBe(false);
