@@ -9,6 +9,7 @@ import { templateFolder } from "../store/create.ts";
 import { CACHE_VERSION } from "../store/listing.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
+import { firstBy } from "../system/order.ts";
 import { redact } from "../system/redact.ts";
 import { clip, compareText, oneLine, plural } from "../system/text.ts";
 import { nextActionKind } from "./next-action.ts";
@@ -86,30 +87,34 @@ export const goalIn = (progress: Doc): string =>
 function generatedLines(state: State): Partial<Record<ProgressSection, string[]>> {
   const graph = taskGraph(state);
   const short = (text: string): string => clip(oneLine(text), 100).replaceAll("<", "&lt;");
-  const lines = (tasks: Task[], label: (task: Task) => string, more: string): string[] => [
-    ...tasks.slice(0, TASKS_SHOWN).map((task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`),
+  const lines = (tasks: Task[], order: typeof byUrgency, label: (task: Task) => string, more: string): string[] => [
+    ...firstBy(tasks, TASKS_SHOWN, order).map(
+      (task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`,
+    ),
     ...(tasks.length > TASKS_SHOWN ? [`and ${tasks.length - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
   ];
   const having = (...statuses: string[]): Task[] => graph.tasks.filter(({ stored }) => statuses.includes(stored));
-  const ready = graph.tasks.filter(graph.isReady).sort(byUrgency);
+  const ready = graph.tasks.filter(graph.isReady);
   const waiting = having("todo").length - ready.length;
   const actions = list(state, nextActionKind)
     .filter(({ text }) => text)
     .sort((a, b) => compareText(b.created ?? "", a.created ?? ""));
   return {
     Done: lines(
-      having("done").sort(byLatestChange),
+      having("done"),
+      byLatestChange,
       (task) => graph.status(task).replace("done", "done, not verified"),
       "task list --all",
     ),
     "In progress": lines(
-      having("doing", "blocked").sort(byUrgency),
+      having("doing", "blocked"),
+      byUrgency,
       (task) => [task.stored, task.stored === "doing" ? task.seat : task.why].filter(Boolean).join(": "),
       "task list",
     ),
     Next: [
       ...actions.slice(0, TASKS_SHOWN).map(({ id, text }) => `Next action of ${short(id)}: ${short(text)}`),
-      ...lines(ready, () => "ready", "task ready"),
+      ...lines(ready, byUrgency, () => "ready", "task ready"),
       ...(waiting > 0 ? [`${plural(waiting, "task")} waiting on others: \`agentstate task graph\``] : []),
     ],
   };

@@ -4,7 +4,7 @@ import { list, matchId } from "./read.ts";
 import { stalenessIn } from "./staleness.ts";
 import { DEFAULT_SEAT, type State } from "./state.ts";
 import { type StoredStatus, type Task, taskKind } from "./task.ts";
-import { isPassed, newestChangesVerdict, readVerdict, type Verdict, verdictsOf } from "./verdict.ts";
+import { isPassed, newestChangesVerdict, readVerdict, type Verdict, verdictKind, verdictsOf } from "./verdict.ts";
 
 export type Status = StoredStatus | "verified" | "accepted";
 
@@ -35,19 +35,24 @@ export const byUrgency = (a: Task, b: Task): number =>
 export const byLatestChange = (a: Task, b: Task): number =>
   compareText(b.changed ?? b.created ?? "", a.changed ?? a.created ?? "") || compareText(a.id, b.id);
 
-export function taskGraph(state: State): TaskGraph {
-  const tasks = list(state, taskKind);
+const finders = new WeakMap<Task[], TaskGraph["get"]>();
+
+function finderFor(tasks: Task[]): TaskGraph["get"] {
   const byId = new Map<string, Task | undefined>();
   for (const task of tasks) byId.set(task.id, task);
-  const hasAged = stalenessIn(state);
-
-  const get = (id: string): Task | undefined => {
-    if (!byId.has(id)) {
-      const matches = id.length >= 4 ? matchId(tasks, id) : [];
-      byId.set(id, matches.length === 1 ? matches[0] : undefined);
-    }
-    return byId.get(id);
+  return (id) => {
+    const task = byId.get(id);
+    if (task || byId.has(id)) return task;
+    const matches = id.length >= 4 ? matchId(tasks, id) : [];
+    return byId.set(id, matches.length === 1 ? matches[0] : undefined).get(id);
   };
+}
+
+export function taskGraph(state: State): TaskGraph {
+  const tasks = list(state, taskKind);
+  const get = finders.get(tasks) ?? finderFor(tasks);
+  finders.set(tasks, get);
+  const hasAged = stalenessIn(state);
   const newestVerdict = (task: Task): Verdict | undefined => verdictsOf(state, task.id).at(-1);
   const standingVerdict = (task: Task): Verdict | undefined => {
     const verdict = task.stored === "done" ? newestVerdict(task) : undefined;
@@ -83,6 +88,7 @@ export function taskGraph(state: State): TaskGraph {
 
 /** The newest failed verdicts that nobody has answered yet, on tasks and on this checkout's changes. */
 export function openFindings(state: State, limit = 5): { verdict: Verdict; findings: string[] }[] {
+  if (list(state, verdictKind).length === 0) return [];
   const graph = taskGraph(state);
   const onTasks = graph.tasks.map((task) => (isClosed(task) ? graph.standingVerdict(task) : graph.newestVerdict(task)));
   return [...onTasks, newestChangesVerdict(state)]

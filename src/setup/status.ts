@@ -6,10 +6,12 @@ import { typedProgress } from "../records/progress.ts";
 import { list, orReport } from "../records/read.ts";
 import { readConfig } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
+import type { Task } from "../records/task.ts";
 import { byLatestChange, cycleIn, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { hookErrors } from "../store/hook-log.ts";
 import { readMirror, sealedFoldersTouched } from "../store/sealed.ts";
+import { firstBy } from "../system/order.ts";
 import { age } from "../system/time.ts";
 import { freeTasks } from "../tasks/queue.ts";
 import { type TaskView, viewTask } from "../tasks/view.ts";
@@ -39,6 +41,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
   for (const task of graph.tasks) counts[graph.status(task)]++;
   const ready = freeTasks(state, graph);
   const first = (tasks: typeof ready): TaskView[] => tasks.slice(0, SHOWN).map((task) => viewTask(state, task, graph));
+  const latest = (tasks: typeof ready): TaskView[] => first(firstBy(tasks, SHOWN, byLatestChange));
   // Read so that their problems are named.
   list(state, decisionKind);
   orReport(state, () => readConfig(state));
@@ -47,8 +50,8 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
     seat: state.seat,
     next: nextActionOf(state)?.text ?? null,
     counts: { ...counts, ready: ready.length },
-    active: first(graph.tasks.filter(({ stored }) => stored === "doing" || stored === "blocked").sort(byLatestChange)),
-    unverified: first(graph.tasks.filter((task) => graph.status(task) === "done").sort(byLatestChange)),
+    active: latest(graph.tasks.filter(({ stored }) => stored === "doing" || stored === "blocked")),
+    unverified: latest(graph.tasks.filter((task) => task.stored === "done" && graph.status(task) === "done")),
     ready: first(ready),
     context: runningContexts(state),
     warnings: [
@@ -61,7 +64,12 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
 }
 
 function graphWarnings(graph: TaskGraph): string[] {
-  const open = graph.tasks.filter(({ stored }) => stored === "todo");
+  // A cycle needs a link to a task that is no older, and most links point back in time.
+  const isOlder = (id: string | undefined, { created = "" }: Task): boolean =>
+    !id || (graph.get(id)?.created ?? created) < created;
+  const open = graph.tasks.filter(
+    (task) => task.stored === "todo" && !(isOlder(task.parent, task) && task.after.every((id) => isOlder(id, task))),
+  );
   const cycle = cycleIn(graph, open);
   return [
     ...(cycle

@@ -44,7 +44,7 @@ interface Cache<Value> {
   rows: Row<Value>[];
 }
 
-const MAX_RECENT_ROWS = 50;
+const MAX_RECENT_ROWS = 8;
 
 const preloaded = new Map<string, unknown>();
 

@@ -1,11 +1,10 @@
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { UserError } from "../system/errors.ts";
 import { replaceFile } from "../system/files.ts";
-import { compareText } from "../system/text.ts";
 import { historyGit, readObjects } from "./history.ts";
 import { hashBlob, writeCommit, writeObject } from "./isomorphic-git.lib.ts";
 import type { Location } from "./location.ts";
+import { damagedHistory, editTree, TREE_MODE, type TreeEntry } from "./tree.ts";
 
 /** New content by path; null removes the file. */
 export type Contents = Map<string, Buffer | null>;
@@ -23,8 +22,6 @@ export interface WrittenCommit {
 
 /** Past this many files, one pack is much quicker than a flushed file for each. */
 export const BULK = 64;
-
-const TREE_MODE = "40000";
 
 export const isScript = (content: Buffer): boolean => content.toString("latin1", 0, 2) === "#!";
 
@@ -115,8 +112,8 @@ export async function writeCommitObjects(
       // A file may have the name of a folder that is gone, or that never was.
       if (oid || (olds[index] && !contents.get(folder))) record(folder, oid ? { mode: TREE_MODE, oid } : null);
     } else if (secondParent || !after.equals(before)) {
-      const now = new Date();
-      const who = { ...author, timestamp: Math.floor(now.getTime() / 1000), timezoneOffset: now.getTimezoneOffset() };
+      // In UTC, because asking for the local zone takes a tenth of a write.
+      const who = { ...author, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
       const commit = {
         tree: await put("tree", after),
         parent: [parent, secondParent].filter((id) => id !== undefined),
@@ -132,9 +129,6 @@ export async function writeCommitObjects(
 
 const depth = (folder: string): number => (folder === "." ? 0 : folder.split("/").length);
 
-const damagedHistory = (): UserError =>
-  new UserError("damaged-history", "An object in the state's history is damaged.", "Run `agentstate doctor --fix`.");
-
 /** A damaged tree reads like a new folder, and building on that would drop every file in it. */
 async function assertReadable(location: Location, parent: string, absent: string[]): Promise<void> {
   if (absent.length === 0) return;
@@ -146,54 +140,4 @@ async function assertReadable(location: Location, parent: string, absent: string
 async function packBlobs(location: Location, blobs: Buffer[]): Promise<void> {
   const input = Buffer.concat(blobs.flatMap((blob) => [Buffer.from(`blob\ndata ${blob.length}\n`), blob]));
   await historyGit(location, ["-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0"], { input });
-}
-
-interface TreeEntry {
-  mode: string;
-  oid: string;
-}
-
-/** Edits a tree's bytes in one pass. Parsing a folder of 10,000 tasks into objects costs more than a whole write. */
-function editTree(tree: Buffer, edits: Map<string, TreeEntry | null>): Buffer {
-  const binary = (name: string): string => Buffer.from(name).toString("latin1");
-  // Git sorts a folder as if its name ended in a slash.
-  const sortKey = (mode: string, name: string): string => (mode === TREE_MODE ? `${name}/` : name);
-  const replaced = new Set([...edits.keys()].map(binary));
-  const added = [...edits]
-    .flatMap(([name, entry]) =>
-      entry
-        ? {
-            key: sortKey(entry.mode, binary(name)),
-            bytes: `${entry.mode} ${binary(name)}\0${Buffer.from(entry.oid, "hex").toString("latin1")}`,
-          }
-        : [],
-    )
-    .sort((a, b) => compareText(b.key, a.key));
-  const old = tree.toString("latin1");
-  let result = "";
-  let copied = 0;
-  for (let start = 0, end = 0; start < old.length; start = end) {
-    const space = old.indexOf(" ", start);
-    end = old.indexOf("\0", space) + 21;
-    if (space < 0 || end <= space + 21) throw damagedHistory();
-    const name = old.slice(space + 1, end - 21);
-    const key = old[start] === "4" ? sortKey(TREE_MODE, name) : name;
-    for (let next = added.at(-1); next && next.key <= key; next = added.at(-1)) {
-      result += old.slice(copied, start) + added.pop()?.bytes;
-      copied = start;
-    }
-    if (replaced.has(name)) {
-      result += old.slice(copied, start);
-      copied = end;
-    }
-  }
-  return Buffer.from(
-    result +
-      old.slice(copied) +
-      added
-        .reverse()
-        .map(({ bytes }) => bytes)
-        .join(""),
-    "latin1",
-  );
 }

@@ -10,6 +10,7 @@ import { mustPickSeat } from "../../records/seat.ts";
 import type { State } from "../../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph } from "../../records/task-graph.ts";
+import { firstBy } from "../../system/order.ts";
 import { age } from "../../system/time.ts";
 import { freeTasks } from "../../tasks/queue.ts";
 import type { Content, Sources } from "./part.ts";
@@ -80,8 +81,8 @@ export function tasks({ state }: Sources): Content {
   const held = mustPickSeat(state) ? undefined : heldTask(state);
   const line = (label: string, { id, title, why }: Task): string =>
     `- ${label}: ${quoteInline(`${id} ${title}${why ? ` (${why})` : ""}`, 160)}`;
-  const group = (label: string, all: Task[], command: string): string[] => [
-    ...all.slice(0, LISTED).map((task) => line(label, task)),
+  const group = (label: string, all: Task[], command: string, order = byLatestChange): string[] => [
+    ...firstBy(all, LISTED, order).map((task) => line(label, task)),
     all.length > LISTED ? `- and ${all.length - LISTED} more: \`agentstate ${command}\`` : "",
   ];
   const having = (status: string): Task[] =>
@@ -91,16 +92,14 @@ export function tasks({ state }: Sources): Content {
     heading: "Tasks",
     entries: [
       ...(held ? [line("In your hands", held), ...detailsOf(state, held)] : []),
-      ...group("Ready", ready, "task ready"),
+      ...group("Ready", ready, "task ready", () => 0),
       ...group(
         "In progress",
-        having("doing")
-          .filter((task) => !ready.includes(task))
-          .sort(byLatestChange),
+        having("doing").filter((task) => !ready.includes(task)),
         "task list",
       ),
-      ...group("Blocked", having("blocked").sort(byLatestChange), "task list"),
-      ...group("Done, not verified", having("done").sort(byLatestChange), "task list"),
+      ...group("Blocked", having("blocked"), "task list"),
+      ...group("Done, not verified", having("done"), "task list"),
     ],
     rest: "`agentstate task list`",
   };
