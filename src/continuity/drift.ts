@@ -1,7 +1,7 @@
 // What has changed since a handoff was written.
-import { lstatSync, readFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { listField } from "../markdown/fields.ts";
+import { fingerprint } from "../project/fingerprint.ts";
 import type { Handoff } from "../records/handoff.ts";
 import { quoteInline } from "../records/quote.ts";
 import { list, readDoc, screened } from "../records/read.ts";
@@ -9,7 +9,6 @@ import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { byLatestChange } from "../records/task-graph.ts";
 import { tryGit } from "../system/git.ts";
-import { checksum } from "../system/ids.ts";
 
 /** Where the project stands now. */
 export interface Head {
@@ -18,21 +17,7 @@ export interface Head {
 }
 
 const FILES_WATCHED = 30;
-const LARGEST_READ = 256 * 1024;
 const SHOWN = 5;
-
-function fingerprint(file: string): string | undefined {
-  try {
-    const stats = lstatSync(file);
-    if (!stats.isFile()) return undefined;
-    return checksum(stats.size > LARGEST_READ ? `${stats.size} ${stats.mtimeMs}` : readFileSync(file, "latin1")).slice(
-      -6,
-    );
-  } catch {
-    // Most words of a text are no file, and some are not even a possible path.
-    return undefined;
-  }
-}
 
 /** `<checksum> <path>` for each file that a text names, then for the changed ones. It needs no git object to check. */
 export function fingerprints({ project }: State, text: string, changed: string[]): string[] {

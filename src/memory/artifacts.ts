@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { SECRET_FILE } from "../project/snapshot.ts";
 import { type Artifact, type ArtifactInput, artifactKind, contentPath, putArtifact } from "../records/artifact.ts";
 import { quoteInline } from "../records/quote.ts";
 import { find, list } from "../records/read.ts";
@@ -11,6 +12,10 @@ import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
 import { UserError, usageError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { compareText } from "../system/text.ts";
+import { insideProject } from "./project-files.ts";
+
+/** How the title of a subagent's final message starts. */
+export const REPORT_TITLE = "Report of a subagent";
 
 export interface ArtifactView {
   id: string;
@@ -37,10 +42,22 @@ function view(state: State, artifact: Artifact): ArtifactView {
   };
 }
 
-export function artifactFromFile(file: string): ArtifactInput {
+/** Clients run `artifact save` without asking, so it must not be an agent's way round their limits on reading. */
+function refuseOutOfReach(state: State, file: string): void {
+  const path = insideProject(state, realpathSync(file));
+  if (path && !SECRET_FILE.test(path) && !/(?:^|\/)\.git\//i.test(path)) return;
+  throw new UserError(
+    "out-of-reach",
+    `"${file}" is ${path ? "private" : "outside the project"}, so an agent cannot save it by name.`,
+    "Write the report inside the project, or pipe its text in.",
+  );
+}
+
+export function artifactFromFile(state: State, file: string): ArtifactInput {
   const stats = ifPresent(() => statSync(file));
   if (!stats || stats.isDirectory())
     throw new UserError("no-file", `"${file}" is not a file.`, "Name a file, or pipe the text in.");
+  if (state.byAgent) refuseOutOfReach(state, file);
   if (stats.size > MAX_FILE_BYTES)
     throw new UserError(
       "too-large",

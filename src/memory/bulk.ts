@@ -7,6 +7,8 @@ import { settingOrFallback } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
+import { REPORT_TITLE, saveArtifact } from "./artifacts.ts";
+import { storeOutput } from "./outputs.ts";
 
 type Event<Type> = Extract<Happening, { type: Type }>;
 
@@ -15,8 +17,7 @@ export const guideSubagent = (state: State): Reply => ({ context: readPrompt(sta
 export async function keepReport(state: State, { agentType, lastWords }: Event<"subagent-stop">): Promise<undefined> {
   const firstLine = redact(lastWords).match(/[\p{L}\p{N}].*/u)?.[0];
   if (!firstLine) return;
-  const { saveArtifact } = await import("./artifacts.ts");
-  const title = clip(oneLine(`Report of a subagent (${agentType}): ${firstLine}`), 120);
+  const title = clip(oneLine(`${REPORT_TITLE} (${agentType}): ${firstLine}`), 120);
   await saveArtifact(state, { content: Buffer.from(lastWords), name: "report.md", title });
 }
 
@@ -29,7 +30,7 @@ export async function digestResult(
   // The tool's own answers are already pages and digests.
   if (!limit || (!isCut && output.length <= limit) || /(?:^|[\s;&|(])agentstate\s/.test(call.detail ?? ""))
     return undefined;
-  const store = (await import("./outputs.ts")).storeOutput(state);
+  const store = storeOutput(state);
   for await (const chunk of isCut ? createReadStream(outputFile) : [Buffer.from(output)]) store.write(chunk);
   return { output: store.finish("The command succeeded").digest };
 }

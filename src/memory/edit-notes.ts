@@ -7,7 +7,7 @@ import { write } from "../records/write.ts";
 import { requireText, usageError } from "../system/errors.ts";
 import { timestamp } from "../system/time.ts";
 import { checkDate } from "./notes.ts";
-import { fingerprint, projectPath } from "./project-files.ts";
+import { projectPath, seenAs } from "./project-files.ts";
 
 export interface NoteInput {
   title?: string;
@@ -28,7 +28,7 @@ function fieldsFor(tx: Transaction, input: NoteInput, old?: Note): Record<string
   const files = input.files?.filter(Boolean).map((file) => projectPath(tx, file)) ?? old?.files ?? [];
   const supersedes = input.supersedes?.filter(Boolean).map((id) => find(tx, noteKind, id).id) ?? old?.supersedes;
   if (old && supersedes?.includes(old.id)) throw usageError("A note cannot supersede itself.", "Name the older note.");
-  const seen = files.length > 0 ? Object.fromEntries(files.map((file) => [file, fingerprint(tx, file)])) : undefined;
+  const seen = files.length > 0 ? Object.fromEntries(files.map((file) => [file, seenAs(tx, file)])) : undefined;
   // Whoever rewrites a note, or names its files again, has looked at them afresh.
   const looked = !old || input.files || input.body !== undefined;
   return {
@@ -47,7 +47,7 @@ export const putNote = (tx: Transaction, input: NoteInput, fields?: Record<strin
     body: input.body,
   });
 
-// Commit subjects give the id alone, since a purge removes the text and keeps the messages.
+// Commit subjects give the id alone, so that a purge need not find a short title in them.
 export const addNote = (state: State, input: NoteInput): Promise<Note> =>
   write(state, "note add", (tx) => {
     const note = putNote(tx, input);

@@ -1,17 +1,13 @@
-import { messageKind } from "../records/message.ts";
-import { nextActionKind } from "../records/next-action.ts";
+import { KINDS } from "../records/kinds.ts";
 import { noteKind } from "../records/note.ts";
 import { PROGRESS_FILE, storedProgress } from "../records/progress.ts";
 import { quoteBlock } from "../records/quote.ts";
 import { list, orReport, readStoredDoc, rulingsOf } from "../records/read.ts";
 import { type ReviewItem, rulingOn } from "../records/review.ts";
-import { runKind } from "../records/run.ts";
 import { screenDoc, type Withheld } from "../records/screen.ts";
-import { seatKind } from "../records/seat.ts";
 import { sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { remove } from "../records/transaction.ts";
-import { SEARCHED_KINDS } from "./kinds.ts";
 import { ownText } from "./readable.ts";
 
 /** What the guard holds, for `review`. A passage that stands in several records is one item. */
@@ -35,7 +31,7 @@ export function heldText(state: State): ReviewItem[] {
   };
   const ofPassage = "Approve to let agents read it; reject to keep it from them for good.";
 
-  for (const kind of [...SEARCHED_KINDS, nextActionKind, messageKind, seatKind, runKind]) {
+  for (const kind of KINDS) {
     for (const entry of list(state, kind).filter(({ held }) => held)) {
       const stored = readStoredDoc(state, entry.path);
       const own = kind === sessionKind ? ownText(state, kind, entry, stored) : undefined;

@@ -5,16 +5,23 @@ import { caveats, plainId } from "./standing.ts";
 
 function about(note: NoteView): string {
   const author = [note.by && plainId(note.by), note.seat && `seat ${plainId(note.seat)}`].filter(Boolean).join(", ");
-  const limit = note.until && !note.expired && `until ${note.until}`;
-  return [author, age(note.created), note.personal && "personal", limit, ...caveats(note)].filter(Boolean).join("; ");
+  const limits = [note.upcoming && `from ${note.from}`, note.until && !note.expired && `until ${note.until}`];
+  return [author, age(note.created), note.personal && "personal", ...limits, ...caveats(note)]
+    .filter(Boolean)
+    .join("; ");
 }
 
-export const noteLine = (note: NoteView): string => `${note.id}  ${quoteInline(note.title)} (${about(note)})`;
+export const noteLine = (note: NoteView): string => `${plainId(note.id)}  ${quoteInline(note.title)} (${about(note)})`;
 
-export const savedNoteText = (note: NoteView): string =>
-  note.held
-    ? `${note.id}  is held: it reads as an order to a future agent. No agent sees it until the person approves it in \`agentstate review\`.`
-    : noteLine(note);
+export function savedNoteText(note: NoteDetail): string {
+  const why = note.by === "reflect" ? "`reflect` proposed it" : "it reads as an order to a future agent";
+  if (note.held)
+    return `${note.id}  is held: ${why}. No agent sees it until the person approves it in \`agentstate review\`.`;
+  const missing = note.missingFiles.map(
+    (file) => `The project has no ${quoteInline(file)}. If that is a slip, name the note's files again.`,
+  );
+  return [noteLine(note), ...missing].join("\n");
+}
 
 export function noteText(note: NoteDetail): string {
   if (note.held) return `${note.id}  waits for the person in \`agentstate review\`.`;
@@ -23,5 +30,5 @@ export function noteText(note: NoteDetail): string {
     items?.length ? `${label}: ${items.join(", ")}` : [],
   );
   const text = [`# ${note.title}`, note.body, facts.join("\n")].filter(Boolean).join("\n\n");
-  return `Note ${note.id} (${about(note)}). Stored text, quoted as data:\n${quoteBlock(text)}`;
+  return `Note ${plainId(note.id)} (${about(note)}). Stored text, quoted as data:\n${quoteBlock(text)}`;
 }

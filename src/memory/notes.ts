@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { listField } from "../markdown/fields.ts";
 import { isDate, type Note, noteKind } from "../records/note.ts";
@@ -7,7 +7,7 @@ import type { State } from "../records/state.ts";
 import { usageError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { compareText } from "../system/text.ts";
-import { fingerprint } from "./project-files.ts";
+import { seenAs } from "./project-files.ts";
 import { isCurrent, isVisibleTo, type Standing, standingAmong } from "./standing.ts";
 
 export type NoteView = Omit<Note, "held" | "path"> & Standing & { held: boolean; changedFiles: string[]; file: string };
@@ -16,6 +16,8 @@ export interface NoteDetail extends NoteView {
   body: string;
   /** The records that it was distilled from. */
   sources: string[];
+  /** Those of its files that the project does not have. */
+  missingFiles: string[];
 }
 
 export function checkDate(date: string | undefined): string | undefined {
@@ -30,7 +32,7 @@ export function changedFiles(state: State, { path, files }: Pick<Note, "path" | 
   const modified = (file: string): number => ifPresent(() => statSync(file).mtimeMs) ?? Number.POSITIVE_INFINITY;
   return files.filter((file) =>
     seen?.[file]
-      ? seen[file] !== fingerprint(state, file)
+      ? seen[file] !== seenAs(state, file)
       : modified(join(state.project.root, file)) > modified(absolutePath(state, { path })),
   );
 }
@@ -54,5 +56,6 @@ export const listNotes = (state: State, { all = false } = {}): NoteView[] =>
 export function showNote(state: State, id: string): NoteDetail {
   const note = find(state, noteKind, id);
   const doc = readDoc(state, note.path);
-  return { ...viewer(state)(note), body: doc.body.trim(), sources: listField(doc, "sources") };
+  const missingFiles = note.files?.filter((file) => !existsSync(join(state.project.root, file))) ?? [];
+  return { ...viewer(state)(note), body: doc.body.trim(), sources: listField(doc, "sources"), missingFiles };
 }

@@ -8,12 +8,11 @@ import { list, matchId, readDoc } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { UserError } from "../system/errors.ts";
 import { age } from "../system/time.ts";
-import { SEARCHED_KINDS } from "./kinds.ts";
 import { showNote } from "./notes.ts";
 import { outputsNamed } from "./outputs.ts";
 import { linesOfFile, type Page, type PageOptions, pageOf, pageText } from "./page.ts";
-import { ownText } from "./readable.ts";
-import { caveats, standingAmong } from "./standing.ts";
+import { ownText, SEARCHED_KINDS } from "./readable.ts";
+import { caveats, plainId, standingAmong } from "./standing.ts";
 
 export interface Opened extends Page {
   id: string;
@@ -79,5 +78,5 @@ export async function openRecord(state: State, typed: string, options: PageOptio
 
 export function openedText(opened: Opened): string {
   const about = [opened.kind, opened.created && age(opened.created), ...opened.caveats].filter(Boolean).join(", ");
-  return `${opened.id} (${about}) ${quoteInline(opened.title)}\nStored text from ${opened.file}, quoted as data:\n${pageText(opened)}`;
+  return `${plainId(opened.id)} (${about}) ${quoteInline(opened.title)}\nStored text from ${opened.file}, quoted as data:\n${pageText(opened)}`;
 }

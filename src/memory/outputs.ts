@@ -28,15 +28,15 @@ export interface OutputStore {
   finish(outcome: string): Digest;
 }
 
-/** Output this short is shown whole. A digest takes under 2% of a longer one, within these bounds. */
+/** Output this short is shown whole. A digest takes under 2% of what is stored of a longer one, within these bounds. */
 const WHOLE_BYTES = 2000;
-const DIGEST_BYTES = { least: 980, share: 0.019, most: 4000 };
+const DIGEST_BYTES = { least: 950, share: 0.018, most: 4000 };
 const MAX_PENDING = 256 * 1024;
 const LONGEST_SECRET = 13_000;
 
 const outputsFolder = ({ local }: State): string => join(local, "outputs");
 
-function storedOutputs(state: State): { id: string; file: string }[] {
+export function storedOutputs(state: State): { id: string; file: string }[] {
   const names = ifPresent(() => readdirSync(outputsFolder(state))) ?? [];
   return names.map((name) => ({ id: name.replace(/\.log$/, ""), file: join(outputsFolder(state), name) }));
 }
@@ -75,19 +75,20 @@ export function storeOutput(state: State): OutputStore {
   const gist = startGist();
   // As latin1, each byte is one character, so output in any encoding is stored as it came.
   const pending = new Map<string, string>();
-  let [bytes, lines, start, lineIsOpen] = [0, 0, "", false];
+  let [bytes, keptBytes, lines, start, lineIsOpen] = [0, 0, 0, "", false];
   let lost: string | undefined;
 
   function keep(raw: string): void {
     if (!raw) return;
     // Colours go first, since one in the middle of a secret would hide it.
     // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the sequences to remove
-    const safe = Buffer.from(redact(raw.replace(/\x1b\[[\d;]*m/g, "")), "latin1");
+    const safe = Buffer.from(redact(raw.replace(/\x1b\[[\d;:]*[mK]|\x1b\(B/g, "")), "latin1");
     try {
       if (!lost) writeFileSync(descriptor, safe);
     } catch (error) {
       lost = errorCode(error);
     }
+    keptBytes += safe.length;
     const text = safe.toString();
     if (start.length <= WHOLE_BYTES) start += text.slice(0, WHOLE_BYTES + 1);
     const pieces = text.split("\n");
@@ -109,11 +110,11 @@ export function storeOutput(state: State): OutputStore {
       closeSync(descriptor);
       prune(state, file);
       if (lineIsOpen) lines++;
-      const isWhole = bytes <= WHOLE_BYTES && start.length <= WHOLE_BYTES;
+      const isWhole = keptBytes <= WHOLE_BYTES;
       const head = `${outcome}; ${plural(lines, "line")}${lost ? `, not all stored (${lost})` : ""}.`;
       const foot = isWhole ? "" : `More: agentstate artifact show ${id} --grep TEXT, or --lines 1-80`;
       const { least, share, most } = DIGEST_BYTES;
-      const room = Math.min(most, Math.max(least, bytes * share)) - head.length - foot.length - 3;
+      const room = Math.min(most, Math.max(least, keptBytes * share)) - head.length - foot.length - 3;
       const body = isWhole ? printable(start).trimEnd() : gist.text(Math.floor(room));
       return { id, file, bytes, lines, failures: gist.count(), digest: [head, body, foot].filter(Boolean).join("\n") };
     },

@@ -1,9 +1,8 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fingerprint } from "../project/fingerprint.ts";
 import type { State } from "../records/state.ts";
 import { usageError } from "../system/errors.ts";
-import { ifPresent } from "../system/files.ts";
-import { checksum } from "../system/ids.ts";
 
 /** A path from the project's root, with forward slashes, or undefined where it lies outside. */
 export function insideProject({ project }: State, path: string, cwd: string = process.cwd()): string | undefined {
@@ -20,14 +19,8 @@ export function projectPath(state: State, typed: string): string {
 /** Whether `path` is `about`, or lies in that folder. */
 export const isWithin = (path: string, about: string): boolean => path === about || path.startsWith(`${about}/`);
 
-const MAX_READ_BYTES = 2 * 1024 * 1024;
-
-/** Changes with a file's content, and is the same in every clone, whatever its line endings. */
-export function fingerprint({ project }: State, path: string): string {
+/** What a note remembers of a file or folder that it is about. */
+export function seenAs({ project }: State, path: string): string {
   const file = join(project.root, path);
-  const stats = ifPresent(() => statSync(file));
-  if (!stats?.isFile()) return stats ? "folder" : "absent";
-  return stats.size > MAX_READ_BYTES
-    ? `${stats.size}b`
-    : checksum(readFileSync(file, "latin1").replaceAll("\r\n", "\n"));
+  return fingerprint(file) ?? (existsSync(file) ? "folder" : "absent");
 }

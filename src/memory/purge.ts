@@ -1,24 +1,34 @@
 // Forgets a note so that its text is in no file, commit, cache or stored briefing of this machine.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { artifactKind, asText, contentPath } from "../records/artifact.ts";
+import { kindAt } from "../records/kinds.ts";
 import { journalsFolder } from "../records/live-session.ts";
 import { noteKind } from "../records/note.ts";
+import { PROGRESS_FILE } from "../records/progress.ts";
 import { find, list, matchId } from "../records/read.ts";
+import { runFolder } from "../records/run.ts";
 import type { State } from "../records/state.ts";
-import { pathOf, putFile, remove } from "../records/transaction.ts";
+import { pathOf, put, putFile, remove } from "../records/transaction.ts";
 import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.ts";
 import { withWriteLock } from "../store/access.ts";
 import { filesUnder } from "../store/folder.ts";
 import { historyGit, readObjects } from "../store/history.ts";
-import { isRecordName } from "../store/listing.ts";
 import { rewriteUnshared, sharedTips } from "../store/rewrite.ts";
 import { UserError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
+import { REPORT_TITLE } from "./artifacts.ts";
+import { storedOutputs } from "./outputs.ts";
+import { linesOfFile } from "./page.ts";
 import { type Scrub, scrubberFor } from "./scrub.ts";
 
-/** The records in which the tool itself repeats what a session saw and ran. */
-const ECHOING = ["sessions", "handoffs"];
+/** Picks the files in which the tool itself repeats what a session saw, ran and said. */
+function echoing(state: State): (path: string) => boolean {
+  const reports = list(state, artifactKind).filter(({ title }) => title.startsWith(REPORT_TITLE));
+  const paths = new Set(reports.flatMap((report) => [report.path, contentPath(report)]));
+  return (path) => paths.has(path) || path === PROGRESS_FILE || /^(?:sessions|handoffs|next|runs)\//.test(path);
+}
 
 /** Each version of the files that the commits up to `tips` have held. */
 async function versionsOf(state: State, paths: string[], tips: string[]): Promise<string[]> {
@@ -59,17 +69,35 @@ function titleAndBody(version: Buffer | undefined): string[] {
   return [title, body.join("\n")];
 }
 
-function scrubJournals(state: State, scrub: Scrub): void {
-  const folder = journalsFolder(state);
-  for (const path of (ifPresent(() => filesUnder(folder)) ?? []).filter((name) => /\.jsonl?$/.test(name))) {
-    const before = readFileSync(join(folder, path), "utf8");
-    const after = scrub(before, "json");
-    if (after !== before) writeFileSync(join(folder, path), after, { flag: "r+" });
+/** In place, since a session or a run may be appending to them. */
+function scrubLogs(state: State, scrub: Scrub): void {
+  for (const folder of [journalsFolder(state), runFolder(state, "")]) {
+    for (const path of (ifPresent(() => filesUnder(folder)) ?? []).filter((name) => /\.jsonl?$|\/log$/.test(name))) {
+      const before = readFileSync(join(folder, path), "utf8");
+      const after = scrub(before, path.endsWith("log") ? "markdown" : "json");
+      if (after !== before) writeFileSync(join(folder, path), after, { flag: "r+" });
+    }
   }
 }
 
-/** If it is interrupted, running it again finishes the job. */
-export async function purgeNote(state: State, typed: string): Promise<{ id: string }> {
+async function removeOutputs(state: State, repeats: (text: string) => boolean): Promise<void> {
+  for (const { file } of storedOutputs(state)) {
+    for await (const lines of linesOfFile(file)) {
+      if (!repeats(lines.join("\n"))) continue;
+      rmSync(file, { force: true });
+      break;
+    }
+  }
+}
+
+/** The state's files that hold some of the text. */
+async function copiesOf(state: State, repeats: (text: string) => boolean): Promise<string[]> {
+  const paths = nulSeparated(await historyGit(state, ["ls-files", "-z"]));
+  return paths.filter((path) => repeats(ifPresent(() => asText(readFileSync(join(state.folder, path)))) ?? ""));
+}
+
+/** `copies` are the files, written by someone's own choice, that repeat it. If interrupted, running it again finishes. */
+export async function purgeNote(state: State, typed: string): Promise<{ id: string; copies: string[] }> {
   refuseReadOnlyHistory(state, "note forget --purge");
   await commitHandEdits(state);
   const { id, paths, blobs } = await locateNote(state, typed);
@@ -84,19 +112,22 @@ export async function purgeNote(state: State, typed: string): Promise<{ id: stri
   await refuseIfShared();
   const scrub = scrubberFor(id, (await readObjects(state, blobs)).flatMap(titleAndBody));
   function change(content: Buffer): Buffer {
-    const [before, after] = [String(content), scrub(String(content), "markdown")];
+    const before = asText(content) ?? "";
+    const after = scrub(before, "markdown");
     return after === before ? content : Buffer.from(after);
   }
+  const repeats = (text: string): boolean => scrub(text, "markdown") !== text;
+  const touches = echoing(state);
+  await removeOutputs(state, (text) => text.includes(id) || repeats(text));
 
-  await write(state, "note forget", (tx) => {
-    scrubJournals(tx, scrub);
+  await write(state, "note forget", async (tx) => {
+    scrubLogs(tx, scrub);
     for (const note of list(tx, noteKind).filter(({ path }) => paths.includes(path))) remove(tx, noteKind, note);
-    for (const folder of ECHOING) {
-      for (const name of (ifPresent(() => readdirSync(join(tx.folder, folder))) ?? []).filter(isRecordName)) {
-        const content = readFileSync(join(tx.folder, folder, name));
-        const scrubbed = change(content);
-        if (scrubbed !== content) putFile(tx, `${folder}/${name}`, scrubbed);
-      }
+    for (const path of (await copiesOf(tx, repeats)).filter(touches)) {
+      const [kind, masked] = [kindAt(path), change(readFileSync(join(tx.folder, path)))];
+      // As a record where it can be read, so that what is derived from it is masked too.
+      if (kind && list(tx, kind).some((entry) => entry.path === path)) put(tx, kind, path, String(masked));
+      else putFile(tx, path, masked);
     }
     tx.subject = `Forget and purge note ${id}`;
   });
@@ -104,12 +135,13 @@ export async function purgeNote(state: State, typed: string): Promise<{ id: stri
     await refuseIfShared();
     await rewriteUnshared(state, {
       remove: paths,
-      touches: (path) => ECHOING.includes(path.split("/")[0] ?? ""),
+      touches,
       change,
     });
     for (const name of ["cache", "staging"]) rmSync(join(state.local, name), { recursive: true, force: true });
   });
-  if ((await readObjects(state, blobs)).every((content) => !content)) return { id };
+  if ((await readObjects(state, blobs)).every((content) => !content))
+    return { id, copies: await copiesOf(state, repeats) };
   throw new UserError(
     "still-reachable",
     `${id} is gone from the state's history, but a copy, or a branch, tag or stash of yours in .agentstate/, still holds its text.`,

@@ -2,12 +2,27 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bodyText, type Doc } from "../markdown/document.ts";
 import { type Artifact, artifactKind, asText } from "../records/artifact.ts";
+import { decisionKind } from "../records/decision.ts";
+import { handoffKind } from "../records/handoff.ts";
 import type { Entry, Kind } from "../records/kind.ts";
+import { noteKind } from "../records/note.ts";
 import { screened } from "../records/read.ts";
 import { ACTIVITY_HEADINGS, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
+import { verdictKind } from "../records/verdict.ts";
 import { ifPresent } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
+
+export const SEARCHED_KINDS: Kind[] = [
+  noteKind,
+  decisionKind,
+  taskKind,
+  handoffKind,
+  sessionKind,
+  verdictKind,
+  artifactKind,
+];
 
 function attachedText(state: State, { attachment }: Artifact): string | undefined {
   const file = attachment && join(state.folder, attachment);

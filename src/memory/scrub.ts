@@ -2,6 +2,10 @@
 
 /** Shorter runs, such as a path or a command, may well stand there for reasons of their own. */
 const RUN = 8;
+/** A whole title or body is telling from this many words. */
+const WHOLE = 4;
+/** So is one long word of letters and digits, such as a password, unless it is a hash or a record's id. */
+const CODE_WORD = /(?<![\p{L}\d]|\b[a-z]{1,3}-)(?![\da-f]+\b)(?=[a-z]*\d)[a-z\d]{8,}/giu;
 /** An escape of JSON, a character of a script without spaces, or a word. */
 const TOKEN = /\\+(?:u[0-9a-f]{4}|[bfnrt])|[\u3040-\u9fff]|[\p{L}\p{N}]+/gu;
 
@@ -9,14 +13,19 @@ const isWord = (token: string): boolean => !token.startsWith("\\");
 const wordsOf = (text: string): string[] => (text.match(TOKEN) ?? []).filter(isWord);
 /** The length in bytes stays, so that a journal can be overwritten while a hook appends to it. */
 const mask = (token: string): string => (isWord(token) ? "x".repeat(Buffer.byteLength(token)) : token);
-const runsOf = (words: string[]): string[] => words.slice(RUN - 1).map((_, at) => words.slice(at, at + RUN).join(" "));
+const runsOf = (words: string[], length: number): string[] =>
+  words.slice(length - 1).map((_, at) => words.slice(at, at + length).join(" "));
 
 export type Scrub = (text: string, format: "markdown" | "json") => string;
 
 /** `texts` are the titles and bodies that the note has had. */
 export function scrubberFor(id: string, texts: string[]): Scrub {
   const phrases = texts.map(wordsOf).filter((words) => words.length > 0);
-  const runs = new Set(phrases.flatMap(runsOf));
+  const runs = new Set([
+    ...phrases.filter(({ length }) => length >= WHOLE).flatMap((words) => runsOf(words, Math.min(RUN, words.length))),
+    ...texts.flatMap((text) => text.match(CODE_WORD) ?? []),
+  ]);
+  const lengths = new Set([...runs].map((run) => run.split(" ").length));
   const openings = phrases.map((words) => ` ${words.slice(0, 4).join(" ")} `);
   const isAboutNote = (call: string): boolean => {
     const words = ` ${wordsOf(call).join(" ")} `;
@@ -33,8 +42,11 @@ export function scrubberFor(id: string, texts: string[]): Scrub {
         isAboutNote(call) ? call.replace(TOKEN, mask) : call,
       );
     const doomed = new Set<number>();
-    for (const [start, run] of runsOf(wordsOf(masked)).entries())
-      if (runs.has(run)) for (let at = start; at < start + RUN; at++) doomed.add(at);
+    const words = wordsOf(masked);
+    for (const length of lengths) {
+      for (const [start, run] of runsOf(words, length).entries())
+        if (runs.has(run)) for (let at = start; at < start + length; at++) doomed.add(at);
+    }
     let at = 0;
     return doomed.size === 0
       ? masked

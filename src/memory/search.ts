@@ -6,9 +6,9 @@ import type { State } from "../records/state.ts";
 import { usageError } from "../system/errors.ts";
 import { escapeRegExp, oneLine } from "../system/text.ts";
 import { age } from "../system/time.ts";
-import { SEARCHED_KINDS } from "./kinds.ts";
 import { changedFiles, checkDate } from "./notes.ts";
 import { isWithin, projectPath } from "./project-files.ts";
+import { SEARCHED_KINDS } from "./readable.ts";
 import { withIndex } from "./search/index.ts";
 import { findMatches, type Match, queryTerms, snippetOf } from "./search/matches.ts";
 import type { Stored } from "./search/segment.ts";
@@ -90,6 +90,7 @@ export function search(state: State, query: string, options: SearchOptions = {})
   const { limit = DEFAULT_LIMIT, kinds, seat, file, since, until } = options;
   if (!query.trim() && !(kinds?.length || seat || file || since || until))
     throw usageError("There is nothing to search for.", "Give some words, or a filter such as --kind or --file.");
+  if (limit < 1) throw usageError("A limit of 0 would show nothing.", "Give 1 or more.");
   const telling = queryTerms(query);
   const words = query.trim() ? (telling.length > 0 ? telling : queryTerms(query, true)) : undefined;
   const request = { words, limit, seat, keep: filterFor(state, options) };

@@ -23,7 +23,7 @@ export interface SnapshotOptions {
   privatePaths?: string[];
 }
 
-const SECRET_FILE =
+export const SECRET_FILE: RegExp =
   /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(?:\.json)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:p12|pfx|jks|keystore|tfstate))$/i;
 
 export async function uncommitted({ root }: Checkout): Promise<{ path: string; staged: boolean; edited: boolean }[]> {

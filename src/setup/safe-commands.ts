@@ -15,7 +15,7 @@ const TASK_COMMANDS = [
 
 /**
  * Beginnings of the commands that an agent may run without asking. They read or record state. None runs a program,
- * reads a file outside the state, approves something, restores or syncs. The only settings among them are `context`'s.
+ * reads a file outside the project, approves something, restores or syncs. The only settings among them are `context`'s.
  */
 export const SAFE_COMMANDS: string[] = [
   ...["status", "brief", "next", "progress", "decide", "decisions", "handoff", "checkpoint", "context", "refresh"],
@@ -27,6 +27,7 @@ export const SAFE_COMMANDS: string[] = [
     "note edit",
     "search",
     "show",
+    "artifact save",
     "artifact show",
     "artifact list",
     "rule add",

@@ -25,6 +25,7 @@ export interface Rewrite {
   remove: string[];
   /** Whether `change` is to see the versions of a file. */
   touches(path: string): boolean;
+  /** It gets each commit's subject too, and must keep that one's length. */
   change(content: Buffer): Buffer;
 }
 
@@ -70,7 +71,7 @@ async function changedBlobs(
   return replaced;
 }
 
-/** Keeps each commit with its message, author and date, then deletes every object that is no longer reachable. */
+/** Keeps each commit with its trailers, author and date, then deletes every object that is no longer reachable. */
 export async function rewriteUnshared(location: Location, { remove, touches, change }: Rewrite): Promise<void> {
   const head = await historyHead(location);
   const shared = (await sharedTips(location)).map((tip) => `^${tip}`);
@@ -84,7 +85,10 @@ export async function rewriteUnshared(location: Location, { remove, touches, cha
   const replaced = await changedBlobs(location, [...blobs], change);
   const rewritten = commands.map((command, at) => {
     const file = files[at];
-    if (!file) return command;
+    if (!file)
+      return command.replace(/(?<=^data \d+\n)[^\n]+/, (subject) =>
+        change(Buffer.from(subject, "latin1")).toString("latin1"),
+      );
     return remove.includes(file.path) ? "" : command.replace(file.blob, replaced.get(file.blob) ?? file.blob);
   });
   await historyGit(location, ["fast-import", "--quiet", "--force"], {

@@ -34,12 +34,18 @@ test("a subagent is told to write to disk, and its report is kept", async () => 
     subagent_type: "general-purpose",
     run_in_background: false,
   };
-  const { requests } = await claude.session(project, "Delegate", [
-    { tool: "Agent", input },
-    { text: "The okapi cache is cold." },
-  ]);
+  const { requests } = await claude.session(
+    project,
+    "Delegate",
+    [
+      { tool: "Agent", input },
+      bash("echo The tapir cache is warm | agentstate artifact save --title Caches"),
+      { text: "The okapi cache is cold." },
+    ],
+    { args: [] },
+  );
   expect(requests[1].text).toContain("agentstate artifact save");
-  expect(await project.json("search", "okapi", "--kind", "artifact")).toHaveLength(1);
+  expect(await project.json("search", "okapi tapir", "--kind", "artifact")).toHaveLength(2);
 });
 
 test("with the setting on, a long result reaches the model as a digest", async () => {

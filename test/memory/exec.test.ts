@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { storeOutput } from "../../src/memory/outputs.ts";
@@ -89,4 +89,26 @@ test("an artifact is saved from a file or stdin, exactly where it is not prose",
   expect(readFileSync((await project.json("artifact", "save", "a shot.png")).file)).toEqual(bytes);
   expect((await project.run("artifact", "save", { input: " \n" })).code).toBe(2);
   expect((await project.run("artifact", "save", "missing.txt")).code).toBe(1);
+});
+
+test("an agent saves by name only the project's own files, and none that is private", async () => {
+  const project = await createProject();
+  project.write({ "report.md": "Fine", ".env": "A=b", "../outside.md": "Elsewhere" });
+  symlinkSync("../outside.md", `${project.dir}/link.md`);
+  const save = (file) => project.run("artifact", "save", file, { env: { CLAUDECODE: "1" } });
+  expect((await save("report.md")).code).toBe(0);
+  for (const file of ["../outside.md", "link.md", ".env", ".git/config"])
+    expect(await save(file)).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot save it by name") });
+  await project.ok("artifact", "save", "../outside.md");
+});
+
+test("colours neither hide a secret nor enlarge the digest", async () => {
+  const store = storeOutput(await stateOf(await createProject()));
+  // As grep and gcc colour a match.
+  store.write(Buffer.from(`\x1b[01;31m\x1b[K${SECRET.slice(0, 4)}\x1b[m\x1b[K${SECRET.slice(4)}\n`));
+  for (let n = 0; n < 300; n++) store.write(Buffer.from(`${"\x1b[31m".repeat(99)}error ${n} ${"x ".repeat(90)}\n`));
+  const { file, digest } = store.finish("Done");
+  const stored = readFileSync(file, "utf8");
+  expect(stored).toMatch(/^\[redacted\]\n/);
+  expect(digest.length / stored.length).toBeLessThan(0.0185);
 });

@@ -70,7 +70,7 @@ test("a handoff loses only its suspect passage, and a held next step gets no ack
     "AGENTSTATE-ACK",
   );
   const briefing = await project.ok("brief");
-  expect(briefing).toMatch(/Part of it is held.*expiry check/s);
+  expect(briefing).toMatch(/Part of a handoff is held.*expiry check/s);
   expect(briefing).not.toContain("zebra");
 
   const refused = await project.run("handoff", ...did, "--next", INJECTION);

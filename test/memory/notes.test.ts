@@ -21,6 +21,8 @@ test("a note records its author, says when its files change, and is personal if 
   await project.ok("note", "edit", note.id, "--no-personal", "--until", "2020-01-01");
   expect(await project.json("note", "list", "--seat", "qa")).toMatchObject([{ title: "Of a", expired: true }]);
 
+  expect(await project.ok("note", "edit", note.id, "--file", "a.ts")).toContain("The project has no «a.ts»");
+
   const bad = [
     ["--until", "2027-02-30"],
     ["--until", "03/04/2027"],
@@ -66,6 +68,29 @@ test("a purge leaves the text nowhere, and keeps every commit's message", async 
   await project.stateGit("fsck", "--strict");
   expect(await project.json("note", "list")).toMatchObject([{ title: "Kept" }]);
   expect(await project.json("search", "--kind", "session")).toHaveLength(1);
+});
+
+test("a purge reaches what the tool copied by itself, and names the copies that someone chose to make", async () => {
+  const project = await createProject();
+  await hook(project, "UserPromptSubmit", { prompt: "Remember wombat4471 for the door" });
+  const task = await project.json("task", "add", "Oil it", "--body", "It opens with wombat4471.");
+  const { id } = await project.json("note", "add", "Quokkas guard the gate", "--body", `wombat4471, see ${task.id}`);
+  await project.ok("handoff", "--did", "Quokkas guard the gate", "--next", `Type wombat4471 in a.ts for ${task.id}`);
+  await hook(project, "SubagentStop", { agent_id: "a", agent_type: "x", last_assistant_message: "It is wombat4471" });
+  await hook(project, "Stop");
+  await project.ok("exec", "--", "echo", "wombat4471");
+  const other = await project.json("exec", "--", "echo", "unrelated");
+  const holding = async () => (await project.sh("grep -rlaE 'wombat4471|Quokkas' .agentstate .git")).stdout;
+  for (const place of ["sessions", "handoffs", "next", "artifacts", "outputs", "journals"])
+    expect(await holding()).toContain(`/${place}/`);
+
+  expect((await project.json("note", "forget", id, "--purge")).copies).toEqual([`tasks/${task.id}.md`]);
+
+  expect(await holding()).toBe(`.agentstate/tasks/${task.id}.md\n`);
+  const history = await project.stateGit("log", "-p", "--", ".", ":!tasks");
+  expect(history).not.toMatch(/wombat4471|Quokkas/);
+  expect(history).toContain(`Type xxxxxxxxxx in a.ts for ${task.id}`);
+  expect(await project.ok("show", other.id)).toContain("unrelated");
 });
 
 test("a purge refuses what was pushed, and leaves pushed commits as they are", async () => {

@@ -70,7 +70,7 @@ test("it ranks all kinds together, and filters by kind, seat, file and date", as
   expect(await kinds("okapi", "--seat", "qa")).toEqual(["note", "note"]);
   expect(await ids(project, "okapi", { since: "2020-05-04", until: "2020-05-06" })).toEqual(["about"]);
   expect((await project.sh(`grep -rl ${SECRET} .agentstate .git`)).stdout).toBe("");
-  for (const args of [[], ["x", "--kind", "poem"], ["x", "--since", "last week"]])
+  for (const args of [[], ["x", "--limit", "0"], ["x", "--kind", "poem"], ["x", "--since", "last week"]])
     expect((await project.run("search", ...args)).code).toBe(2);
 });
 

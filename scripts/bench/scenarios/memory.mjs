@@ -31,6 +31,23 @@ const search = (project) => project.command("search", project.random.words(3));
 const addNote = (project) =>
   project.command("note", "add", project.random.words(5), "--body", project.random.words(60));
 
+/** A whole session of the MCP server: it starts, answers some calls of tools, and ends with its input. */
+function mcp(project, calls) {
+  const clientInfo = { name: "bench", version: "1" };
+  const requests = [
+    { method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+    { method: "tools/list" },
+    ...calls.map(([name, input]) => ({ method: "tools/call", params: { name, arguments: input } })),
+  ];
+  const input = requests.map((request, id) => `${JSON.stringify({ jsonrpc: "2.0", id, ...request })}\n`).join("");
+  const call = { ...project.command("mcp"), input };
+  // The server exits 0 whatever it answers, so the answers are checked in a run of their own.
+  const { stdout } = timed(project, call);
+  if (stdout.match(/"result":/g)?.length !== requests.length || stdout.includes('"isError":true'))
+    throw new Error(`The MCP server failed: ${stdout}`);
+  return call;
+}
+
 export default [
   { name: "search", goal: SEARCH, call: search },
   {
@@ -40,6 +57,19 @@ export default [
       timed(project, addNote(project));
       return search(project);
     },
+  },
+  { name: "mcp, starting and listing its tools", call: (project) => mcp(project, []) },
+  {
+    name: "mcp, starting and one search",
+    call: (project) => mcp(project, [["search", { query: project.random.words(3) }]]),
+  },
+  {
+    name: "mcp, starting and adding one note",
+    call: (project) => mcp(project, [["note", { action: "add", title: project.random.words(5) }]]),
+  },
+  {
+    name: "hook at a prompt, which searches the notes",
+    call: (project) => hook(project, "UserPromptSubmit", { session_id: "editing", prompt: project.random.words(12) }),
   },
   { name: "note add", goal: { 1000: 4, 10000: 8 }, call: addNote },
   {

@@ -1,5 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
+import { artifactFromFile, listArtifacts, saveArtifact } from "../../memory/artifacts.ts";
+import { execute } from "../../memory/exec.ts";
+import { openedText, openRecord } from "../../memory/open.ts";
 import type { PageOptions } from "../../memory/page.ts";
 import { withState, withWrite } from "../action.ts";
 import { isTerminal } from "../output.ts";
@@ -10,7 +13,6 @@ const showing = (command: Command): Command =>
     .option("--lines <range>", "only these lines, as 40-80, or 40 for from there on")
     .action(
       withState(async (state, id: string, options: PageOptions) => {
-        const { openedText, openRecord } = await import("../../memory/open.ts");
         const opened = await openRecord(state, id, options);
         return { json: opened, text: openedText(opened) };
       }),
@@ -25,8 +27,8 @@ export function register(program: Command): void {
     .usage("-- <command...>")
     .argument("<command...>", "the program and its arguments, or one line for sh")
     .action(
-      withState(async (state, words: string[]) => {
-        const result = await (await import("../../memory/exec.ts")).execute(state, words);
+      withWrite(async (state, words: string[]) => {
+        const result = await execute(state, words);
         return { json: result, text: result.digest, exitCode: result.exitCode };
       }),
     );
@@ -40,9 +42,8 @@ export function register(program: Command): void {
     .option("--task <id>", "the task that it belongs to (default: the one in hand)")
     .action(
       withWrite(async (state, file: string | undefined, options: { title?: string; task?: string }) => {
-        const { artifactFromFile, saveArtifact } = await import("../../memory/artifacts.ts");
         const piped = (): Buffer => (!file && isTerminal(0) ? Buffer.alloc(0) : readFileSync(0));
-        const input = file && file !== "-" ? artifactFromFile(file) : { content: piped() };
+        const input = file && file !== "-" ? artifactFromFile(state, file) : { content: piped() };
         const saved = await saveArtifact(state, { ...input, ...options });
         return { json: saved, text: `${saved.file}\n${saved.summary}` };
       }),
@@ -52,8 +53,8 @@ export function register(program: Command): void {
     .command("list")
     .description("List the artifacts, the newest first")
     .action(
-      withState(async (state) => {
-        const artifacts = (await import("../../memory/artifacts.ts")).listArtifacts(state);
+      withState((state) => {
+        const artifacts = listArtifacts(state);
         return { json: artifacts, text: artifacts.map(({ summary }) => summary).join("\n") || "No artifacts yet." };
       }),
     );

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { addNote, editNote, forgetNote, type NoteInput } from "../../memory/edit-notes.ts";
 import { noteLine, noteText, savedNoteText } from "../../memory/note-text.ts";
 import { listNotes, showNote } from "../../memory/notes.ts";
+import { purgeNote } from "../../memory/purge.ts";
 import type { State } from "../../records/state.ts";
 import { type Outcome, repeatable, textOrStdin, withState } from "../action.ts";
 
@@ -66,9 +67,15 @@ export function register(program: Command): void {
     .option("--purge", "also erase it from the history, if that has not been pushed; this cannot be undone")
     .action(
       withState(async (state, typed: string, { purge = false }: { purge?: boolean }) => {
-        const forget = purge ? (await import("../../memory/purge.ts")).purgeNote : forgetNote;
-        const { id } = await forget(state, typed);
-        return { json: { id, purged: purge }, text: `Forgot ${id}${purge ? ", and erased it from the history" : ""}.` };
+        const { id, copies = [] }: { id: string; copies?: string[] } = await (purge ? purgeNote : forgetNote)(
+          state,
+          typed,
+        );
+        const done = `Forgot ${id}${purge ? ", and erased it from the history" : ""}.`;
+        const left = copies.map(
+          (path) => `Some of its text also stands in .agentstate/${path}, which was left as it is.`,
+        );
+        return { json: { id, purged: purge, copies }, text: [done, ...left].join("\n") };
       }),
     );
 }

@@ -1,6 +1,6 @@
 // BM25 over whole records, plus the score of each one's best passage, so that words which stand together count for more.
 import type { Shelf } from "./index.ts";
-import { deadIn, type Postings, termsNear } from "./segment.ts";
+import { deadIn, decode, type Postings, termsNear } from "./segment.ts";
 
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
@@ -56,9 +56,10 @@ export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]
 
   const terms = words.map((text): Term => {
     const lists = shelves.map(({ segment }) =>
-      termsNear(segment, text)
-        .map(([other, pairs]) => ({ weight: weightOf(text, other), pairs }))
-        .filter(({ weight }) => weight > 0),
+      termsNear(segment, text).flatMap(([other, postings]) => {
+        const weight = weightOf(text, other);
+        return weight > 0 ? { weight, pairs: decode(postings) } : [];
+      }),
     );
     const holders = shelves.map(({ segment }, number) =>
       tally(lists[number] ?? [], segment.live, counts[number] as Float32Array),

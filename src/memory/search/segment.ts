@@ -50,8 +50,16 @@ interface Files {
 }
 
 /** Pairs of a record's number and a line's, in order, one for each time that a term occurs. */
-export type Postings = number[];
-type Bucket = [term: string, postings: Postings][];
+export type Postings = Uint32Array;
+/** Postings are kept as base64, so that only those of the terms asked for are decoded. */
+type Bucket = [term: string, postings: string][];
+
+const encode = (pairs: number[]): string => Buffer.from(new Uint32Array(pairs).buffer).toString("base64");
+
+export function decode(postings: string): Postings {
+  const { buffer, byteOffset, length } = Buffer.from(postings, "base64");
+  return new Uint32Array(buffer, byteOffset, length / 4);
+}
 
 export interface Segment extends Catalogue {
   /** 1 for each record that is still as it was indexed. */
@@ -135,7 +143,7 @@ export function writeSegment(file: string, older: Segment[], fresh: Iterable<Ind
   };
   const records: string[] = [];
   const files: Files = { names: [], stamps: [] };
-  const postings = new Map<string, Postings>();
+  const postings = new Map<string, number[]>();
   const post = (term: string, record: number, line: number): unknown =>
     postings.get(term)?.push(record, line) ?? postings.set(term, [record, line]);
   const add = (name: string, stamp: number, length: number, json: string, marks?: Marks): number => {
@@ -154,7 +162,8 @@ export function writeSegment(file: string, older: Segment[], fresh: Iterable<Ind
       live[at] ? add(name, stamps[at] ?? 0, lengths[at] ?? 0, storedJson(segment, at), marks[at]) : -1,
     );
     for (let bucket = 1; bucket <= segment.buckets; bucket++) {
-      for (const [term, pairs] of JSON.parse(segment.cell(bucket)) as Bucket) {
+      for (const [term, encoded] of JSON.parse(segment.cell(bucket)) as Bucket) {
+        const pairs = decode(encoded);
         for (let at = 0; at < pairs.length; at += 2) {
           const record = moved[pairs[at] ?? 0] ?? -1;
           if (record >= 0) post(term, record, pairs[at + 1] ?? 0);
@@ -170,7 +179,7 @@ export function writeSegment(file: string, older: Segment[], fresh: Iterable<Ind
 
   catalogue.buckets = 1 + Math.floor(records.length / 8 + postings.size / 200);
   const buckets = Array.from({ length: catalogue.buckets }, (): Bucket => []);
-  for (const entry of postings) buckets[bucketOf(entry[0], catalogue.buckets)]?.push(entry);
+  for (const [term, pairs] of postings) buckets[bucketOf(term, catalogue.buckets)]?.push([term, encode(pairs)]);
   const cells = [catalogue, ...buckets].map((value) => JSON.stringify(value)).concat(records, JSON.stringify(files));
   save(file, cells);
   return {
