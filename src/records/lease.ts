@@ -50,6 +50,10 @@ export function lastActive(state: State, seat: string, machine?: string): number
   return Date.parse(list(state, machineKind).find(({ id }) => id === machine)?.active[seat] ?? "") || 0;
 }
 
+/** When a task's holder last showed life. Taking the task counts. */
+export const lastSignOf = (state: State, { changed = "", seat = "", machine }: Task): number =>
+  Math.max(Date.parse(changed) || 0, lastActive(state, seat, machine));
+
 export const leaseMs = (state: State): number => settingOrFallback(state, leaseMinutes) * 60_000;
 
 export const isHeldHere = (state: State, { stored, machine }: Task): boolean =>
@@ -60,6 +64,5 @@ export const isOwnHold = (state: State, task: Task): boolean => task.seat === st
 /** Whether another seat holds the task and has been silent for too long. A `once` task waits for a person instead. */
 export function hasLapsed(state: State, task: Task): boolean {
   if (task.stored !== "doing" || !task.seat || task.once || isOwnHold(state, task)) return false;
-  const latest = Math.max(Date.parse(task.changed ?? "") || 0, lastActive(state, task.seat, task.machine));
-  return Date.now() - latest > leaseMs(state);
+  return Date.now() - lastSignOf(state, task) > leaseMs(state);
 }

@@ -1,5 +1,6 @@
 import { compareText } from "../system/text.ts";
 import { dropWaits, newestFrozen } from "./frozen.ts";
+import { isHeldHere } from "./lease.ts";
 import { list, matchId } from "./read.ts";
 import { stalenessIn } from "./staleness.ts";
 import { DEFAULT_SEAT, type State } from "./state.ts";
@@ -134,8 +135,8 @@ export function cycleIn(graph: TaskGraph, from: Task[] = graph.tasks): string[] 
   return along(({ after }) => after) ?? along(({ parent }) => (parent ? [parent] : []));
 }
 
-/** The task that the seat is working on: the one that it started last. */
+/** The task that the seat is working on: the one that it started last. Its namesake on another machine has its own. */
 export const heldTask = (state: State): Task | undefined =>
   list(state, taskKind)
-    .filter(({ stored, seat }) => stored === "doing" && (seat ?? DEFAULT_SEAT) === state.seat)
+    .filter((task) => (task.seat ?? DEFAULT_SEAT) === state.seat && isHeldHere(state, task))
     .sort(byLatestChange)[0];

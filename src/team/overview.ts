@@ -1,5 +1,5 @@
 import type { ContextUsage } from "../agents/events.ts";
-import { hasLapsed, lastActive } from "../records/lease.ts";
+import { hasLapsed, isHeldHere, lastActive, lastSignOf } from "../records/lease.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { list } from "../records/read.ts";
@@ -15,7 +15,7 @@ export interface SeatView {
   role?: string;
   status?: string;
   next?: string;
-  holds: { id: string; title: string; machine?: string; lapsed: boolean }[];
+  holds: { id: string; title: string; machine?: string; elsewhere: boolean; lapsed: boolean }[];
   queue: { id: string; title: string }[];
   lastActive?: string;
   unread: number;
@@ -30,7 +30,7 @@ export function listSeats(state: State): SeatView[] {
   return seatNames(state).map((name) => {
     const record = seatRecord(state, name);
     const held = doing.filter(({ seat }) => seat === name);
-    const active = Math.max(lastActive(state, name), ...held.map(({ machine }) => lastActive(state, name, machine)));
+    const active = Math.max(lastActive(state, name), ...held.map((task) => lastSignOf(state, task)));
     return {
       name,
       role: record?.role || undefined,
@@ -40,6 +40,7 @@ export function listSeats(state: State): SeatView[] {
         id: task.id,
         title: task.title,
         machine: task.machine,
+        elsewhere: !isHeldHere(state, task),
         lapsed: hasLapsed(state, task),
       })),
       queue: queueOf(state, name).map(({ id, title }) => ({ id, title })),

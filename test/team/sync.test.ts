@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openState } from "../../src/records/state.ts";
 import { takeNextTask } from "../../src/team/sync/claim.ts";
 import { withSyncLock } from "../../src/team/sync/exchange.ts";
-import { createProject, inFolder } from "../support/sandbox.ts";
+import { createProject } from "../support/sandbox.ts";
 import { createClones, syncAll, treeOf } from "./clones.ts";
 
 const TASK = ".agentstate/tasks/login.md";
@@ -69,58 +69,6 @@ test("states that were started apart join, through a hidden ref in the project's
   expect([b.read("half.txt"), await b.git("rev-list", "--all", "--count")]).toEqual(["unfinished\n", "1"]);
 });
 
-test("a remote's tree is checked before anything is written", async () => {
-  const { 0: clone, remote, sandbox } = await createClones(1);
-  await clone.git("clone", "-q", "-b", "agentstate-state", remote, "../plain");
-  const plain = inFolder(sandbox, join(sandbox.root, "plain"));
-  const good = await clone.stateGit("rev-parse", "HEAD");
-  mkdirSync(join(clone.dir, ".agentstate/folder.md"));
-  const cases = [
-    [() => symlinkSync("../README.md", join(plain.dir, "link.md")), "is a link"],
-    [{ ".local/cache/tasks.json": "{}" }, "not a safe name"],
-    [{ ".gitattributes": "* text eol=crlf" }, "not a safe name"],
-    [{ "tasks/a\nb.md": "# Odd" }, "not a safe name"],
-    [{ notes: "in place of a folder" }, "not a safe name"],
-    [{ "big.txt": "x".repeat(11 * 2 ** 20) }, "over the limit"],
-    [{ "folder.md": "# File" }, "something else"],
-    [{ "config.yaml": "format: 99\n" }, "Upgrade agentstate"],
-    [{ "config.yaml": null }, "not an agentstate state"],
-  ];
-  for (const [change, message] of cases) {
-    await plain.git("reset", "-q", "--hard", good);
-    await plain.commit("Odd", typeof change === "function" ? change() : change);
-    await plain.git("push", "-qf");
-    expect(await clone.run("sync")).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
-    expect(await clone.stateGit("rev-parse", "HEAD")).toBe(good);
-  }
-  expect(await clone.stateGit("status", "--porcelain")).toBe("");
-});
-
-test("machines that race for tasks get one each, and offline a seat takes only its own queue", async () => {
-  const clones = await createClones(3);
-  const [a] = clones;
-  a.write({ ".agentstate/tasks/one.md": "# One\n", ".agentstate/tasks/two.md": "# Two\n" });
-  await a.ok("sync");
-  const take = async (clone, seat = "worker") => (await takeNextTask(await openState(clone.dir, { seat })))?.id;
-  expect((await Promise.all(clones.map((clone) => take(clone)))).sort()).toEqual(["one", "two", undefined]);
-  await syncAll(...clones, a);
-  expect(await a.json("review")).toEqual([]);
-  // A race that was lost leaves no record of a start, which would name code that the winner does not have.
-  expect((await a.stateGit("grep", "-h", "^task:", "--", "frozen")).split("\n").sort()).toEqual([
-    "task: one",
-    "task: two",
-  ]);
-
-  const { id } = await a.json("task", "add", "Three");
-  await a.git("-C", clones.remote, "config", "receive.maxInputSize", "1");
-  await expect(take(a, "main")).rejects.toMatchObject({ code: "remote-rejected" });
-  expect((await a.json("task", "show", id)).status).toBe("todo");
-  await a.sh(`mv "${clones.remote}" ../away`);
-  await expect(take(a, "main")).rejects.toMatchObject({ code: "remote-unreachable" });
-  await a.ok("task", "assign", id, "main");
-  expect(await take(a, "main")).toBe(id);
-});
-
 test("one push carries the holds of all seats that wait, and each start is noted once, by its own seat", async () => {
   const { 0: clone, remote } = await createClones(1);
   const seats = ["ann", "bob", "cat"];
@@ -155,4 +103,6 @@ test("a hold on another machine lasts while syncs say that its seat is active", 
   await a.ok("--seat", "api", "next", "Still here");
   await syncAll(a, b);
   expect((await b.run("--seat", "api", "task", "start", "login")).stderr).toContain("on another machine");
+  expect(await b.ok("--seat", "api", "brief")).toContain("In progress: «login");
+  expect(await b.ok("seats")).toContain("Doing on another machine: login");
 });

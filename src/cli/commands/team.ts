@@ -17,7 +17,10 @@ function seatText({ name, role, status, next, holds, queue, lastActive, unread, 
   const facts = [
     ...sessions.map(sessionText),
     status && `Status: ${status}`,
-    ...holds.map(({ id, title, lapsed }) => `Doing: ${id} ${title}${lapsed ? " (silent too long; free to take)" : ""}`),
+    ...holds.map(
+      ({ id, title, elsewhere, lapsed }) =>
+        `Doing${elsewhere ? " on another machine" : ""}: ${id} ${title}${lapsed ? " (silent too long; free to take)" : ""}`,
+    ),
     next && `Next: ${next}`,
     queue.length > 0 && `Queue: ${queue.map(({ id }) => id).join(", ")}`,
     unread > 0 && `Unread: ${plural(unread, "message")}`,

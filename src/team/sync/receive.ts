@@ -72,6 +72,7 @@ export const receive = (state: State, theirs: string, isTentative: Meeting["isTe
       await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
       Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
     });
+    tx.subject = `Rebuild ${PROGRESS_FILE} after the merge`;
     if (message) rebuildProgress(tx);
     return { files: [...changes.keys()], conflicts };
   });
