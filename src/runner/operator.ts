@@ -13,7 +13,7 @@ import type { Location } from "../store/location.ts";
 import { requireText, UserError, usageError } from "../system/errors.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { timestamp } from "../system/time.ts";
-import { setStatus } from "../tasks/lifecycle.ts";
+import { refuseSecondGo, setStatus } from "../tasks/lifecycle.ts";
 import { leaveSteering, MAX_STEERING } from "./inbox.ts";
 import { stopTmuxSeats } from "./refresh/seats.ts";
 
@@ -108,8 +108,7 @@ export function answerTask(state: State, id: string, typed: string): Promise<Tas
         `${task.id} is not blocked, so it waits for no answer.`,
         "Use `agentstate steer` to tell a running agent something.",
       );
-    if (task.once && tx.byAgent)
-      throw new UserError("person-only", `Only the person can reopen ${task.id}.`, "Ask them to answer it.");
+    refuseSecondGo(tx, task);
     tx.subject = `Answer ${task.id}: ${answer}`;
     const item = `${task.why ? `Blocked: ${task.why}\n` : ""}Answer from ${speaker(tx)}: ${answer}`;
     const answered = edit(tx, taskKind, task, (text) => appendItems(text, ["Answers"], [item]));

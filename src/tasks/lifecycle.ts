@@ -49,6 +49,12 @@ export function holdTask(tx: Transaction, task: Task): Task {
   return setStatus(tx, task, "doing", hold);
 }
 
+/** A `once` task that has left `todo` may have happened already. */
+export function refuseSecondGo(tx: Transaction, { id, once, stored }: Task): void {
+  if (once && stored !== "todo" && tx.byAgent)
+    throw new UserError("person-only", `Only the person can reopen ${id}: it must not be done twice.`, "Ask them.");
+}
+
 function refuseToStart(tx: Transaction, task: Task): void {
   const refusal = (code: string, reason: string): UserError =>
     new UserError(code, `${task.id} ${reason}.`, "Run `agentstate task ready` for another task, or add --force.");
@@ -65,6 +71,7 @@ function refuseToStart(tx: Transaction, task: Task): void {
 export const startTask = (state: State, id: string, { force = false } = {}): Promise<Task> =>
   move(state, "start", id, (tx, task) => {
     if (!force) refuseToStart(tx, task);
+    if (!isOwnHold(tx, task)) refuseSecondGo(tx, task);
     return holdTask(tx, task);
   });
 
@@ -92,6 +99,7 @@ export const dropTask = (state: State, id: string, why?: string): Promise<Task> 
   move(state, "drop", id, (tx, task) => setStatus(tx, task, "dropped", { why: why && oneLine(why) }));
 
 export const reopenTask = (state: State, id: string): Promise<Task> =>
-  move(state, "reopen", id, (tx, task) =>
-    setStatus(tx, task, "todo", { seat: undefined, "previous-seat": task.seat ?? task.previousSeat }),
-  );
+  move(state, "reopen", id, (tx, task) => {
+    refuseSecondGo(tx, task);
+    return setStatus(tx, task, "todo", { seat: undefined, "previous-seat": task.seat ?? task.previousSeat });
+  });

@@ -9,7 +9,7 @@ import { write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
 import { timestamp } from "../system/time.ts";
-import { setStatus } from "../tasks/lifecycle.ts";
+import { refuseSecondGo, setStatus } from "../tasks/lifecycle.ts";
 import { knownSeat } from "./seats.ts";
 
 /** Puts a task in a seat's queue or, with no seat, in nobody's. `force` takes it from the seat that holds it. */
@@ -28,6 +28,7 @@ export const assignTask = (state: State, id: string, seat?: string, { force = fa
       return edit(tx, taskKind, task, (text) => setFields(text, { assignee }));
     if (task.seat && !force && !hasLapsed(tx, task))
       throw new UserError("task-held", `${task.id} is held by the seat ${task.seat}.`, "Add --force to take it away.");
+    refuseSecondGo(tx, task);
     return setStatus(tx, task, "todo", { assignee, seat: undefined, "previous-seat": task.seat });
   });
 

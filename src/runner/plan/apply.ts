@@ -14,9 +14,9 @@ export interface Amendment {
   dropped: string[];
 }
 
-/** A plan rewrites only its own spec's open tasks. */
+/** A plan rewrites only its own spec's open tasks. A `once` task that was begun must not give way to a fresh copy. */
 export const isAmendable = (state: State, task: Task, spec: string): boolean =>
-  !isClosed(task) && specOf(state, task) === spec;
+  !isClosed(task) && !(task.once && task.stored !== "todo") && specOf(state, task) === spec;
 
 function rewrite(tx: Transaction, task: Task, { title, body, checks, accept, once }: PlannedTask): void {
   const wanted = [...accept.map(readCriterion), ...checks.map((text) => ({ kind: "check" as const, text }))];
