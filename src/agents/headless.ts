@@ -26,6 +26,7 @@ export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "
 }
 
 export interface SessionResult {
+  /** A service that is down or out of reach counts as a usage limit: both pass, and neither is the work's fault. */
   outcome: "finished" | "usage-limit" | "not-logged-in" | "out-of-budget" | "timed-out" | "failed";
   /** The last message, or what went wrong. */
   text: string;
@@ -83,6 +84,8 @@ export async function runHeadless(
       cwd,
       input,
       contained: true,
+      // On SIGINT a client still says what it has spent.
+      interruptsFirst: headless.reportsCost,
       env: { ...unset, ...silenced, ...env, ...request.env },
     });
     const result = headless.result(output);

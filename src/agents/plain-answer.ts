@@ -39,5 +39,6 @@ export function resultOf({ code, stderr }: RunResult, { said, error, ...report }
   if (code === 0 && !error && said !== undefined)
     return { ...rest, outcome: "finished", text: said, answer: jsonIn(said) };
   const text = error?.message || gist(stderr) || `The client exited with ${code} before it had finished.`;
-  return { ...rest, outcome: OUTCOMES[error?.status ?? 0] ?? "failed", text };
+  const status = error?.status ?? 0;
+  return { ...rest, outcome: OUTCOMES[status] ?? (status >= 500 ? "usage-limit" : "failed"), text };
 }

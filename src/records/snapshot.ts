@@ -5,8 +5,12 @@ import { snapshotMaxFileMb } from "./settings/snapshots.ts";
 import type { State } from "./state.ts";
 
 /** The working tree, within the person's size limit and without their private files. */
-export const snapshotOf = (state: State, maxFileMb = settingOrFallback(state, snapshotMaxFileMb)): Promise<Snapshot> =>
+export const snapshotOf = (
+  state: State,
+  maxFileMb = settingOrFallback(state, snapshotMaxFileMb),
+  alsoPrivate: string[] = [],
+): Promise<Snapshot> =>
   takeSnapshot(state.project, {
     maxFileBytes: maxFileMb * 2 ** 20,
-    privatePaths: settingOrFallback(state, checkFiles),
+    privatePaths: [...settingOrFallback(state, checkFiles), ...alsoPrivate],
   });

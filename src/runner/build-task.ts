@@ -7,8 +7,10 @@ import type { State } from "../records/state.ts";
 import { criteriaOf, type Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { write } from "../records/write.ts";
+import { clip, oneLine } from "../system/text.ts";
 import { holdTask } from "../tasks/lifecycle.ts";
 import { syncIfAutomatic } from "../team/sync/auto.ts";
+import { settleSession, takeShare, waitForBudget } from "./budget.ts";
 import { nextClient, noteLimit } from "./clients.ts";
 import { COMMAND_WORKER } from "./command-worker.ts";
 import {
@@ -30,6 +32,7 @@ import { notLoggedIn } from "./prepare.ts";
 import { allowedFor, describeDenial } from "./profile.ts";
 import { recordsSince, runSession, type SessionEnd } from "./session.ts";
 import { verifyAndLand } from "./verify.ts";
+import { abortAll } from "./watch.ts";
 import { setAside, takeUp, tidyAfterSession } from "./work.ts";
 
 /** Whether a session may start. Reaching a limit ends the run. */
@@ -44,7 +47,8 @@ function ownTask(state: State, id: string): Task | undefined {
   return task?.stored === "doing" && !isOwnHold(state, task) ? undefined : task;
 }
 
-const NOTHING_SEEN = { idle: false, changedCode: false, handedOff: false, claimedByExit: false };
+const ENDED_BY_ITSELF = ["finished", "usage-limit", "not-logged-in"];
+const NOTHING_SEEN = { idle: false, changedCode: false, handedOff: false, askedToHandOff: false, claimedByExit: false };
 
 function factsOf(
   state: State,
@@ -67,6 +71,7 @@ function factsOf(
     handedOff: list(state, handoffKind).some(
       (handoff) => handoff.seat === state.seat && handoff.created >= end.started && handoff.task === task?.id,
     ),
+    askedToHandOff: end.askedToHandOff,
     claimedByExit: isProgram && Boolean(task?.once || hasChecks),
   };
 }
@@ -83,23 +88,31 @@ async function attempt(
   saved.sessions++;
   saved.fruitless++;
   const number = saved.sessions;
+  const { adapter } = client;
+  const reportsCost = adapter.headless?.reportsCost;
+  const maxUsd = reportsCost && Math.max(0.01, Number(takeShare(run, worker).toFixed(2)));
   const before = (await snapshotOf(await stateOf(run, worker))).tree;
   work.undecided = true;
   setPhase(run, worker, "working");
   save(run, Boolean(task.once));
-  run.emit({ type: "session", seat: worker.seat, task, client: client.adapter.id, number });
-  const end = await runSession(run, worker, client, task);
-  saved.costUsd += end.costUsd;
+  run.emit({ type: "session", seat: worker.seat, task, client: adapter.id, number });
+  const end = await runSession(run, worker, client, task, maxUsd);
+  const isUnpriced = reportsCost && end.costUsd === 0 && !ENDED_BY_ITSELF.includes(end.outcome);
+  settleSession(saved, worker.seat, isUnpriced ? undefined : end.costUsd);
   noteLimit(client, end);
   if (end.outcome === "usage-limit") {
     saved.sessions--;
     saved.fruitless = Math.max(0, saved.fruitless - 1);
-    run.emit({ type: "progress", seat: worker.seat, text: `${client.adapter.name} has reached a usage limit.` });
+    run.emit({
+      type: "progress",
+      seat: worker.seat,
+      text: `${adapter.name} cannot go on for now: ${clip(oneLine(end.text), 200)}`,
+    });
   } else if (end.outcome === "not-logged-in") {
-    const { message, hint } = notLoggedIn(client.adapter);
+    const { message, hint } = notLoggedIn(adapter);
     run.halt = { ending: "failed", reason: `${message} ${hint}` };
-    for (const { abort } of run.workers) abort.abort();
-  } else if (end.costUsd === 0 && end.outcome !== "finished" && client.adapter.headless?.reportsCost) saved.unpriced++;
+    abortAll(run);
+  }
 
   const after = await tidyAfterSession(run, worker, work);
   const state = await stateOf(run, worker);
@@ -176,7 +189,13 @@ export async function buildTask(run: Run, worker: Worker, taken: Task): Promise<
       continue;
     }
     const client = mayStart(run, worker) ? await nextClient(run, worker) : undefined;
+    await waitForBudget(run, worker);
     if (!client || !mayStart(run, worker)) return false;
+    // A wait can last hours, in which the person may have finished the task, or dropped it.
+    if (ownTask(await stateOf(run, worker), id)?.stored !== "doing") {
+      step = { next: "continue" };
+      continue;
+    }
     step = await attempt(run, worker, work, client, task);
   }
 }

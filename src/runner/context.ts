@@ -31,10 +31,15 @@ export interface Work {
 
 /** All that is needed to resume. `work` and `histories` pass to the next run until one finishes. */
 export interface SavedRun extends LiveRun {
+  /** When it was last known to be going. */
+  alive: number;
   /** Sessions since something new was verified. */
   fruitless: number;
-  /** Sessions that were cut off before they reported their cost. */
+  /** Sessions that were killed before they reported their cost, and what the others spent in how long. */
   unpriced: number;
+  priced: { usd: number; hours: number };
+  /** By seat: the most that its session or evaluation may spend, and when that began. */
+  shares: Record<string, { usd: number; since: number }>;
   jobs: Job[];
   /** By seat. */
   work: Record<string, Work>;
@@ -104,7 +109,10 @@ export interface Worker {
 export const saveRun = (location: Location, saved: SavedRun, durable = false): void =>
   replaceFile(runFile(location, saved.seat), JSON.stringify(saved), { durable, mode: 0o600 });
 
-export const save = ({ home, saved }: Run, durable = false): void => saveRun(home, saved, durable);
+export function save({ home, saved }: Run, durable = false): void {
+  saved.alive = Date.now();
+  saveRun(home, saved, durable);
+}
 
 /** A fresh view from a seat's checkout. The runner's writes are not the person's. */
 export const seatState = (home: Location, seat: string, project: Checkout = home.project): Promise<State> =>
@@ -133,5 +141,3 @@ export function notice(run: Run, text: string): void {
 
 export const isStopping = (run: Run, worker: Worker): boolean =>
   Boolean(run.halt || worker.stopAsked || worker.abort.signal.aborted);
-
-export const budgetLeft = ({ saved }: Run): number => Math.max(0, saved.limits.budgetUsd - saved.costUsd);

@@ -18,6 +18,8 @@ export interface SessionFacts {
   idle: boolean;
   changedCode: boolean;
   handedOff: boolean;
+  /** The runner asked for that, because of a full context or a stop. */
+  askedToHandOff: boolean;
   /** The worker is a plain program, and exiting with 0 is its way to ask for the task's checks. */
   claimedByExit: boolean;
 }
@@ -31,6 +33,8 @@ export interface Failure {
   excuse?: "denied" | "crashed";
 }
 
+export const MAY_HAVE_HAPPENED = "It must happen only once, and its session ended without saying that it was done.";
+
 const NOT_THE_TASKS_FAULT = ["usage-limit", "not-logged-in", "out-of-budget", "interrupted"];
 
 export function afterSession(facts: SessionFacts): Step {
@@ -40,9 +44,9 @@ export function afterSession(facts: SessionFacts): Step {
   if (status !== "doing" && status !== "todo") return { next: "set-aside" };
   if (finished && claimedByExit && !handedOff) return { next: "verify" };
   if (facts.once) {
-    if ((handedOff && (finished || outcome === "interrupted")) || (facts.idle && NOT_THE_TASKS_FAULT.includes(outcome)))
-      return { next: "continue" };
-    return { next: "block", why: "It must happen only once, and its session ended without saying that it was done." };
+    const handedOver = handedOff && facts.askedToHandOff && (finished || outcome === "interrupted");
+    if (handedOver || (facts.idle && NOT_THE_TASKS_FAULT.includes(outcome))) return { next: "continue" };
+    return { next: "block", why: MAY_HAVE_HAPPENED };
   }
   if (NOT_THE_TASKS_FAULT.includes(outcome)) return { next: "continue" };
   if (changedCode && (handedOff || outcome === "context-full")) return { next: "continue" };
@@ -92,7 +96,7 @@ export function afterFailure(
 }
 
 /** No session can do anything with less. */
-const LEAST_USD = 0.005;
+export const LEAST_USD = 0.005;
 
 /** Why no further session may start, if anything. */
 export function limitReached(

@@ -45,12 +45,22 @@ export function readProfile(state: State): Profile {
 }
 
 /** Clients match a rule against one plain command. In a rule, `*` would match anything, and `)` or `,` would end it. */
-export const isPlainCommand = (command: string): boolean => /^[\w@%+=:./' "-]+$/.test(command);
+const isPlainCommand = (command: string): boolean => /^[\w@%+=:./' "-]+$/.test(command);
+
+/** A rule for one of these would allow anything, or reach beyond the project. */
+const TOO_BROAD =
+  /^(?:\S*\/)?(?:(?:sudo|su|env|eval|exec|xargs|ssh|scp|rsync|curl|wget|rm|git|gh|agentstate)(?: |$)|(?:\w*sh|node|deno|bunx?|python[\d.]*|ruby|perl|php|npx|npm|pnpm|yarn|uvx?|cargo|docker)(?: -\w+| exec| dlx)?$)|\b(?:publish|deploy|push)\b|=/;
+
+/** For a command that an agent may have written: a planner's proposal, or a task's check. */
+export const isFitRule = (command: string): boolean => isPlainCommand(command) && !TOO_BROAD.test(command);
 
 export function allowedFor(state: State, profile: Profile, task: Task): string[] {
   const own = checksOf(state, task).filter((check) => profile.taskChecks.has(check));
-  const fromProject = [...profile.project, ...detected(state), ...own].flatMap((command) => command.split(" && "));
-  return [...new Set([...SAFE_COMMANDS, ...profile.git, ...fromProject.filter(isPlainCommand), ...profile.allowed])];
+  const parts = (commands: string[]): string[] => commands.flatMap((command) => command.split(" && "));
+  const fromProject = parts([...profile.project, ...detected(state)]).filter(isPlainCommand);
+  return [
+    ...new Set([...SAFE_COMMANDS, ...profile.git, ...fromProject, ...parts(own).filter(isFitRule), ...profile.allowed]),
+  ];
 }
 
 /** What was denied, and how the person can allow it. */

@@ -5,10 +5,14 @@ import type { State } from "../records/state.ts";
 import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
 import { endJob } from "../system/process.ts";
+import { isAlive } from "../system/process-table.ts";
+import { settleSession } from "./budget.ts";
 import { type SavedRun, saveRun, seatState } from "./context.ts";
 import { lastRunOf } from "./prepare.ts";
 import { closeSessions } from "./session.ts";
+import { RENEW_MS } from "./watch.ts";
 import { tidy } from "./work.ts";
+import { workUntil } from "./workspace/baseline.ts";
 import { checkoutAt } from "./workspace/worktree.ts";
 
 export const withRunLock = <T>(
@@ -20,10 +24,14 @@ export const withRunLock = <T>(
 
 /** The caller holds the run's lock. */
 export async function recover(home: Location, saved: SavedRun): Promise<void> {
+  // After a power cut there is no watchdog, and the person may have worked on for days.
+  const latest = saved.alive + 2 * RENEW_MS;
+  const wasLongAgo = latest < Date.now() && !saved.jobs.some(({ pid, started }) => isAlive(pid, started));
+  const died = wasLongAgo ? latest : Date.now();
   await Promise.all(saved.jobs.map(endJob));
   saved.jobs = [];
   for (const status of saved.workers) {
-    if (status.phase === "working") saved.unpriced++;
+    if (status.phase === "working" && saved.shares[status.seat]) settleSession(saved, status.seat, undefined, died);
     status.phase = "stopped";
   }
   for (const [seat, work] of Object.entries(saved.work)) {
@@ -32,7 +40,7 @@ export async function recover(home: Location, saved: SavedRun): Promise<void> {
     if (!checkout || work.left) continue;
     const state = await seatState(home, seat, checkout);
     await closeSessions(state, saved.id);
-    work.left = (await tidy(state, work)).tree;
+    work.left = wasLongAgo && !work.isolated ? await workUntil(state, work.base, died) : (await tidy(state, work)).tree;
   }
   saveRun(home, saved, true);
 }

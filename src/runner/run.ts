@@ -1,6 +1,7 @@
 // A whole run: start or resume, let the seats work until nothing is left, check the final code, and report.
 import { reflectIfConfigured } from "../memory/reflect.ts";
 import type { State } from "../records/state.ts";
+import { taskGraph } from "../records/task-graph.ts";
 import { asUserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
 import { executable } from "../system/package.ts";
@@ -20,7 +21,7 @@ import {
   setPhase,
   type Worker,
 } from "./context.ts";
-import type { Halt } from "./decide.ts";
+import { type Halt, MAY_HAVE_HAPPENED } from "./decide.ts";
 import { takeInbox, withdrawWrapUp } from "./inbox.ts";
 import { notify } from "./notify.ts";
 import { clearStopRequest } from "./operator.ts";
@@ -47,7 +48,7 @@ const WATCHDOG_PATIENCE_MS = 30_000;
 /** A killed run goes on as itself. After any other ending short of the finish, a new run takes over its work. */
 function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): SavedRun {
   const { work, histories } = last && last.ending !== "finished" ? last : { work: {}, histories: {} };
-  const totals = { sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0 };
+  const totals = { sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0, priced: { usd: 0, hours: 0 } };
   const begun =
     last && !last.ending ? last : { ...totals, id: newId("run"), since: timestamp(), inherited: unearnedIn(state) };
   return {
@@ -60,7 +61,9 @@ function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): S
     started: processInfo(process.pid)?.started ?? 0,
     limits: setup.limits,
     notional: setup.clients.every(({ login }) => login?.subscription),
+    alive: Date.now(),
     jobs: [],
+    shares: {},
     workers: setup.seats.map((seat) => ({
       seat,
       phase: "idle",
@@ -77,8 +80,10 @@ async function handBackWork(run: Run): Promise<void> {
     if (worker) worker.checkout = checkout;
     if (worker || !checkout) continue;
     const state = await seatState(run.home, seat, checkout);
-    work.base = await takeBaseline(state, { from: work.base.files, to: String(work.left) });
-    await shelveWork(state, run.saved, work);
+    work.base = await takeBaseline(state, work);
+    const task = taskGraph(state).get(work.task);
+    const mayHaveHappened = work.undecided && task?.once && task.stored === "doing";
+    await shelveWork(state, run.saved, work, mayHaveHappened ? MAY_HAVE_HAPPENED : undefined);
     if (work.isolated) await removeWorktree(run.home, seat, work.folder);
   }
 }

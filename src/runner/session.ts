@@ -15,12 +15,10 @@ import type { Task } from "../records/task.ts";
 import { binFolder } from "../setup/launcher.ts";
 import type { Location } from "../store/location.ts";
 import { randomToken } from "../system/ids.ts";
-import type { Job } from "../system/process.ts";
-import { isAlive } from "../system/process-table.ts";
 import { timestamp } from "../system/time.ts";
 import { POLL_MS } from "./clients.ts";
 import { COMMAND_WORKER } from "./command-worker.ts";
-import { budgetLeft, type Client, historyOf, notice, type Run, stateOf, type Worker } from "./context.ts";
+import { type Client, historyOf, notice, type Run, stateOf, type Worker } from "./context.ts";
 import type { SessionFacts } from "./decide.ts";
 import { askToWrapUp, leaveSteering, takeInbox, withdrawWrapUp } from "./inbox.ts";
 import { allowedFor } from "./profile.ts";
@@ -30,29 +28,12 @@ import { WORKER_IDENTITY } from "./workspace/baseline.ts";
 export interface SessionEnd extends Omit<SessionResult, "outcome"> {
   outcome: SessionFacts["outcome"];
   started: string;
+  askedToHandOff: boolean;
 }
 
 /** Percentages of the window. The first leaves room for a handoff; past the second, the recorder's account has to do. */
 const ASK_AT = 80;
 const END_AT = 95;
-const REPORT_MS = 3000;
-
-/** Ends a session when told to. A client gets SIGINT first, on which it still reports what it has spent. */
-function gentleEnd(isClient: boolean): { signal: AbortSignal; onStart(job: Job): void; end(): void } {
-  const controller = new AbortController();
-  let job: Job | undefined;
-  return {
-    signal: controller.signal,
-    onStart(started) {
-      job = started;
-    },
-    end() {
-      if (!isClient || !job || !isAlive(job.pid, job.started)) return controller.abort();
-      process.kill(job.pid, "SIGINT");
-      setTimeout(() => controller.abort(), REPORT_MS).unref();
-    },
-  };
-}
 
 /** A seat's open sessions in a run. The person may have others in the same folder. */
 const sessionsOf = (location: Location, run: string, seat: string): LiveSession[] =>
@@ -74,9 +55,16 @@ export async function closeSessions(state: State, run: string): Promise<string[]
   return (await checkpoint(state)).failures;
 }
 
-export async function runSession(run: Run, worker: Worker, { adapter }: Client, task: Task): Promise<SessionEnd> {
+export async function runSession(
+  run: Run,
+  worker: Worker,
+  client: Client,
+  task: Task,
+  maxUsd?: number,
+): Promise<SessionEnd> {
   const state = await stateOf(run, worker);
   const { seat } = worker;
+  const { adapter } = client;
   const isClient = adapter.id !== COMMAND_WORKER;
   const allowed = isClient ? allowedFor(state, run.setup.profile, task) : undefined;
   const history = historyOf(run.saved, task.id);
@@ -99,12 +87,12 @@ export async function runSession(run: Run, worker: Worker, { adapter }: Client, 
     });
 
   const started = timestamp();
-  const ending = gentleEnd(isClient);
+  const ending = new AbortController();
   let cutOff: SessionFacts["outcome"] | undefined;
   let asked = false;
   const cut = (why: SessionFacts["outcome"]): void => {
-    if (!cutOff) ending.end();
     cutOff ??= why;
+    ending.abort();
   };
   const watcher = setInterval(() => {
     const { percent = 0, pressure = 0 } = contextOf(state, run.saved.id, seat) ?? {};
@@ -115,21 +103,18 @@ export async function runSession(run: Run, worker: Worker, { adapter }: Client, 
       askToWrapUp(state, seat, worker.stopAsked ? "the run is stopping." : "your context is nearly full.");
     }
   }, POLL_MS);
-  const busy = run.workers.filter(({ status }) => status.phase !== "stopped").length;
   const result = await runHeadless(adapter, {
     role: "worker",
     cwd: state.project.root,
     prompt,
     allowedCommands: allowed,
     folders: state.folder.startsWith(`${state.project.root}/`) ? [] : [state.folder],
-    model: run.setup.options.model,
-    maxUsd: Math.max(0.01, Number((budgetLeft(run) / busy).toFixed(2))),
+    // One client's model means nothing to the next.
+    model: client === run.clients[0] ? run.setup.options.model : undefined,
+    maxUsd,
     timeoutMs: run.setup.sessionMs,
     signal: ending.signal,
-    onStart(job) {
-      ending.onStart(job);
-      tell({ type: "start", source: "startup" }, job.pid);
-    },
+    onStart: ({ pid }) => tell({ type: "start", source: "startup" }, pid),
     env: {
       ...WORKER_IDENTITY,
       PATH: [process.env.PATH, binFolder(state)].join(delimiter),
@@ -157,5 +142,10 @@ export async function runSession(run: Run, worker: Worker, { adapter }: Client, 
       );
   }
   const wasStopped = worker.stopAsked !== undefined && result.outcome === "finished" && isClient;
-  return { ...result, outcome: cutOff ?? (wasStopped ? "interrupted" : result.outcome), started };
+  return {
+    ...result,
+    outcome: cutOff ?? (wasStopped ? "interrupted" : result.outcome),
+    started,
+    askedToHandOff: asked,
+  };
 }

@@ -92,11 +92,11 @@ const SHOWN = 15;
 
 export function summaryText(summary: RunSummary): string {
   const { ending, reason, verified, sessions, unpriced, open, notices } = summary;
-  const uncounted = unpriced > 0 ? `, not counting ${plural(unpriced, "session")} that reported no cost` : "";
+  const estimated = unpriced > 0 ? `, with an estimate for ${plural(unpriced, "session")} that reported no cost` : "";
   const more = open.length > SHOWN ? [`… and ${open.length - SHOWN} more: \`agentstate task list\``] : [];
   return [
     `${ending.charAt(0).toUpperCase()}${ending.slice(1).replaceAll("-", " ")}. ${reason}`,
-    `${plural(verified, "task")} verified in ${plural(sessions, "session")}, for ${costText(summary)}${uncounted}.`,
+    `${plural(verified, "task")} verified in ${plural(sessions, "session")}, for ${costText(summary)}${estimated}.`,
     ...[
       ...open.slice(0, SHOWN).map(({ id, status, title, why }) => `${id} ${status}: ${title}${why ? `. ${why}` : ""}`),
       ...more,

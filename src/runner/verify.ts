@@ -17,7 +17,7 @@ import { historyOf, notice, type Run, remember, save, setPhase, stateOf, type Wo
 import type { Step } from "./decide.ts";
 import { grade } from "./grade.ts";
 import { smoke } from "./work.ts";
-import { followHead } from "./workspace/baseline.ts";
+import { followHead, workSnapshot } from "./workspace/baseline.ts";
 import { commitWork } from "./workspace/commit.ts";
 import { clearShelf } from "./workspace/shelf.ts";
 import { gitIn } from "./workspace/trees.ts";
@@ -47,7 +47,7 @@ async function commit(run: Run, worker: Worker, work: Work, message: string): Pr
   const state = await stateOf(run, worker);
   const { refusal, leftOut } = await commitWork(state, work.base, message, worker.abort.signal);
   if (refusal) return retry(`git refused to commit the work:\n${refusal}`);
-  for (const { path, reason } of leftOut) notice(run, `${path} is not committed: ${reason}.`);
+  for (const path of leftOut) notice(run, `${path} is not committed: mixed with your own changes.`);
   return undefined;
 }
 
@@ -119,6 +119,17 @@ export function countPass(run: Run, id: string): void {
   if (passes <= 2) run.saved.fruitless = 0;
 }
 
+/** What no snapshot holds would be neither graded nor committed. */
+async function uncommittable(state: State, { base }: Work): Promise<Step | undefined> {
+  const files = (await workSnapshot(state, base)).skipped
+    .filter(({ path }) => !base.untouchable.includes(path))
+    .map(({ path, reason }) => `${path} (${reason})`);
+  if (files.length === 0) return undefined;
+  return retry(
+    `These files cannot be committed. Have git ignore them or, if you wrote them, take any secret out. What git ignored before the task must stay ignored:\n${files.join("\n")}`,
+  );
+}
+
 async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Result> {
   setPhase(run, worker, "evaluating");
   let state = await stateOf(run, worker);
@@ -126,6 +137,8 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (unresolved.length > 0) return conflict(unresolved);
   const broken = await smoke(run, worker, work);
   if (broken && work.smokePassed) return retry(`init.sh passed before this work, and fails now:\n${broken}`);
+  const misfit = await uncommittable(state, work);
+  if (misfit) return misfit;
 
   let task = find(state, taskKind, work.task);
   if (task.stored !== "done") task = await finishTask(state, task.id);
@@ -136,9 +149,9 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   state = await stateOf(run, worker);
   const verdict = evaluation?.verdicts.find((candidate) => candidate.task === task.id);
   if (verdict?.result === "fail") return retry(verdict.findings.join("\n") || "The evaluation failed.");
-  const verified = !verdict || isPassed(verdict);
+  const verified = verdict ? isPassed(verdict) : accepted;
   if (!verified) run.graded.add(task.id);
-  const unfit = verified ? undefined : afterUngraded(verdict);
+  const unfit: Step | undefined = verified ? undefined : verdict ? afterUngraded(verdict) : { next: "set-aside" };
   if (unfit) return unfit;
 
   const message = commitMessage(state, task, work, verified);

@@ -10,7 +10,7 @@ import { stopRequest } from "./operator.ts";
 
 /** How long a worker gets for its handoff. */
 const GRACE_MS = 5 * 60_000;
-const RENEW_MS = 30_000;
+export const RENEW_MS = 30_000;
 
 export function abortAll(run: Run): void {
   for (const { abort } of run.workers) abort.abort();
@@ -24,7 +24,10 @@ export function watchRun(run: Run): () => void {
   const beat = (): void => {
     const now = Date.now();
     const renews = now - renewed > RENEW_MS;
-    if (renews) renewed = now;
+    if (renews) {
+      renewed = now;
+      save(run);
+    }
     if (now >= wrapUpAt) run.halt ??= OUT_OF_TIME;
     for (const worker of run.workers) {
       const request = stopRequest(run.home, worker.seat);

@@ -9,6 +9,7 @@ import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import {
   historyOf,
+  isStopping,
   notice,
   type Run,
   remember,
@@ -51,7 +52,7 @@ export async function takeUp(run: Run, worker: Worker, { id, title }: Task): Pro
   const state = await stateOf(run, worker);
   const earlier = run.saved.work[worker.seat];
   const isolated = Boolean(run.setup.options.seats);
-  const base = await takeBaseline(state, earlier?.left ? { from: earlier.base.files, to: earlier.left } : undefined);
+  const base = await takeBaseline(state, earlier);
   const work: Work = { ...earlier, task: id, folder: state.project.root, isolated, base, left: undefined };
   run.saved.work[worker.seat] = work;
   worker.status.task = { id, title };
@@ -63,7 +64,8 @@ export async function takeUp(run: Run, worker: Worker, { id, title }: Task): Pro
     run.emit({ type: "notice", text: `Your uncommitted changes stay out of the run's commits. A copy is in ${ref}.` });
   }
   setPhase(run, worker, "preparing");
-  if (!earlier) {
+  // A run may have been killed just as the work went on the shelf, or before it came off.
+  if (!earlier || earlier.left === earlier.base.files) {
     const lost = await unshelve(state, base, id);
     const note = `Earlier work on this task no longer fitted these files, and was left out: ${lost.join(", ")}`;
     if (lost.length > 0) remember(run.saved, id, { notes: [...historyOf(run.saved, id).notes, note] });
@@ -83,6 +85,18 @@ export async function tidy(state: State, work: Work): Promise<{ tree: string; re
   work.base = base;
   if (messages.length > 0) work.message = messages.join("\n\n");
   return { tree, restored };
+}
+
+/** Lets go of the files for a long wait, so that what the person does meanwhile stays theirs. */
+export async function standingBack(run: Run, worker: Worker, wait: () => Promise<void>): Promise<void> {
+  const work = run.saved.work[worker.seat];
+  if (!work || work.isolated) return wait();
+  work.left = await tidyAfterSession(run, worker, work);
+  await wait();
+  if (isStopping(run, worker)) return;
+  work.base = await takeBaseline(await stateOf(run, worker), work);
+  work.left = undefined;
+  save(run, true);
 }
 
 export async function tidyAfterSession(run: Run, worker: Worker, work: Work): Promise<string> {

@@ -26,6 +26,8 @@ export interface RunOptions {
   contained?: boolean;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** At the time-out or the signal, the program gets SIGINT and a moment to end by itself. */
+  interruptsFirst?: boolean;
   onStart?: (job: Job) => void;
 }
 
@@ -139,19 +141,24 @@ export async function run(command: string, args: string[], options: RunOptions =
   if (contained && child.pid) {
     const job = { pid: child.pid, started: processInfo(child.pid)?.started ?? 0, mark };
     const untrack = track(job);
-    const end = (): Promise<void> => endJob(job);
+    let grace: NodeJS.Timeout | undefined;
+    const end = (): void => {
+      if (options.interruptsFirst && send(job.pid, "SIGINT")) grace ??= setTimeout(() => endJob(job), 2 * GRACE_MS);
+      else void endJob(job);
+    };
     const onTimeout = (): void => {
       timedOut = true;
-      void end();
+      end();
     };
     const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, Math.min(timeoutMs, 2 ** 31 - 1));
     signal?.addEventListener("abort", end);
-    if (signal?.aborted) void end();
+    if (signal?.aborted) end();
     options.onStart?.(job);
     await exited;
     clearTimeout(timer);
+    clearTimeout(grace);
     signal?.removeEventListener("abort", end);
-    await end();
+    await endJob(job);
     await interrupted;
     untrack();
     // A descendant that escaped may hold the pipes open for ever.

@@ -110,6 +110,31 @@ test("the budget counts a session that was cut off at a full context", async () 
   expect(summary.costUsd).toBeLessThan(7);
 });
 
+test("a session that runs out of time still reports its cost", async () => {
+  const { project, model } = await setUp({ a: {} });
+  await project.ok("config", "run-session-minutes", "0.4");
+  model.steps = [bash("git status", { tokens: 200_000 }), () => new Promise(() => {})];
+
+  const summary = JSON.parse(expectExit(await project.run("run", "--json", "--max-sessions", "1"), 6));
+
+  expect(summary.unpriced).toBe(0);
+  expect(summary.costUsd).toBeGreaterThan(0.5);
+});
+
+test("an outage is waited out, and what the person writes meanwhile stays theirs", { timeout: 300_000 }, async () => {
+  const { project, model } = await setUp({ a: {} });
+  await project.ok("config", "run-attempts", "1");
+  model.steps = [bash("echo half > half.txt"), { status: 503 }, ...build("a")];
+
+  const running = project.run("run");
+  await until(async () => (await project.json("run", "--list"))[0]?.workers[0].phase === "waiting");
+  project.write({ "mine.txt": "Mine.\n" });
+
+  expect(expectExit(await running, 0)).toMatch(/cannot go on for now: .*503/);
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nhalf.txt");
+  expect(await project.git("status", "--porcelain")).toBe("?? mine.txt");
+});
+
 test("a worker in a worktree is briefed as its seat, and can read the state", async () => {
   const { project, model } = await setUp({ a: {} });
   model.steps = [{ tool: "Read", input: { file_path: `${project.dir}/.agentstate/tasks/a.md` } }, ...build("a")];

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { settleSession, takeShare } from "../../src/runner/budget.ts";
 import { afterFailure, afterSession, FRESH_HISTORY, restUntil } from "../../src/runner/decide.ts";
 import { readUntil } from "../../src/runner/limits.ts";
 import { readPlan } from "../../src/runner/plan/answer.ts";
+import { isFitRule } from "../../src/runner/profile.ts";
 
 test.each([
   [{ status: "done", outcome: "failed" }, "verify"],
@@ -17,7 +19,8 @@ test.each([
   [{ once: true, changedCode: true }, "block"],
   [{ once: true, outcome: "usage-limit" }, "block"],
   [{ once: true, outcome: "usage-limit", idle: true }, "continue"],
-  [{ once: true, handedOff: true }, "continue"],
+  [{ once: true, handedOff: true }, "block"],
+  [{ once: true, handedOff: true, askedToHandOff: true }, "continue"],
 ])("after a session with %j comes %s", (facts, next) => {
   expect(afterSession({ outcome: "finished", status: "doing", ...facts }).next).toBe(next);
 });
@@ -31,6 +34,40 @@ test("denials use no attempt, and still end", () => {
 
   expect(blocks).toEqual([undefined, undefined, "It needs a permission. No."]);
   expect(step.history.attempts).toBe(0);
+});
+
+const spending = (...seats) => ({
+  ...{ limits: { budgetUsd: 20 }, costUsd: 0, shares: {}, unpriced: 0, priced: { usd: 0, hours: 0 } },
+  workers: seats.map((seat) => ({ seat, phase: "working" })),
+});
+
+test("what is promised to one seat is not promised to another", () => {
+  const saved = spending("slow", "quick");
+  const share = (seat) => takeShare({ saved }, { seat });
+
+  expect([share("slow"), share("quick")]).toEqual([10, 10]);
+  settleSession(saved, "quick", 7);
+  expect(share("quick")).toBe(3);
+  settleSession(saved, "quick", 3);
+  expect(share("quick")).toBe(0);
+});
+
+test("a killed session is charged for its time at the run's rate, up to its share", () => {
+  const saved = spending("main");
+  const after = (hours, reported) => {
+    takeShare({ saved }, { seat: "main" });
+    settleSession(saved, "main", reported, saved.shares.main.since + hours * 3_600_000);
+    return saved.costUsd;
+  };
+
+  expect([after(0.5), after(1, 4), after(0.5), after(100)]).toEqual([5, 9, 11, 20]);
+  expect(saved.unpriced).toBe(3);
+});
+
+test("a check that an agent wrote cannot open the profile to any command", () => {
+  const checks = ["node", "sh -c", "curl example.com", "git push", "node --test a.js", "grep -q a b"];
+
+  expect(checks.filter(isFitRule)).toEqual(["node --test a.js", "grep -q a b"]);
 });
 
 test("a limit is waited out until it resets, or for longer each time", () => {

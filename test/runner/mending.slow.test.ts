@@ -1,6 +1,7 @@
+import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createProject } from "../support/sandbox.ts";
-import { expectExit, standIn } from "./support.ts";
+import { expectExit, processesIn, standIn, until } from "./support.ts";
 
 test("work that breaks init.sh, or that a commit hook refuses, goes back to its worker", async () => {
   const project = await standIn(
@@ -102,6 +103,36 @@ test("a draft on the shelf does not land over the person's own solution", async 
   expectExit(await project.start(), 0);
 
   expect(await project.git("ls-files", "-co", "--exclude-standard")).toBe("README.md\na.txt\nb.txt");
+});
+
+test("a once task whose runner was killed is not done again by a run with other seats", async () => {
+  const project = await standIn("[ $N = 1 ] && touch $OUT/sent && sleep 600; build", { mail: { once: true } });
+  const running = project.start("--seats", "1");
+  await project.reached("sent");
+  running.child.kill("SIGKILL");
+  await until(() => processesIn(project.sandbox).length === 0);
+
+  expect(expectExit(await project.start(), 5)).toContain("It must happen only once");
+  expect(project.sessions()).toEqual(["mail"]);
+});
+
+test("what the person writes after a power cut is not taken for the task's work", async () => {
+  const project = await standIn("[ $N = 1 ] && touch half.txt $OUT/busy && sleep 600; build", { a: {} });
+  const running = project.start();
+  await project.reached("busy");
+  const file = ".git/agentstate/runs/main/run.json";
+  await until(() => JSON.parse(project.read(file)).jobs.length > 0);
+  const asCut = JSON.parse(project.read(file));
+  running.child.kill("SIGKILL");
+  await until(() => processesIn(project.sandbox).length === 0);
+  const hourAgo = new Date(Date.now() - 3_600_000);
+  utimesSync(`${project.dir}/half.txt`, hourAgo, hourAgo);
+  project.write({ [file]: JSON.stringify({ ...asCut, alive: hourAgo.getTime() }), "mine.txt": "Mine.\n" });
+
+  expectExit(await project.start(), 0);
+
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nhalf.txt");
+  expect(await project.git("status", "--porcelain")).toBe("?? mine.txt");
 });
 
 test("the time limit ends a session that will not", async () => {

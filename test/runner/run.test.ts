@@ -82,15 +82,33 @@ test("the person's uncommitted changes are neither swept in nor lost", async () 
   expect(output).toContain("draft.txt is not committed: mixed with your own changes");
 });
 
+test("what git ignored stays out although the task rewrites .gitignore, and work that no commit can hold is not done", async () => {
+  const project = await standIn(
+    `case $N in 1) echo dist > .gitignore; echo A=1 > .env;; 2) printf 'diary\\n.env\\n' >> .gitignore;; esac; build`,
+    { a: {} },
+    { files: { ".gitignore": "diary\n" } },
+  );
+  project.write({ "diary/monday": "Mine.\n" });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.output("prompt-a-2")).toMatch(/cannot be committed.*\.env .*diary\/monday/s);
+  expect(await project.git("ls-files")).toBe(".gitignore\na.txt");
+  expect(project.read("diary/monday")).toBe("Mine.\n");
+});
+
 test("a once task gets one session, and nothing is built on a drop or a done that nobody verified", async () => {
-  const project = await standIn(`case $T in mail) exit 1;; dropped) agentstate task drop $T;; *) build;; esac`, {
-    mail: { once: true },
-    begun: { once: true, status: "doing", seat: "main" },
-    dropped: {},
-    prose: { accept: "It reads well." },
-    next: { after: ["prose"] },
-    last: { after: ["dropped"] },
-  });
+  const project = await standIn(
+    `case $T in mail) exit 1;; dropped) agentstate task drop $T;; *) build; agentstate task reopen mail; agentstate task start --force mail;; esac`,
+    {
+      mail: { once: true },
+      begun: { once: true, status: "doing", seat: "main" },
+      dropped: {},
+      prose: { accept: "It reads well." },
+      next: { after: ["prose"] },
+      last: { after: ["dropped"] },
+    },
+  );
 
   expectExit(await project.start(), 5);
 

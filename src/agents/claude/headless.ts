@@ -37,8 +37,9 @@ const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): str
 function outcomeOf(result: Line | undefined, limited: boolean): SessionResult["outcome"] {
   // An API error has the subtype "success", so only `is_error` tells.
   if (result && !result.is_error) return "finished";
-  if (limited || result?.api_error_status === 429) return "usage-limit";
-  if (result?.api_error === "no_credential" || result?.api_error_status === 401) return "not-logged-in";
+  const status = result?.api_error_status ?? 0;
+  if (limited || status === 429 || status >= 500 || result?.api_error === "connection_failed") return "usage-limit";
+  if (result?.api_error === "no_credential" || status === 401) return "not-logged-in";
   return result?.subtype === "error_max_budget_usd" ? "out-of-budget" : "failed";
 }
 

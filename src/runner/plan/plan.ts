@@ -20,7 +20,7 @@ import { putProgress } from "../../tasks/progress.ts";
 import { listTasks, showTask, type TaskView } from "../../tasks/view.ts";
 import { refuseWorker } from "../operator.ts";
 import { chooseClients, notLoggedIn } from "../prepare.ts";
-import { isPlainCommand } from "../profile.ts";
+import { isFitRule } from "../profile.ts";
 import { type ExistingTask, MAX_CRITERIA, PLAN_SCHEMA, type Plan, readPlan } from "./answer.ts";
 import { type Amendment, applyTasks, isAmendable } from "./apply.ts";
 import { ensureProject } from "./project.ts";
@@ -51,10 +51,6 @@ export interface PlanResult extends Amendment {
 const TRIES = 3;
 const DEFAULT_BUDGET_USD = 5;
 const PLANNER_MS = 30 * 60_000;
-
-/** A rule for one of these would allow anything, or reach beyond the project. */
-const TOO_BROAD =
-  /^(?:\S*\/)?(?:(?:sudo|su|env|eval|exec|xargs|ssh|scp|rsync|curl|wget|rm|git|gh|agentstate)(?: |$)|(?:\w*sh|node|deno|bunx?|python[\d.]*|ruby|perl|php|npx|npm|pnpm|yarn|uvx?|cargo|docker)(?: -\w+| exec| dlx)?$)|\b(?:publish|deploy|push)\b|=/;
 
 function request(state: State, spec: Spec): string {
   const tasks = list(state, taskKind).map((task) => {
@@ -122,7 +118,7 @@ async function askPlanner(
 function allowCommands(tx: Transaction, proposed: string[]): Pick<PlanResult, "allowed" | "notAllowed"> {
   const known = readSetting(tx, workerAllow);
   const commands = [...new Set(proposed)].filter((command) => !known.includes(command));
-  const allowed = tx.byAgent ? [] : commands.filter((command) => isPlainCommand(command) && !TOO_BROAD.test(command));
+  const allowed = tx.byAgent ? [] : commands.filter(isFitRule);
   if (allowed.length > 0) putSetting(tx, workerAllow, [...known, ...allowed]);
   return { allowed, notAllowed: commands.filter((command) => !allowed.includes(command)) };
 }

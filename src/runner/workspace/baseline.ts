@@ -1,13 +1,14 @@
 // Tells a task's work from everything else in a checkout. The work is what changed since the task's baseline.
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { projectHead } from "../../project/repository.ts";
-import { keepSnapshot, withIndexCopy } from "../../project/snapshot.ts";
+import { ignoredPaths, keepSnapshot, type Snapshot, withIndexCopy } from "../../project/snapshot.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { UserError } from "../../system/errors.ts";
+import { ifPresent } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
-import { carry, changeFiles, changeIndex, gitIn, treeOf } from "./trees.ts";
+import { carry, changeFiles, changeIndex, changesBetween, gitIn, treeOf } from "./trees.ts";
 
 /** The checkout without the task's work, as trees. Where `files` and `staged` differ from `committed`, that is the person's. */
 export interface Baseline {
@@ -17,7 +18,13 @@ export interface Baseline {
   staged: string;
   /** The person's changed files that no tree holds, such as secrets. */
   untouchable: string[];
+  /** What git ignored. It does not become the task's work because the task rewrites .gitignore. */
+  ignored: string[];
 }
+
+/** The files with the work in them. */
+export const workSnapshot = (state: State, { ignored }: Baseline): Promise<Snapshot> =>
+  snapshotOf(state, undefined, ignored);
 
 /** Marks a worker's commits, which stay on the branch only until its session ends. */
 const WORKER_EMAIL = "worker@agentstate.invalid";
@@ -40,22 +47,31 @@ export function refuseUnfinishedGit({ project }: State): void {
 }
 
 /**
- * The baseline as things stand. `earlier` is work that a stopped run left in the files, which is not the person's; all
- * that changed since is.
+ * The baseline as things stand. `earlier` is work that the run left in the files, which is not the person's; all that
+ * changed since is.
  */
-export async function takeBaseline(state: State, earlier?: { from: string; to: string }): Promise<Baseline> {
+export async function takeBaseline(state: State, earlier?: { base: Baseline; left?: string }): Promise<Baseline> {
   const { project } = state;
   refuseUnfinishedGit(state);
-  const { head, tree, changed, skipped } = await snapshotOf(state);
+  const [{ head, tree, changed, skipped }, ignoredNow] = await Promise.all([
+    earlier ? workSnapshot(state, earlier.base) : snapshotOf(state),
+    ignoredPaths(project),
+  ]);
+  const ignored = [
+    ...new Set([...(earlier?.base.ignored ?? []), ...ignoredNow.map((path) => path.replace(/\/$/, ""))]),
+  ];
   if (changed.length + skipped.length === 0)
-    return { head, committed: tree, files: tree, staged: tree, untouchable: [] };
-  const undone = earlier && (await carry(project, { from: earlier.to, to: earlier.from, onto: tree, only: changed }));
+    return { head, committed: tree, files: tree, staged: tree, untouchable: [], ignored };
+  const undone = earlier?.left
+    ? await carry(project, { from: earlier.left, to: earlier.base.files, onto: tree, only: changed })
+    : undefined;
   return {
     head,
     committed: await treeOf(project, head),
     files: undone?.tree ?? tree,
     staged: await withIndexCopy(project, (env) => gitIn(project, ["write-tree"], { env })),
     untouchable: skipped.map(({ path }) => path),
+    ignored,
   };
 }
 
@@ -95,6 +111,17 @@ async function foldCommits({ project }: State, base: Baseline): Promise<string[]
   return own.map((lines) => lines.slice(2).join("\n").trim());
 }
 
+/** The files as a run that died at `time` left them, going by when each was last written. Later edits are not undone. */
+export async function workUntil(state: State, base: Baseline, time: number): Promise<string> {
+  const { project } = state;
+  await foldCommits(state, base);
+  const { tree } = await workSnapshot(state, base);
+  const only = [...(await changesBetween(project, base.files, tree)).keys()].filter(
+    (path) => (ifPresent(() => lstatSync(join(project.root, path)))?.mtimeMs ?? 0) <= time,
+  );
+  return (await carry(project, { from: base.files, to: tree, onto: base.files, only })).tree;
+}
+
 interface Absorbed {
   base: Baseline;
   /** The files as they now stand. */
@@ -112,7 +139,7 @@ export async function absorbSession(state: State, before: Baseline, isolated: bo
   if (isolated && before.head && before.head !== (await projectHead(state.project)))
     await gitIn(state.project, ["reset", "--quiet", before.head, "--"]);
   const base = await followHead(state, before);
-  const now = (await snapshotOf(state)).tree;
+  const now = (await workSnapshot(state, base)).tree;
   const { tree } = await carry(state.project, { from: base.committed, to: base.files, onto: now });
   return { base, tree, messages, restored: await changeFiles(state.project, now, tree) };
 }

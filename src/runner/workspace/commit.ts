@@ -1,11 +1,10 @@
 import type { Checkout } from "../../project/repository.ts";
-import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { tryGit } from "../../system/git.ts";
 import { redact } from "../../system/redact.ts";
 import { printable } from "../../system/text.ts";
-import type { Baseline } from "./baseline.ts";
+import { type Baseline, workSnapshot } from "./baseline.ts";
 import { carry, changesBetween, withIndexOf } from "./trees.ts";
 
 /** The person's own identity, or a stand-in where git knows none. */
@@ -20,8 +19,8 @@ const PACK_IN_FOREGROUND = ["-c", "gc.autoDetach=false", "-c", "maintenance.auto
 interface Committed {
   /** What the project's hooks said, where they refused the commit. */
   refusal?: string;
-  /** Work that stays uncommitted. */
-  leftOut: { path: string; reason: string }[];
+  /** Files that stay uncommitted, because the work in them cannot be parted from the person's changes. */
+  leftOut: string[];
 }
 
 /** Commits the task's work and nothing else, through the project's own hooks. The index is left to `followHead`. */
@@ -32,7 +31,7 @@ export async function commitWork(
   signal: AbortSignal,
 ): Promise<Committed> {
   const { project } = state;
-  const now = await snapshotOf(state);
+  const now = await workSnapshot(state, base);
   const changed = [...(await changesBetween(project, base.files, now.tree)).keys()];
   const isPersons = (path: string): boolean => base.untouchable.includes(path);
   const only = changed.filter((path) => !isPersons(path));
@@ -42,10 +41,7 @@ export async function commitWork(
     onto: base.committed,
     only: only.length < changed.length ? only : undefined,
   });
-  const leftOut = [
-    ...[...conflicts, ...changed.filter(isPersons)].map((path) => ({ path, reason: "mixed with your own changes" })),
-    ...now.skipped.filter(({ path }) => !isPersons(path)),
-  ];
+  const leftOut = [...conflicts, ...changed.filter(isPersons)];
   if (tree === base.committed) return { leftOut };
   const identity = await commitIdentity(project);
   const { code, stdout, stderr } = await withIndexOf(project, tree, (env) =>

@@ -36,7 +36,7 @@ export const readShelf = (location: Location): Map<string, Shelved> =>
   );
 
 export async function shelve(state: State, base: Baseline, task: string): Promise<void> {
-  const { tree } = await snapshotOf(state);
+  const { tree } = await snapshotOf(state, undefined, [...base.ignored, ...base.untouchable]);
   if (tree === base.files) return;
   await keepSnapshot(state.project, `shelf/${nameOf(task)}/from`, base.files);
   await keepSnapshot(state.project, `shelf/${nameOf(task)}/to`, tree);

@@ -65,7 +65,7 @@ export async function catchUp(
   // The files go first: if this is killed halfway, doing it again gives the same result.
   await changeFiles(project, now.tree, tree);
   await gitIn(project, ["reset", "--quiet", tip, "--"]);
-  return { base: { head: tip, committed: onto, files: onto, staged: onto, untouchable: [] }, conflicts };
+  return { base: { ...base, head: tip, committed: onto, files: onto, staged: onto }, conflicts };
 }
 
 export const stillInConflict = ({ root }: Checkout, paths: string[]): string[] =>
