@@ -14,11 +14,12 @@ import {
   statedRules,
 } from "./grading-rules.ts";
 import { list, orReport, reading, toEntry } from "./read.ts";
+import { lastRuns } from "./run.ts";
 import { nextSequence } from "./sequence.ts";
 import { parseConfig } from "./settings/setting.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Change, State } from "./state.ts";
-import { criterionKey, type Task, taskKind } from "./task.ts";
+import { type Criterion, criterionKey, type Task, taskKind } from "./task.ts";
 import { create, type Transaction } from "./transaction.ts";
 import { isPassed, verdictsOf } from "./verdict.ts";
 
@@ -59,6 +60,16 @@ export async function freeze(tx: Transaction): Promise<void> {
   for (const draft of drafts) create(tx, frozenKind, draft);
 }
 
+/** The criteria that a change took from a task that has not begun. During a run, that may be an earlier task's worker. */
+function takenAway(tx: Transaction, task: Task, change: Change): Criterion[] {
+  if (!change.before || isPersons(tx, change) || lastRuns(tx).every(({ ending }) => ending)) return [];
+  const before = taskIn(tx, task.path, change.before);
+  if (before?.stored !== "todo" && before?.stored !== "blocked") return [];
+  return statedCriteria(tx, before, readDocument(String(change.before))).filter(
+    (criterion) => ![task.implied, ...task.criteria].includes(criterionKey(criterion)),
+  );
+}
+
 function recordOf(tx: Transaction, task: Task, change: Change, code: string | undefined): Draft | undefined {
   const isNew = change.before === null;
   const isBegun = task.stored === "doing" || task.stored === "done";
@@ -67,13 +78,14 @@ function recordOf(tx: Transaction, task: Task, change: Change, code: string | un
   const previous = records.at(-1);
   const cameFinished = task.imported && !task.changed && task.stored !== "doing";
   const isAgentsDrop = task.stored === "dropped" && tx.byAgent;
-  if (!previous && (cameFinished || !(isBegun || isAgentsDrop))) return undefined;
-
   const keys = frozenKeys(tx, task.id);
+  const taken = keys.size === 0 ? takenAway(tx, task, change) : [];
+  if (!previous && taken.length === 0 && (cameFinished || !(isBegun || isAgentsDrop))) return undefined;
+
   const freezes = isBegun || keys.size > 0;
   const added = freezes ? statedCriteria(tx, task).filter((criterion) => !keys.has(criterionKey(criterion))) : [];
   // The title and body are frozen once, so that notes added to the body do not pile up as criteria.
-  const criteria = task.implied && keys.size > 0 ? [] : added;
+  const criteria = task.implied && keys.size > 0 ? [] : [...taken, ...added];
   const moved =
     previous?.status !== task.stored &&
     [previous?.status, task.stored].some((status) => status === "done" || status === "dropped" || status === "deleted");

@@ -98,8 +98,7 @@ export function lostCriteria(state: State, task: Task): { criterion: Criterion; 
 }
 
 /** The criteria in the task's file or, where it has none, its title and body. */
-export function statedCriteria(state: State, task: Task): Criterion[] {
-  const doc = readStoredDoc(state, task.path);
+export function statedCriteria(state: State, task: Task, doc = readStoredDoc(state, task.path)): Criterion[] {
   const criteria = task.implied ? [impliedCriterion(doc)] : criteriaOf(doc);
   return [...new Map(criteria.map((criterion) => [criterionKey(criterion), criterion])).values()];
 }

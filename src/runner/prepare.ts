@@ -19,6 +19,7 @@ import type { SavedRun } from "./context.ts";
 import { type LimitOptions, limitsFor } from "./limits.ts";
 import { refuseWorker } from "./operator.ts";
 import { type Profile, readProfile } from "./profile.ts";
+import { tmuxSeats } from "./refresh/seats.ts";
 import { readInitScript } from "./smoke.ts";
 import { refuseUnfinishedGit } from "./workspace/baseline.ts";
 
@@ -128,6 +129,13 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
   const limits = limitsFor(options, last && !last.ending && !isGoing(last) ? last.limits : undefined, Date.now());
   const seats = seatNames(state, options.seats);
   refuseClash(state, seats, !options.seats);
+  const open = tmuxSeats(state).find(({ seat }) => seats.includes(seat));
+  if (open)
+    throw new UserError(
+      "seat-open",
+      `The seat ${open.seat} is open in tmux, and a run would take its task.`,
+      "Give the run seats of its own with --seats N.",
+    );
   const branch = await currentBranch(state.project);
   if (options.seats && !(branch && (await projectHead(state.project))))
     throw new UserError(

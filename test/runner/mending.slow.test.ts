@@ -84,6 +84,19 @@ test("the person's evaluator command grades the prose, and its cost counts again
   expect(await project.statuses()).toEqual({ a: "verified", b: "todo" });
 });
 
+test("a worker cannot weaken the tasks that come after its own", async () => {
+  const project = await standIn(
+    `case $T$N in a1) agentstate task edit b --remove-criterion 1 --check true; sed -i 's/test -f c.txt/true/' .agentstate/tasks/c.md; build;;
+     ?1) agentstate task done $T;; *) build;; esac`,
+    { a: {}, b: {}, c: {} },
+  );
+
+  expectExit(await project.start(), 0);
+
+  expect(project.read(".agentstate/tasks/b.md")).not.toContain("b.txt");
+  expect(project.sessions()).toEqual(["a", "b", "b", "c", "c"]);
+});
+
 test("deleting a task's file does not finish the run", async () => {
   const project = await standIn("rm .agentstate/tasks/*.md", { a: {}, b: {} });
 
