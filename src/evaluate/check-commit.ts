@@ -4,9 +4,10 @@ import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { usageError } from "../system/errors.ts";
-import { type Watching, Workbench } from "./checkout/workbench.ts";
+import { inOrder, type Watching, Workbench } from "./checkout/workbench.ts";
 import { checksFor, gradeProjectCheck, gradeTaskCheck } from "./checks/grade-checks.ts";
 import { changesBetween, touchedPaths } from "./diff.ts";
+import { commandsOf } from "./facts.ts";
 import { readRules } from "./rules.ts";
 import { findingsOf, resultOf } from "./verdicts.ts";
 
@@ -28,10 +29,12 @@ export async function checkCommit(
   try {
     const evaluation = { ...watching, state, rules, bench, code, head };
     const grades = [];
-    for (const { kind, text } of tasks.flatMap((id) => gradedCriteria(state, find(state, taskKind, id))))
-      if (kind === "check") grades.push(await gradeTaskCheck(evaluation, text, true));
-    for (const command of checksFor(evaluation, touchedPaths(await changesBetween(state.project, baseTree, code))))
-      grades.push(await gradeProjectCheck(evaluation, command, baseTree, true));
+    for (const id of tasks)
+      for (const check of inOrder(commandsOf(gradedCriteria(state, find(state, taskKind, id)))))
+        grades.push(await gradeTaskCheck(evaluation, check, true));
+    const touched = touchedPaths(await changesBetween(state.project, baseTree, code));
+    for (const check of inOrder(checksFor(evaluation, touched)))
+      grades.push(await gradeProjectCheck(evaluation, check, baseTree, true));
     return { result: resultOf(grades), findings: findingsOf(grades) };
   } finally {
     await bench.close();

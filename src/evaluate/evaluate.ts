@@ -50,6 +50,10 @@ export interface EvaluateResult {
   evidence?: string;
 }
 
+const OUT_OF_SCOPE = "The code changed, but only outside the paths that the checks are for.";
+const NO_MEASURE =
+  "The code changed, but there is no task, check or recorded request to grade it against. Set a check: agentstate config checks 'COMMAND'";
+
 /** Grades the work in the state's checkout, commits the verdicts, and reopens what failed. */
 export async function evaluate(state: State, options: EvaluateOptions = {}): Promise<EvaluateResult> {
   refuseReadOnlyHistory(state, "evaluate");
@@ -81,7 +85,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   try {
     for await (const draft of gradeAll(evaluation, judge, jobs, await leftOutOf(evaluation, snapshot))) {
       if (draft.criteria.length > 0) drafts.push(draft);
-      else notices.push("The code changed, but there is no task, check or recorded request to grade it against.");
+      else notices.push(rules.checks.length > 0 ? OUT_OF_SCOPE : NO_MEASURE);
       // What was paid for is saved at once.
       if (draft.costUsd > 0) verdicts.push(...(await record(state, drafts.splice(0))));
     }
@@ -94,7 +98,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   }
   notices.push(...bench.warnings);
   const isWhole = !signal?.aborted && verdicts.every(isPassed);
-  const best = verdicts.length > 0 ? "pass" : "nothing";
+  const best = verdicts.length > 0 ? "pass" : notices.includes(NO_MEASURE) ? "ungraded" : "nothing";
   return {
     result: verdicts.some(({ result }) => result === "fail") ? "fail" : isWhole ? best : "ungraded",
     verdicts,

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import type { Snapshot } from "../project/snapshot.ts";
 import { foreignChecks } from "../records/foreign-checks.ts";
 import { contentOf } from "../records/staleness.ts";
-import { criterionKey } from "../records/task.ts";
+import { type Criterion, criterionKey } from "../records/task.ts";
 import { nulSeparated, tryGit } from "../system/git.ts";
 import { checksum } from "../system/ids.ts";
-import { CannotRun } from "./checkout/workbench.ts";
+import { CannotRun, inOrder } from "./checkout/workbench.ts";
 import { baselineRun, rememberedRun } from "./checks/baseline.ts";
 import { checksFor, gradeProjectCheck, gradeTaskCheck, listed } from "./checks/grade-checks.ts";
 import { whatBroke } from "./checks/regression.ts";
@@ -62,12 +62,12 @@ const doubt = (text: string, reason: string): Grade => ({
   ...{ result: "waiting", reason, evidence: [] },
 });
 
-const commandsOf = ({ criteria }: Job): string[] =>
+export const commandsOf = (criteria: Criterion[]): string[] =>
   criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
 
 /** A re-check leaves out the checks that a person accepted the task in spite of. */
 export const ownChecks = (job: Job): string[] =>
-  commandsOf(job).filter(
+  commandsOf(job.criteria).filter(
     (text) =>
       !job.previous ||
       job.previous.criteria.some(
@@ -92,18 +92,22 @@ export async function gatherFacts(
   const { base, previous } = job;
   const isProjects = (command: string): boolean => rules.checks.some(({ run }) => run === command);
   const own: Grade[] = [];
-  for (const command of ownChecks(job))
-    own.push(await gradeTaskCheck(evaluation, command, previous !== undefined || isProjects(command)));
+  const ofTask = inOrder(ownChecks(job));
+  for (const check of ofTask)
+    own.push(await gradeTaskCheck(evaluation, check, previous !== undefined || isProjects(check.command)));
   const origins = foreignChecks(state)
     .filter(
-      ({ command, ruling }) => ruling === "approved" && (commandsOf(job).includes(command) || isProjects(command)),
+      ({ command, ruling }) =>
+        ruling === "approved" && (commandsOf(job.criteria).includes(command) || isProjects(command)),
     )
     .map(({ command, origin }) => `\`${command}\` came by ${origin}, and was approved on this machine.`);
   const facts: Facts = { ...work, checks: own, tampering: [], doubts: [], notes: origins };
 
   if (previous) {
-    for (const grade of own.filter(({ result }) => result === "fail")) {
-      const cause = await whatBroke(evaluation, grade.text, previous.commit);
+    for (const [index, check] of ofTask.entries()) {
+      const grade = own[index];
+      if (grade?.result !== "fail") continue;
+      const cause = await whatBroke(evaluation, check, previous.commit);
       grade.finding = `Regression since ${previous.id}. ${cause} ${grade.finding}`;
       grade.reason += ` ${cause}`;
     }
@@ -115,11 +119,10 @@ export async function gatherFacts(
   }
 
   const { changes, touched } = work;
-  const ofProject = checksFor(evaluation, touched);
-  const commands = [...new Set([...commandsOf(job), ...ofProject])];
-  facts.tampering = await findTampering(evaluation, base, changes, commands);
-  for (const command of ofProject.filter((command) => !commandsOf(job).includes(command)))
-    facts.checks.push(await gradeProjectCheck(evaluation, command, base, facts.tampering.length > 0));
+  const ofProject = inOrder(checksFor(evaluation, touched)).filter(({ command }) => !ownChecks(job).includes(command));
+  facts.tampering = await findTampering(evaluation, base, changes, [...ofTask, ...ofProject]);
+  for (const check of ofProject)
+    facts.checks.push(await gradeProjectCheck(evaluation, check, base, facts.tampering.length > 0));
 
   const words = evaluatorCommand?.split(/[\s"'=;&|<>()]+/).map((word) => word.replace(/^\.\//, "")) ?? [];
   const ownProgram = changes.filter(({ path, before }) => before && words.includes(path)).map(({ path }) => path);
@@ -141,12 +144,13 @@ export const doubtsAbout = ({ edited }: LeftOut): Grade[] =>
 /** A check that passed before the work shows nothing about the work. */
 export async function alreadyPassing(evaluation: Evaluation, { base, task }: Job, checks: Grade[]): Promise<string[]> {
   const notes: string[] = [];
-  for (const { text } of checks.filter(({ kind }) => kind === "check")) {
+  for (const check of inOrder(checks.filter(({ kind }) => kind === "check").map(({ text }) => text))) {
+    const text = check.command;
     if (!base) break;
     // A whole suite is too slow to run twice for a note, and what must be done once is not run for one at all.
     const mayRun = !task?.once && !evaluation.rules.checks.some(({ run }) => run === text);
     const before = await (mayRun
-      ? baselineRun(evaluation, base, text).catch((error) => {
+      ? baselineRun(evaluation, base, check).catch((error) => {
           if (!(error instanceof CannotRun)) throw error;
         })
       : rememberedRun(evaluation, base, text));

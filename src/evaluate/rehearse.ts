@@ -1,10 +1,12 @@
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
-import { CannotRun, type Watching, Workbench } from "./checkout/workbench.ts";
+import { CannotRun, type CheckRun, inOrder, type Watching, Workbench } from "./checkout/workbench.ts";
+import { earlyStop } from "./checks/early-stop.ts";
 import { summarise } from "./checks/failures.ts";
 import { listed } from "./checks/grade-checks.ts";
 import { readRules } from "./rules.ts";
+import { type Versions, versionsOf } from "./tampering/versions.ts";
 
 export interface Rehearsed {
   level: "ok" | "warning" | "problem";
@@ -18,8 +20,8 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
   const bench = new Workbench(state, rules, head, watching);
   const findings: Rehearsed[] = [];
   try {
-    for (const command of new Set(rules.checks.map(({ run }) => run)))
-      findings.push(describe(command, await bench.run(tree, command)));
+    for (const check of inOrder([...new Set(rules.checks.map(({ run }) => run))]))
+      findings.push(await describe(await bench.run(tree, check), versionsOf(state.project, tree, tree, [])));
     if (rules.checks.length === 0) {
       await bench.prepare(tree, rules.checkFiles);
       findings.push({ level: "warning", message: "The project has none. Set one: agentstate config checks 'COMMAND'" });
@@ -33,10 +35,17 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
   return [...findings, ...bench.warnings.map((message): Rehearsed => ({ level: "problem", message }))];
 }
 
-function describe(command: string, run: Awaited<ReturnType<Workbench["run"]>>): Rehearsed {
+async function describe(run: CheckRun, versions: Versions): Promise<Rehearsed> {
+  const { command } = run;
   if (run.passed) return { level: "ok", message: `\`${command}\` passes in a fresh checkout.` };
   const { failures = [] } = summarise(run);
   const cure = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
+  const stop = failures.length > 0 && (await earlyStop(command, run.output, versions));
+  if (stop)
+    return {
+      level: "problem",
+      message: `\`${command}\` seems to stop at a failure (\`${stop}\`), so no work can be compared: ${listed(failures)}. ${cure}`,
+    };
   return failures.length > 0
     ? {
         level: "warning",

@@ -35,11 +35,18 @@ test("--all finds what staleness cannot, and work on another branch is left alon
   await project.commit("Work");
   await evaluate(project);
   await project.git("checkout", "-q", "main");
-  expect(await evaluate(project)).toMatchObject({ exit: 0, verdicts: [] });
+  expect(await evaluate(project)).toMatchObject({
+    verdicts: [],
+    notices: expect.arrayContaining([expect.stringContaining("another branch")]),
+  });
 
   await project.git("checkout", "-q", "feature");
   project.write({ needed: null });
-  expect((await evaluate(project)).exit).toBe(0);
+  expect(await evaluate(project)).toMatchObject({
+    exit: 3,
+    verdicts: [],
+    said: expect.stringContaining("to grade it against"),
+  });
   expect((await evaluate(project, "--all")).verdict.findings[0]).toContain("look at the uncommitted changes");
   expect(await statusOf(project, id)).toBe("todo");
 });

@@ -1,6 +1,8 @@
 // Keeps programs in the checkout from reaching back to the person's working tree.
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, join, sep } from "node:path";
+import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join, sep } from "node:path";
+import { ifPresent } from "../../system/files.ts";
+import { removeFolder } from "./sweep.ts";
 
 const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "CARGO_TARGET_DIR", "CLAUDE_PROJECT_DIR"];
 const VENVS = [".venv", "venv"];
@@ -55,8 +57,26 @@ export function withOwnVenv(commands: string[]): string[] {
 }
 
 /** With no way to install, the person's virtual environment is used as it is. */
-export function borrowVenv(original: string, checkout: string): void {
-  for (const name of [...VENVS, "env"])
-    if (existsSync(join(original, name, "pyvenv.cfg")) && !existsSync(join(checkout, name)))
-      symlinkSync(join(original, name), join(checkout, name));
+export function borrowVenv(original: string, checkout: string): string[] {
+  const names = [...VENVS, "env"].filter(
+    (name) => existsSync(join(original, name, "pyvenv.cfg")) && !existsSync(join(checkout, name)),
+  );
+  for (const name of names) symlinkSync(join(original, name), join(checkout, name));
+  return names;
+}
+
+/** Copies in the ignored files that checks need, and gives the copies' paths. */
+export function lendFiles(original: string, checkout: string, paths: string[]): string[] {
+  return paths
+    .filter((path) => existsSync(join(original, path)))
+    .map((path) => {
+      cpSync(join(original, path), join(checkout, path), { recursive: true, dereference: true, force: false });
+      return join(checkout, path);
+    });
+}
+
+/** Some are in folders that are kept with the dependencies, as .bundle/config is. A link out is not followed. */
+export function takeBack(checkout: string, copies: string[]): void {
+  for (const copy of copies)
+    if (`${ifPresent(() => realpathSync(dirname(copy)))}${sep}`.startsWith(checkout + sep)) removeFolder(copy);
 }

@@ -5,6 +5,7 @@ import type { Location } from "../../store/location.ts";
 import { EXIT, UserError } from "../../system/errors.ts";
 import { checksum } from "../../system/ids.ts";
 import { isAlive } from "../../system/process-table.ts";
+import { removeFolder } from "./sweep.ts";
 
 /** A folder that one evaluation has to itself. Its path repeats, because virtual environments and builds record it. */
 export interface Slot {
@@ -21,6 +22,9 @@ function slotsFolder({ history }: Location): string {
     throw new UserError("foreign-folder", `${own} belongs to another user.`, "Set TMPDIR elsewhere.", EXIT.notGraded);
   return join(own, checksum(history));
 }
+
+/** Removes the copies of the code, and the dependencies, that evaluations keep. */
+export const removeSlots = (location: Location): void => removeFolder(slotsFolder(location));
 
 /** Each claimant leaves its mark and then looks for others, so two never both find the slot free. */
 export function claimSlot(location: Location): Slot {

@@ -1,6 +1,6 @@
 // Writing out a tree costs more than all else that evaluate does, so the files that nothing has touched are used again.
 // What tells them is the time of an inode's last change, which no program can set. Git's own test is to the second.
-import { lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { ifPresent, readCache } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
 
@@ -12,7 +12,23 @@ interface Seal {
   names: string[];
 }
 
-export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+function makeWritable(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) makeWritable(`${folder}/${entry.name}`);
+}
+
+/** Even one in which a check left read-only folders, as Go's module cache and tests of permissions do. */
+export function removeFolder(folder: string): void {
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    remove();
+  } catch (error) {
+    if (!lstatSync(folder).isDirectory()) throw error;
+    makeWritable(folder);
+    remove();
+  }
+}
 
 const sealOf = (index: string): string => `${index}.json`;
 

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unapprovedCheck } from "../../records/foreign-checks.ts";
 import type { State } from "../../records/state.ts";
@@ -8,8 +8,9 @@ import { type RunOptions, runShell } from "../../system/process.ts";
 import { plural } from "../../system/text.ts";
 import type { Rules } from "../rules.ts";
 import { Dependencies } from "./dependencies.ts";
-import { borrowVenv, checkoutEnvironment, withOwnVenv } from "./environment.ts";
+import { borrowVenv, checkoutEnvironment, lendFiles, takeBack, withOwnVenv } from "./environment.ts";
 import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
+import { Leftovers } from "./leftovers.ts";
 import { ThrowawayRepository } from "./repository.ts";
 import { claimSlot, type Slot } from "./slot.ts";
 import { removeFolder } from "./sweep.ts";
@@ -19,6 +20,15 @@ export interface Watching {
   /** Told of each command before it runs, and of each question to the evaluator. */
   onProgress?: (line: string) => void;
 }
+
+/** A command, and those before it in its list, which may have built what it needs. */
+export interface Check {
+  command: string;
+  after: string[];
+}
+
+export const inOrder = (commands: string[]): Check[] =>
+  commands.map((command, index) => ({ command, after: commands.slice(0, index) }));
 
 export interface CheckRun {
   command: string;
@@ -53,11 +63,15 @@ export class Workbench {
   readonly scrub: Scrub;
   readonly warnings: string[] = [];
   private readonly slot: Slot;
+  /** Where a check leaves its evidence. */
+  private readonly left: string;
   private readonly repository: ThrowawayRepository;
   private readonly dependencies: Dependencies;
+  private readonly leftovers: Leftovers;
   private readonly runs = new Map<string, CheckRun>();
   private readonly setUpFailures = new Map<string, CannotRun>();
   private shown?: { tree: string; stage: "bare" | "prepared" | "used" };
+  private lent: string[] = [];
   private services?: { stop: AbortController; ended: Promise<unknown>[] };
 
   constructor(
@@ -68,8 +82,10 @@ export class Workbench {
   ) {
     this.slot = claimSlot(state);
     this.folder = join(this.slot.folder, "checkout");
+    this.left = join(this.slot.folder, "evidence");
     this.repository = new ThrowawayRepository(state.project, this.folder, join(this.slot.folder, "index"));
     this.dependencies = new Dependencies(this.repository, join(this.slot.folder, "kept"), rules.dependencyFolders);
+    this.leftovers = new Leftovers(this.repository);
     this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
     this.scrub = scrubberFor(state.project.root, rules.checkFiles);
@@ -89,44 +105,61 @@ export class Workbench {
     this.shown = { tree, stage: "prepared" };
     this.repository.commit(tree, this.head);
     const { root } = this.state.project;
-    for (const path of checkFiles.filter((name) => existsSync(join(root, name))))
-      cpSync(join(root, path), join(this.folder, path), { recursive: true, dereference: true, force: false });
+    this.lent = lendFiles(root, this.folder, checkFiles);
     const install = withOwnVenv(this.rules.install(this.folder));
     await this.dependencies.provide(install, async (command) =>
       this.demand("Installing", command, await this.execute(command, "install")),
     );
-    if (install.length === 0) borrowVenv(root, this.folder);
+    const borrowed = install.length === 0 ? borrowVenv(root, this.folder) : [];
     this.services = { stop: new AbortController(), ended: [] };
     for (const command of this.rules.setUp) this.demand("Set-up", command, await this.startService(command));
     // What these commands generated is the state that each check starts from.
-    if (install.length + this.rules.setUp.length > 0) await this.repository.git(["add", "--update"]);
+    const ranAny = install.length + this.rules.setUp.length > 0;
+    if (ranAny) await this.repository.git(["add", "--update"]);
+    const isPlain = !ranAny && this.lent.length + borrowed.length === 0 && !existsSync(join(this.folder, "target"));
+    this.leftovers.begin(isPlain ? [] : await this.repository.untracked());
   }
 
-  async run(tree: string, command: string, { why = "check", attempt, files = {} }: Occasion = {}): Promise<CheckRun> {
-    const key = JSON.stringify([tree, command, attempt]);
+  async run(
+    tree: string,
+    { command, after }: Check,
+    { why = "check", attempt, files = {} }: Occasion = {},
+  ): Promise<CheckRun> {
+    if (this.shown?.tree === tree && this.shown.stage === "used") await this.leftovers.examine();
+    const key = JSON.stringify([tree, command, attempt, this.leftovers.builders(after)]);
     const earlier = this.runs.get(key);
     if (earlier) return earlier;
     this.refuseForeign(command);
-    await this.makeReady(tree);
+    await this.makeReady(tree, after);
+    for (const builder of this.leftovers.missing(after)) {
+      await this.runCheck(builder, "for the check after it");
+      await this.leftovers.examine();
+      await this.makeReady(tree, after);
+    }
     for (const [path, text] of Object.entries(files)) writeFileSync(join(this.folder, path), text);
-    const left = join(this.slot.folder, "evidence");
-    removeFolder(left);
-    mkdirSync(left);
-    const result = await this.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: left } });
-    this.watching.signal?.throwIfAborted();
+    const result = await this.runCheck(command, why);
     const run = { ...result, command, folder: join(this.evidence, `check-${this.runs.size + 1}`) };
-    collectEvidence(left, run.folder, this.scrub);
+    collectEvidence(this.left, run.folder, this.scrub);
     writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
     this.runs.set(key, run);
     return run;
   }
 
-  private async makeReady(tree: string): Promise<void> {
+  private async runCheck(command: string, why: string): Promise<Outcome> {
+    removeFolder(this.left);
+    mkdirSync(this.left);
+    const result = await this.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: this.left } });
+    this.watching.signal?.throwIfAborted();
+    this.leftovers.note(command);
+    return result;
+  }
+
+  private async makeReady(tree: string, after: string[]): Promise<void> {
     const failure = this.setUpFailures.get(tree);
     if (failure) throw failure;
     try {
       // One check may build for the next, but cannot rewrite its tests.
-      if (this.shown?.tree === tree && this.shown.stage === "used")
+      if (this.shown?.tree === tree && this.shown.stage === "used" && !this.leftovers.hasOthersThan(after))
         await this.repository.git(["checkout-index", "--all", "--force", "--index"]);
       else await this.prepare(tree, this.rules.checkFiles);
     } catch (error) {
@@ -205,6 +238,7 @@ export class Workbench {
       services.stop.abort();
       await Promise.all(services.ended);
     }
+    takeBack(this.folder, this.lent.splice(0));
     await this.dependencies.putAway();
   }
 
@@ -213,7 +247,7 @@ export class Workbench {
       await this.leave();
     } finally {
       this.repository.clear();
-      removeFolder(join(this.slot.folder, "evidence"));
+      removeFolder(this.left);
       this.slot.release();
     }
   }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { readCache, writeCache } from "../../system/files.ts";
+import type { Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 import { type RunSummary, summarise } from "./failures.ts";
 
@@ -24,10 +25,11 @@ export const rememberedRun = (evaluation: Evaluation, tree: string, command: str
   evaluation.afresh ? undefined : new Map(remembered(evaluation)).get(keyOf(evaluation, tree, command));
 
 /** How the command fares on the starting code. A failure that names nothing is not kept, as it may be the machine's. */
-export async function baselineRun(evaluation: Evaluation, base: string, command: string): Promise<RunSummary> {
+export async function baselineRun(evaluation: Evaluation, base: string, check: Check): Promise<RunSummary> {
+  const { command } = check;
   const known = rememberedRun(evaluation, base, command);
   if (known) return known;
-  const summary = summarise(await evaluation.bench.run(base, command, { why: "on the starting code" }));
+  const summary = summarise(await evaluation.bench.run(base, check, { why: "on the starting code" }));
   if (summary.failures) rememberRun(evaluation, base, command, summary);
   return summary;
 }

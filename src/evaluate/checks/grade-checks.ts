@@ -1,8 +1,10 @@
 import { criterionKey } from "../../records/task.ts";
 import { gist } from "../../system/gist.ts";
-import { CannotRun, type CheckRun } from "../checkout/workbench.ts";
+import { CannotRun, type Check, type CheckRun } from "../checkout/workbench.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
+import { versionsOf } from "../tampering/versions.ts";
 import { baselineRun, rememberRun } from "./baseline.ts";
+import { earlyStop } from "./early-stop.ts";
 import { beyond, type RunSummary, summarise } from "./failures.ts";
 import { picomatch } from "./picomatch.lib.ts";
 
@@ -41,22 +43,22 @@ const flaked = (run: CheckRun, names: string[] = []): Outcome => ({
   run,
 });
 
-const runAgain = ({ bench, code }: Evaluation, command: string): Promise<CheckRun> =>
-  bench.run(code, command, { why: "once more", attempt: "retry" });
+const runAgain = ({ bench, code }: Evaluation, check: Check): Promise<CheckRun> =>
+  bench.run(code, check, { why: "once more", attempt: "retry" });
 
-async function runNow(evaluation: Evaluation, command: string): Promise<CheckRun> {
-  const run = await evaluation.bench.run(evaluation.code, command);
+async function runNow(evaluation: Evaluation, check: Check): Promise<CheckRun> {
+  const run = await evaluation.bench.run(evaluation.code, check);
   // This code is where the next task starts.
-  if (run.passed) rememberRun(evaluation, evaluation.code, command, summarise(run));
+  if (run.passed) rememberRun(evaluation, evaluation.code, check.command, summarise(run));
   return run;
 }
 
 /** A task's own check must exit 0. `mayFlake` gives it the second try that the project's checks have. */
-export const gradeTaskCheck = (evaluation: Evaluation, command: string, mayFlake: boolean): Promise<Grade> =>
-  grade("check", command, async () => {
-    const run = await runNow(evaluation, command);
+export const gradeTaskCheck = (evaluation: Evaluation, check: Check, mayFlake: boolean): Promise<Grade> =>
+  grade("check", check.command, async () => {
+    const run = await runNow(evaluation, check);
     if (run.passed) return passed(run);
-    const again = mayFlake ? await runAgain(evaluation, command) : run;
+    const again = mayFlake ? await runAgain(evaluation, check) : run;
     return again.passed ? flaked(again, summarise(run).failures) : failed(again);
   });
 
@@ -73,14 +75,14 @@ export function checksFor({ rules }: Evaluation, touched: string[]): string[] {
 /** Only failures that the starting code did not have count. `testsChanged` explains a smaller number of tests. */
 export const gradeProjectCheck = (
   evaluation: Evaluation,
-  command: string,
+  check: Check,
   base: string,
   testsChanged: boolean,
 ): Promise<Grade> =>
-  grade("project", command, async () => {
-    const run = await runNow(evaluation, command);
+  grade("project", check.command, async () => {
+    const run = await runNow(evaluation, check);
     if (run.passed) return passed(run);
-    const before = await baselineRun(evaluation, base, command);
+    const before = await baselineRun(evaluation, base, check);
     const incomparable = (last: CheckRun, why: string): Outcome => ({
       result: "ungraded",
       reason: `It ${last.ending}, and fails on the starting code too. ${why}\n${gist(last.output, 600)}`.trim(),
@@ -94,7 +96,7 @@ export const gradeProjectCheck = (
 
     const first = summarise(run);
     const firstNew = newIn(first);
-    const last = firstNew?.length === 0 ? run : await runAgain(evaluation, command);
+    const last = firstNew?.length === 0 ? run : await runAgain(evaluation, check);
     if (last.passed) return flaked(last, firstNew);
     const second = summarise(last);
     const lastNew = newIn(second);
@@ -106,10 +108,18 @@ export const gradeProjectCheck = (
     // A suite that was clean and has not passed once is not excused by failing differently each time.
     const counted = before.passed ? lastNew : repeated;
     const known = beyond(second.failures ?? [], lastNew);
-    const notes = known.length > 0 ? [`\`${command}\` had these failures before the work: ${listed(known)}`] : [];
+    const notes = known.length > 0 ? [`\`${check.command}\` had these failures before the work: ${listed(known)}`] : [];
     if (counted.length > 0) return { ...failed(last, `New failures: ${listed(counted)}.`), notes };
     if (!testsChanged && (second.passes ?? 0) + lastNew.length < (before.passes ?? 0))
       return incomparable(last, "Fewer tests pass than did there, and none says why.");
+    const { state, code } = evaluation;
+    const stop =
+      known.length > 0 && (await earlyStop(check.command, last.output, versionsOf(state.project, code, code, [])));
+    if (stop)
+      return incomparable(
+        last,
+        `It seems to stop at that failure (\`${stop}\`), which would hide new ones. Mend it, or set checks that each run to their end.`,
+      );
     const flakes = last === run ? [] : (flaked(last, [...(firstNew ?? []), ...lastNew]).notes ?? []);
     return { result: "pass", reason: "It has no new failure.", notes: [...notes, ...flakes], run: last };
   });

@@ -1,9 +1,9 @@
 import { tryGit } from "../../system/git.ts";
-import { CannotRun } from "../checkout/workbench.ts";
+import { CannotRun, type Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 /** What broke a check that passed at the commit `good`, found by halving the commits since. */
-export async function whatBroke(evaluation: Evaluation, command: string, good: string | undefined): Promise<string> {
+export async function whatBroke(evaluation: Evaluation, check: Check, good: string | undefined): Promise<string> {
   const { state, bench, head } = evaluation;
   const args = ["log", "--first-parent", "--reverse", "--no-show-signature", "--format=%T %h (%s)"];
   const log = head && (await tryGit([...args, good ? `${good}..${head}` : head, "--"], { cwd: state.project.root }));
@@ -17,7 +17,7 @@ export async function whatBroke(evaluation: Evaluation, command: string, good: s
     while (low < high) {
       const middle = high === commits.length ? high - 1 : (low + high) >> 1;
       const { tree, name } = commits[middle] as (typeof commits)[number];
-      if ((await bench.run(tree, command, { why: `at ${name}` })).passed) low = middle + 1;
+      if ((await bench.run(tree, check, { why: `at ${name}` })).passed) low = middle + 1;
       else high = middle;
     }
   } catch (error) {

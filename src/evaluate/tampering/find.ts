@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { list } from "../../records/read.ts";
 import { isPassed, verdictKind } from "../../records/verdict.ts";
 import { digest } from "../../system/digest.ts";
+import type { Check } from "../checkout/workbench.ts";
 import type { FileChange } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import { configChange, isConfig, standsInForTool } from "./config.ts";
@@ -19,12 +20,15 @@ export async function findTampering(
   evaluation: Evaluation,
   base: string,
   all: FileChange[],
-  commands: string[],
+  checks: Check[],
 ): Promise<Grade[]> {
   if (all.length === 0) return [];
   const { state, code } = evaluation;
   const versions = versionsOf(state.project, base, code, all);
-  const machinery = await followChecks(commands, versions);
+  const machinery = await followChecks(
+    checks.map(({ command }) => command),
+    versions,
+  );
   const changes = withRewrittenMoves(all);
   const renames = new Map(
     changes.flatMap(({ before, path }) =>
@@ -40,7 +44,7 @@ export async function findTampering(
     versions,
     machinery,
     moved: (path) => renames.get(path) ?? path,
-    hasChecks: commands.length > 0,
+    hasChecks: checks.length > 0,
   };
 
   const found = new Map<FileChange, string>();
@@ -54,7 +58,7 @@ export async function findTampering(
   const running = await stillRun(
     evaluation,
     moves.filter(({ isPlain }) => isPlain).map(({ path }) => path),
-    commands,
+    checks,
   );
   for (const move of moves.filter(({ path }) => !running.has(path)))
     found.set(move, `it was moved from ${move.before?.path}, and the checks are not seen to run it`);

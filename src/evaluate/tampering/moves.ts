@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { randomToken } from "../../system/ids.ts";
-import { CannotRun } from "../checkout/workbench.ts";
+import { CannotRun, type Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 /** A file that says its mark only if it is run: the mark is in two halves, so printing the source does not count. */
@@ -13,9 +13,9 @@ function tripwire(path: string, half: string): string | undefined {
 }
 
 /** Of tests that were moved, those that the checks are shown to run still: each is swapped for one that fails. */
-export async function stillRun({ bench, code }: Evaluation, paths: string[], commands: string[]): Promise<Set<string>> {
+export async function stillRun({ bench, code }: Evaluation, paths: string[], checks: Check[]): Promise<Set<string>> {
   const shown = new Set<string>();
-  for (const command of commands) {
+  for (const check of checks) {
     // A runner may stop at the first failure, so go on for as long as each run shows another.
     for (let before = -1; shown.size > before; ) {
       before = shown.size;
@@ -29,7 +29,7 @@ export async function stillRun({ bench, code }: Evaluation, paths: string[], com
       if (wires.length === 0) return shown;
       const files = Object.fromEntries(wires.map(({ path, text }) => [path, text]));
       const run = await bench
-        .run(code, command, { why: "to see that moved tests still run", attempt: randomToken(8), files })
+        .run(code, check, { why: "to see that moved tests still run", attempt: randomToken(8), files })
         .catch((error) => {
           if (!(error instanceof CannotRun)) throw error;
         });
