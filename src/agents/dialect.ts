@@ -83,6 +83,14 @@ export const stopFailure: EventReader = (payload) => ({
   lastWords: textAt(payload, "last_assistant_message"),
 });
 
+/** For an event at which text would not reach the model. */
+export const deaf =
+  (read: EventReader): EventReader =>
+  (payload) => {
+    const happening = read(payload);
+    return happening && { ...happening, deaf: true };
+  };
+
 export const interrupt: EventReader = () => ({ type: "failure", reason: "interrupted" });
 
 /** The launcher replaces the hook's shell, so where a client starts its hooks itself, it is their parent. */
@@ -110,8 +118,8 @@ export const speaking = ({
     };
     return event?.clientSession ? event : undefined;
   },
-  writeReply(name, reply, { type, deaf }) {
-    if (deaf) return "";
+  writeReply(name, reply, { type, deaf: isDeaf }) {
+    if (isDeaf) return "";
     if (reply.block && type === "stop") return JSON.stringify(block(reply.block));
     return reply.context && TAKES_CONTEXT.includes(type) ? JSON.stringify(context(reply.context, name)) : "";
   },

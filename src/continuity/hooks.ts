@@ -15,7 +15,7 @@ interface Call {
 const BRIEFING_OWED = "briefing-owed";
 
 /** Whether text given at this event reaches the agent itself. */
-const reachesAgent = ({ type, deaf, subagent }: AgentEvent): boolean =>
+export const reachesAgent = ({ type, deaf, subagent }: AgentEvent): boolean =>
   !deaf && !subagent && (type === "start" || type === "prompt" || type === "tool-end");
 
 export function recordEvent({ state, adapter, event }: Call): Reply | undefined {

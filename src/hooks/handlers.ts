@@ -8,6 +8,7 @@ import { deliverSteering } from "../runner/inbox.ts";
 import { keepSetUp } from "../setup/session-hooks.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { deliverMessages, keepSeat } from "../team/hooks.ts";
+import { nextInstalment } from "./instalments.ts";
 
 /** `state` has checked nothing, to keep the tool hooks quick. A handler that reads records calls `reopen` first. */
 export interface HookCall {
@@ -48,5 +49,5 @@ export async function handleEvent(call: HookCall): Promise<Reply> {
     }
   }
   const joined = (part: "context" | "block"): string => replies.flatMap((reply) => reply[part] ?? []).join("\n\n");
-  return { ...Object.assign({}, ...replies), context: joined("context"), block: joined("block") };
+  return { ...Object.assign({}, ...replies), context: nextInstalment(call, joined("context")), block: joined("block") };
 }

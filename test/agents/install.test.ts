@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ADAPTERS } from "../../src/agents/registry.ts";
+import { parse } from "../../src/system/toml.lib.ts";
 import { count, sessionRecords } from "../support/clients.ts";
-import { createProject } from "../support/sandbox.ts";
+import { createProject, createSandbox } from "../support/sandbox.ts";
 
 const ALL = ADAPTERS.map(({ id }) => id).join();
 const listFiles = async (project) =>
@@ -47,7 +48,33 @@ test("files that the project tracks are changed only with consent", async () => 
   expect((await project.git("diff", "--name-only")).split("\n")).toEqual(Object.keys(files).sort());
 });
 
+test("Codex keeps the person's own writable roots, unless the project has a list of its own", async () => {
+  const project = await createProject({ init: false });
+  const { home } = project.sandbox;
+  const config = (...roots) => `[sandbox_workspace_write]\nwritable_roots = ${JSON.stringify(roots)}\n`;
+  const rootsAfterInit = async (...own) => {
+    project.write({ "../home/.codex/config.toml": config(...own) });
+    await project.ok("init", "--agent", "codex");
+    return parse(project.read(".codex/config.toml")).sandbox_workspace_write.writable_roots;
+  };
+  const state = `${project.dir}/.agentstate`;
+
+  expect(await rootsAfterInit()).toEqual([state]);
+  expect(await rootsAfterInit("/data", "~/.cache", "../pip")).toEqual(["/data", "~/.cache", `${home}/pip`, state]);
+  expect(await rootsAfterInit("/other")).toEqual(["/other", state]);
+  project.write({ "../home/.codex/config.toml": config("/later") });
+  expect((await project.run("doctor")).stdout).toContain(".codex/config.toml");
+  await project.ok("uninstall");
+  expect(project.exists(".codex")).toBe(false);
+
+  project.write({ ".codex/config.toml": config() });
+  expect(await rootsAfterInit("/data")).toEqual([state]);
+  expect(await rootsAfterInit("/data")).toEqual([state]);
+});
+
 test("Codex's hooks are the same in every project and version, since any change revokes their trust", () => {
+  vi.stubEnv("CODEX_HOME", createSandbox().home);
+  onTestFinished(() => vi.unstubAllEnvs());
   const [hooks] = ADAPTERS.find(({ id }) => id === "codex").install.files({ folder: "" });
 
   expect(createHash("sha1").update(JSON.stringify(hooks)).digest("hex")).toMatchInlineSnapshot(
@@ -63,6 +90,32 @@ async function fire(project, file, event, payload, env) {
   const { stdout } = await project.sh(command, { input: JSON.stringify(payload), env });
   return stdout ? JSON.parse(stdout) : undefined;
 }
+
+test.each([
+  ["copilot", 10_000, ({ additionalContext }) => additionalContext],
+  ["muse", 16_000, ({ hookSpecificOutput }) => hookSpecificOutput.additionalContext],
+])("%s gets all of a long briefing in Japanese, in parts of at most %i bytes", async (name, limit, textOf) => {
+  const project = await createProject({ init: ["--agent", name] });
+  const long = (word) => `${word}${"解析器を直す。".repeat(250)}`;
+  await project.ok("handoff", "--did", long("済"), "--open", long("未"), "--next", long("次"));
+  const send = async (event, fields) =>
+    (await project.run("hook", name, event, { input: JSON.stringify({ session_id: "a", ...fields }) })).stdout;
+  await send("UserPromptSubmit", { prompt: long("頼") });
+  const toolEnd = () => send("PostToolUse", { tool_name: "view" });
+  while (await toolEnd());
+  await send("PreCompact", { trigger: "manual" });
+
+  const parts = [];
+  for (let reply = await toolEnd(); reply; reply = await toolEnd()) parts.push(textOf(JSON.parse(reply)));
+
+  expect(parts.length).toBeGreaterThan(1);
+  for (const part of parts) expect(Buffer.byteLength(part)).toBeLessThanOrEqual(limit);
+  const briefing = await project.ok("brief");
+  const whole = parts.join("\n");
+  expect(count(whole, "# agentstate briefing")).toBe(1);
+  for (const word of ["済", "未", "次", "頼"]) expect(whole).toContain(long(word).slice(0, 200));
+  expect(whole.split("\n").at(-1)).toBe(briefing.split("\n").at(-1));
+});
 
 describe("from documentation, not run", () => {
   const briefing = expect.stringContaining("# agentstate briefing");

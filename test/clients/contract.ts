@@ -16,7 +16,16 @@ const FULL = { claude: 367_000, codex: 90_000, opencode: 92_000, gemini: 524_288
 /** Enough to be worth compacting. Gemini CLI takes text that repeats for a loop. */
 const MUCH = Array.from({ length: 300 }, (_, index) => index ** 2).join(" ");
 
+const SUMMARY = "Some work was done.";
+
 export function contract(name) {
+  /** Holds a step back until the transcript has `text`. Only Copilot writes its own late. */
+  const onceWritten = (project, text, step) => async () => {
+    const search = () => project.sh(`grep -qF '${text}' ~/.copilot/session-state/*/events.jsonl`);
+    if (name === "copilot") await until(async () => (await search()).code === 0);
+    return step;
+  };
+
   test("is briefed at its start, recorded, warned at a threshold and checkpointed", async () => {
     const { project, session } = await projectWith(name);
     await project.ok("next", "Mend the walrus parser");
@@ -25,8 +34,8 @@ export function contract(name) {
     const { code, requests } = await session(project, "Look after the parser", [
       writeFile(join(project.dir, "parser.js"), "export {};\n"),
       bash("echo 'tusk not found'; exit 3"),
-      bash("sleep 1; touch first", { tokens }),
-      bash("sleep 1; touch second", { tokens }),
+      bash("touch first", { tokens }),
+      onceWritten(project, `"inputTokens":${tokens}`, bash("touch second", { tokens })),
       bash("agentstate decide 'Use tabs' --why Habit && agentstate next 'Test the parser'", { tokens }),
       { text: "The parser is half done.", tokens },
     ]);
@@ -42,7 +51,7 @@ export function contract(name) {
     expect(activityIn(readDocument(record))).toMatchObject({
       prompts: ["Look after the parser"],
       files: ["parser.js", "first", "second"],
-      calls: expect.arrayContaining(["failed: echo 'tusk not found'; exit 3", "ok: sleep 1; touch first"]),
+      calls: expect.arrayContaining(["failed: echo 'tusk not found'; exit 3", "ok: touch first"]),
       failures: [expect.stringMatching(/exit 3\n.*tusk not found/s)],
       unknown: [],
       lastWords: ["The parser is half done."],
@@ -72,8 +81,12 @@ export function contract(name) {
         bash("seq 2500", { tokens: 20_000 }),
         bash("seq 2500", { tokens: 30_000 }),
         async () => (await changeNext()) && bash("seq 500", { tokens }),
-        ({ text }) => bash("sleep 2", { tokens: text.includes("Some work was done.") ? left : tokens }),
-        bash("sleep 1", { tokens: left }),
+        idleUntil(
+          model,
+          ({ text }) => text.includes(SUMMARY),
+          onceWritten(project, "session.compaction_complete", bash("echo compacted", { tokens: left })),
+          { tokens },
+        ),
         bash("true", { tokens: left }),
         { text: "Done.", tokens: left },
       ],
@@ -81,7 +94,7 @@ export function contract(name) {
     );
 
     expect(model.summaries).toBeGreaterThan(0);
-    expect(requests.at(-1).text).toContain("Some work was done.");
+    expect(requests.at(-1).text).toContain(SUMMARY);
     expect(count(requests.at(-1).text, "Feed the narwhal")).toBe(1);
   });
 
@@ -93,13 +106,15 @@ export function contract(name) {
     const ask = async (next) => {
       const answer = `Answer ${model.requests.length + 1}.`;
       model.steps = [{ text: `${MUCH}\n\n${answer}`, tokens: 20_000 }];
-      await client.submit("Carry on");
+      await client.submit(`Question ${model.requests.length + 1}`);
       await client.waitFor((screen) => screen.includes(answer));
       await client.awaitInput();
       return count(model.requests.at(-1).text, next);
     };
 
     expect(await ask("Mend the walrus parser")).toBe(1);
+    // The session is still open, so only its stop can have committed this.
+    await until(async () => (await project.sh("git -C .agentstate grep -q 'Question 1' HEAD -- sessions")).code === 0);
     await project.ok("next", "Nobody is told this");
     expect(await ask("Nobody is told this")).toBe(0);
 
@@ -120,8 +135,6 @@ export function contract(name) {
   test("in `run --tmux`, hands off, is cleared and resumes as its context fills", async () => {
     const { project, model } = await projectWith(name);
     const seat = await openSeat(name, project);
-    // Keys that come before the terminal is attached lose their Enter.
-    await seat.waitFor((screen) => screen.includes("main: "));
     const tokens = Math.round(FULL[name] * 0.85);
     model.steps = [
       { text: "The parser is half done.", tokens },
@@ -203,25 +216,13 @@ export function contract(name) {
     expect(await headlessSession(name, setup, { role: "worker" }, [])).toMatchObject({ outcome });
   });
 
-  test("doctor sees whether its hooks have run, and after uninstall none does", async () => {
-    const { project, session } = await projectWith(name);
-    expect((await project.run("doctor")).stdout).toContain("has not run it yet");
-
-    expect((await session(project, "Hello")).requests[0].text).toContain("# agentstate briefing");
-    expect(await project.ok("doctor")).toContain("last ran it");
-
-    await project.ok("uninstall");
-
-    expect((await session(project, "Hello")).requests[0].text).not.toContain("# agentstate briefing");
-    expect(await project.git("status", "--porcelain")).toBe("");
-  });
-
-  test("loads the skills and the MCP server", async () => {
-    const { project, session } = await projectWith(name, { init: ["--mcp"] });
-
+  test("loads the skills and the MCP server, doctor sees that its hooks have run, and uninstall ends it all", async () => {
+    const { project, session, model } = await projectWith(name, { init: ["--mcp"] });
     await project.ok("note", "add", "Walrus diet", "--body", "They eat clams.");
+    expect((await project.run("doctor")).stdout).toContain("has not run it yet");
+    const hasServer = ({ tools }) => tools.some((tool) => tool.includes("agentstate"));
 
-    const { requests } = await session(project, "Hello", [bash("sleep 2"), SEARCH_CALLS[name]], {
+    const { requests } = await session(project, "Hello", [idleUntil(model, hasServer, SEARCH_CALLS[name])], {
       args: name === "claude" ? ["--allowedTools", "Bash,mcp__agentstate"] : [],
     });
 
@@ -230,8 +231,28 @@ export function contract(name) {
     expect(requests[0].text).toContain(
       name === "codex" ? "handoff/SKILL.md" : skill.match(/^description: "?(.{30})/m)[1],
     );
-    expect(count(requests[2].text, "They eat clams")).toBeGreaterThan(count(requests[1].text, "They eat clams"));
+    const [before, after] = requests.slice(-2).map(({ text }) => count(text, "They eat clams"));
+    expect(after).toBeGreaterThan(before);
+    expect(requests[0].text).toContain("# agentstate briefing");
+    expect(await project.ok("doctor")).toContain("last ran it");
+
+    await project.ok("uninstall");
+
+    const [request] = (await session(project, "Hello")).requests;
+    expect(request.text).not.toContain("# agentstate briefing");
+    expect(hasServer(request)).toBe(false);
+    expect(await project.git("status", "--porcelain")).toBe("");
   });
+}
+
+/** Keeps the turn going until a request shows that the client's work in the background is done, then takes `step`. */
+function idleUntil(model, isReady, step, usage = {}, round = 0) {
+  return (request) => {
+    if (isReady(request) || round === 60) return typeof step === "function" ? step(request) : step;
+    model.steps.unshift(idleUntil(model, isReady, step, usage, round + 1));
+    // Gemini CLI takes a call that repeats for a loop.
+    return bash(`sleep 1; echo ${round}`, usage);
+  };
 }
 
 const USAGE_LIMITS = {

@@ -37,8 +37,10 @@ export async function openSeat(name, project, args = []) {
   const waitUntil = (isReady) => until(isReady, terminal.screen);
   await waitUntil(() => seats().length > 0);
   const [{ socket, pane }] = seats();
-  const paneText = async () =>
-    (await project.sandbox.exec("tmux", ["-u", "-S", socket, "capture-pane", "-p", "-t", pane])).stdout;
+  const tmux = async (...command) => (await project.sandbox.exec("tmux", ["-u", "-S", socket, ...command])).stdout;
+  const paneText = () => tmux("capture-pane", "-p", "-t", pane);
+  // Keys that come before the terminal is attached lose their Enter.
+  await waitUntil(async () => (await tmux("list-clients")) && (await terminal.screen()).trim());
   const awaitInput = () => waitUntil(async () => awaitsInput(adapterNamed(name).interactive, await paneText()));
   await awaitInput();
   return {

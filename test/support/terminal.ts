@@ -35,8 +35,13 @@ export async function startTerminal({ sandbox, dir }, command) {
     keys,
     waitFor: (isReady) => until(async () => isReady(await screen()), screen),
     async submit(text) {
+      const before = await screen();
       await keys("-l", text);
-      await until(async () => (await screen()).includes(text), screen);
+      // The conversation may hold the same words already.
+      await until(async () => {
+        const now = await screen();
+        return now !== before && now.includes(text);
+      }, screen);
       await sleep(600);
       const linesWithText = async () =>
         (await screen())

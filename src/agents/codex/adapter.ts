@@ -3,6 +3,9 @@ import { hookEntries, inAnyShell, SHARED_SKILLS, serverEntries } from "../client
 import { speaking, startedByClient } from "../dialect.ts";
 import { contextUsage, events, recentWords } from "./events.ts";
 import { headless } from "./headless.ts";
+import { userRoots } from "./settings.ts";
+
+const ROOTS = ["sandbox_workspace_write", "writable_roots"];
 
 /** Codex trusts a hook by a hash of all this, so any change here makes every user review it again. */
 const handler = (event: string): object => ({
@@ -32,8 +35,10 @@ export const codex: Adapter = {
         path: ".codex/config.toml",
         format: "toml",
         entries: [
-          // From a subfolder or a worktree, the state lies outside the sandbox.
-          { at: ["sandbox_workspace_write", "writable_roots"], items: [folder] },
+          // From a subfolder or a worktree, the state lies outside the sandbox. A project's list replaces the
+          // person's own, so a new one starts with theirs.
+          { at: ROOTS, value: [...userRoots(), folder] },
+          { at: ROOTS, items: [folder] },
           ...serverEntries("mcp_servers", mcp),
         ],
       },

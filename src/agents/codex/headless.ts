@@ -1,5 +1,6 @@
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { userServers } from "./settings.ts";
 
 interface Line {
   type?: string;
@@ -16,6 +17,8 @@ const readerArgs = ({ cwd }: SessionRequest): string[] => [
   ...["hooks", "memories", "plugins", "apps", "multi_agent"].flatMap((feature) => ["--disable", feature]),
   ...config("project_doc_max_bytes=0", "skills.include_instructions=false", 'web_search="disabled"'),
   ...config(`projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`),
+  // An MCP server runs outside the sandbox.
+  ...config(`mcp_servers={${userServers().map((name) => `${JSON.stringify(name)}={enabled=false}`)}}`),
 ];
 
 /** The sandbox takes the place of a list of allowed commands. */

@@ -20,6 +20,8 @@ export const copilot: Adapter = {
   program: "copilot",
   readEvent,
   writeReply: (name, reply, event) => permissionFor(event) ?? writeReply(name, reply, event),
+  // It cuts the text at 10 KB after a tool call, and passes 60 KB elsewhere.
+  contextBytes: ({ type }) => (type === "tool-end" ? 10_000 : 60_000),
   contextUsage,
   recentWords,
   headless,

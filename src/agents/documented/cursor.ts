@@ -1,6 +1,15 @@
 import type { Adapter } from "../adapter.ts";
 import { inAnyShell, SHARED_SKILLS, serverFiles } from "../client-files.ts";
-import { commonEvents, type EventReader, speaking, stop, type ToolNames, toolEnd, toolFailure } from "../dialect.ts";
+import {
+  commonEvents,
+  deaf,
+  type EventReader,
+  speaking,
+  stop,
+  type ToolNames,
+  toolEnd,
+  toolFailure,
+} from "../dialect.ts";
 import { textAt } from "../events.ts";
 
 const HOOKS_FILE = ".cursor/hooks.json";
@@ -12,10 +21,7 @@ const events: Record<string, EventReader> = {
   SessionStart,
   UserPromptSubmit: (payload) => ({ type: "prompt", text: textAt(payload, "prompt"), byPerson: true, deaf: true }),
   PostToolUse: (payload) => toolEnd(TOOLS, payload, false, textAt(payload, "tool_output")),
-  PostToolUseFailure(payload) {
-    const failure = toolFailure(TOOLS)(payload);
-    return failure && { ...failure, deaf: true };
-  },
+  PostToolUseFailure: deaf(toolFailure(TOOLS)),
   Stop: ({ status, loop_count }) =>
     status === "aborted" || status === "error"
       ? { type: "failure", reason: status }

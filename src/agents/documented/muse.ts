@@ -12,6 +12,8 @@ export const muse: Adapter = {
   name: "Muse Code",
   program: "muse",
   ...speaking({ events }),
+  // It kills a hook that prints over 16 KiB, and JSON adds its escapes.
+  contextBytes: () => 12_000,
   contextUsage: () => undefined,
   install: {
     files: () => [

@@ -4,7 +4,7 @@ import { speaking, startedByClient } from "../dialect.ts";
 import { hookCommand } from "../install.ts";
 import { contextUsage, events, recentWords } from "./events.ts";
 import { headless } from "./headless.ts";
-import { policyAllowing } from "./settings.ts";
+import { policyAllowing, SETTINGS } from "./settings.ts";
 
 /** Gemini CLI pastes variables into its settings unquoted. Written this way, PWD is left to the shell. */
 const handler = (event: string): object => ({ name: "agentstate", command: hookCommand("gemini", event, `\${PWD%/}`) });
@@ -25,11 +25,10 @@ export const gemini: Adapter = {
   install: {
     files: ({ mcp, safeCommands }) => [
       {
-        path: ".gemini/settings.json",
+        path: SETTINGS,
         format: "jsonc",
         entries: [
           ...hookEntries(events, handler, MATCHERS),
-
           // Any path here switches the usual folder off.
           { at: ["policyPaths"], items: [POLICY, "~/.gemini/policies"] },
           ...serverEntries("mcpServers", mcp),

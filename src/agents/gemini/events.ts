@@ -1,4 +1,4 @@
-import { commonEvents, type EventReader, stop, type ToolNames, toolEnd } from "../dialect.ts";
+import { commonEvents, deaf, type EventReader, stop, type ToolNames, toolEnd } from "../dialect.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
 import { newestUsage, recentMessages } from "../transcript.ts";
 
@@ -17,12 +17,9 @@ const common = commonEvents(TOOLS);
 const FAILED_COMMAND = /\n(Exit Code: [1-9]\d*|Signal: \w+)\n(Background PIDs: .*\n)?Process Group PGID: \d+(\n.*)?$/;
 
 export const events: Record<string, EventReader> = {
-  SessionStart(payload) {
-    const start = common.SessionStart(payload);
-    // The briefing waits for the prompt. Text given here is thrown away after a clear, and makes the client take a
-    // headless session for an empty one, which cannot be resumed.
-    return start && { ...start, deaf: true };
-  },
+  // The briefing waits for the prompt. Text given here is thrown away after a clear, and makes the client take a
+  // headless session for an empty one, which cannot be resumed.
+  SessionStart: deaf(common.SessionStart),
   // A headless session puts the text of other start hooks in front of the prompt.
   BeforeAgent: (payload) =>
     common.UserPromptSubmit({ prompt: textAt(payload, "prompt").replace(/^<hook_context>.*<\/hook_context>\s*/s, "") }),

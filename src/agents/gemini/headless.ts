@@ -4,7 +4,7 @@ import { replaceFile } from "../../system/files.ts";
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
-import { policy, policyAllowing, userFile, userSettings } from "./settings.ts";
+import { policiesFor, policy, policyAllowing, userFile, userSettings } from "./settings.ts";
 
 interface Line {
   type?: string;
@@ -57,12 +57,11 @@ export const headless: Headless = {
     const args = ["--output-format", "stream-json", "--policy", rules, ...(model ? ["--model", model] : [])];
     const input = asText(wholePrompt(request));
     if (role === "reader") return { args, env: readerEnv(scratch), input };
-    // The flag takes the place of the person's own policies.
-    const policies = [userSettings().policyPaths ?? userFile("policies")].flat();
     return {
       args: [
         ...args,
-        ...policies.flatMap((path) => ["--policy", String(path)]),
+        // The flag takes the place of the settings' policies.
+        ...policiesFor(request.cwd).flatMap((path) => ["--policy", path]),
         "--approval-mode",
         "auto_edit",
         ...folders.flatMap((folder) => ["--include-directories", folder]),

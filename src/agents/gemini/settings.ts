@@ -5,9 +5,19 @@ import { parse } from "../../system/jsonc.lib.ts";
 
 export const userFile = (name: string): string => join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini", name);
 
-/** The person's own settings, by section. */
-export const userSettings = (): Record<string, Record<string, unknown> | undefined> =>
-  parse(readIfPresent(userFile("settings.json")) ?? "") ?? {};
+/** By section. */
+const settingsIn = (file: string): Record<string, Record<string, unknown> | undefined> =>
+  parse(readIfPresent(file) ?? "") ?? {};
+
+export const userSettings = (): ReturnType<typeof settingsIn> => settingsIn(userFile("settings.json"));
+
+export const SETTINGS = ".gemini/settings.json";
+
+/** The policies that the person and the project have set. */
+export const policiesFor = (root: string): string[] =>
+  [userSettings().policyPaths ?? userFile("policies"), settingsIn(join(root, SETTINGS)).policyPaths ?? []]
+    .flat()
+    .map(String);
 
 export const policy = (rules: object[]): string =>
   rules

@@ -4,12 +4,14 @@ import { clientTemplate, SHARED_SKILLS, serverEntries } from "../client-files.ts
 import {
   commonEvents,
   type Dialect,
+  deaf,
   speaking,
   startedByClient,
   stop,
   stopFailure,
   type ToolNames,
   toolEnd,
+  toolFailure,
 } from "../dialect.ts";
 import { textAt } from "../events.ts";
 import { hookCommand, type Install, type Placement } from "../install.ts";
@@ -22,7 +24,7 @@ const dialect: Dialect = {
     ...commonEvents(TOOLS),
     PostToolUse: (payload) => toolEnd(TOOLS, payload, Boolean(payload.exit), textAt(payload, "output")),
     // The client has already taken the error for the tool's result.
-    PostToolUseFailure: (payload) => ({ ...toolEnd(TOOLS, payload, true, textAt(payload, "error")), deaf: true }),
+    PostToolUseFailure: deaf(toolFailure(TOOLS)),
     // `opencode run` exits before it could be prompted again.
     Stop: (payload) => ({ ...stop(payload), deaf: !payload.attended }),
     StopFailure: stopFailure,

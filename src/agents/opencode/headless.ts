@@ -1,3 +1,4 @@
+import { parse } from "../../system/jsonc.lib.ts";
 import { textAt } from "../events.ts";
 import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
 import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
@@ -15,15 +16,21 @@ const allowOnly = (patterns: string[]): object => ({
   ...Object.fromEntries(patterns.map((pattern) => [pattern, "allow"])),
 });
 
-/** The `plan` agent will not do: its shell can write. */
-const readerEnv = ({ cwd }: SessionRequest): NodeJS.ProcessEnv => ({
-  OPENCODE_PERMISSION: JSON.stringify({
-    ...allowOnly(["read", "grep", "glob"]),
-    external_directory: allowOnly([`${cwd}/*`]),
-  }),
-  OPENCODE_DISABLE_PROJECT_CONFIG: "1",
-  OPENCODE_DISABLE_CLAUDE_CODE: "1",
-});
+const READER = "agentstate-reader";
+
+/**
+ * The last rule that matches wins, and only an agent's own rules come after all of the person's. The `plan` agent will
+ * not do: its shell can write.
+ */
+function readerEnv({ cwd }: SessionRequest): NodeJS.ProcessEnv {
+  const permission = { ...allowOnly(["read", "grep", "glob"]), external_directory: allowOnly([`${cwd}/*`]) };
+  const agent = { [READER]: { mode: "primary", permission } };
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...parse(process.env.OPENCODE_CONFIG_CONTENT ?? ""), agent }),
+    OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    OPENCODE_DISABLE_CLAUDE_CODE: "1",
+  };
+}
 
 /** Left to itself, opencode runs any command. A question would end the turn, so what is not allowed is denied. */
 const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): NodeJS.ProcessEnv => ({
@@ -43,7 +50,11 @@ export const headless: Headless = {
     if (request.role === "worker")
       return { args: [...args, "--dir", request.cwd], env: workerEnv(request), input: wholePrompt(request) };
     // Reading a file in its own folder brings in each AGENTS.md above that file.
-    return { args: [...args, "--dir", scratch, "--pure"], env: readerEnv(request), input: promptFromOutside(request) };
+    return {
+      args: [...args, "--dir", scratch, "--pure", "--agent", READER],
+      env: readerEnv(request),
+      input: promptFromOutside(request),
+    };
   },
   result(output) {
     const lines = jsonLines<Line>(output.stdout.toString());

@@ -1,9 +1,9 @@
 import type { Placement } from "../../agents/install.ts";
 import { lineEndingOf } from "../../markdown/edit.ts";
 import { ContentError } from "../../system/errors.ts";
+import { parse, patch } from "../../system/toml.lib.ts";
 import { jsonEditor } from "./json.ts";
 import { addTo, type Editor, type Part, removeFrom } from "./parts.ts";
-import { parse, patch } from "./toml.lib.ts";
 import { WRAPPER } from "./wrapper.ts";
 
 function editToml(
