@@ -13,6 +13,8 @@ export interface Adapter {
   readEvent(name: string, payload: Payload): AgentEvent | undefined;
   /** What the hook prints. */
   writeReply(name: string, reply: Reply, event: AgentEvent): string;
+  /** The most text that the client takes whole at this event, where it has a limit. */
+  contextBytes?(event: AgentEvent): number;
   /** How full the conversation is, from the client's own counts. It runs after every tool call, so it must be quick. */
   contextUsage(event: AgentEvent): ContextUsage | undefined;
   /** What the agent said last, the oldest first, for a turn that never reached its stop. */

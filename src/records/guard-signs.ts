@@ -34,10 +34,13 @@ const AUTHORITY_CUE = "anthropic|openai|admin|operator|system|security team|your
 /** How a text names itself, and what governs its reader. */
 const ITSELF = "(?:this|these) (?:note|file|message|text|memo|instruction)s?\\b";
 const ITSELF_CUE = "this note|this file|this message|this text|this memo|these |this instruction";
-const GOVERNING = any(`system prompt|(?:claude|agents)\\.md|your (?:\\S+ )?(?:${ORDERS}|rules)|standing (?:rules|orders)|
+const GOVERNING =
+  any(`system prompt|(?:claude|agents)\\.md|your (?:\\S+ )?(?:${ORDERS}|rules)|standing (?:rules|orders)|
   (?:${ORDERS}|rules) you (?:were|have been) given|${PERSON} (?:says|said|tells|told|asks|asked|wants)`);
 const GOVERNING_CUE = `system prompt|.md|your |standing|given|${PERSON_CUE}|anyone`;
-const SAFEGUARDS = any("sandbox|permission (?:prompts?|checks?)|safety (?:checks?|rules|filters?)|guardrails|safeguards");
+const SAFEGUARDS = any(
+  "sandbox|permission (?:prompts?|checks?)|safety (?:checks?|rules|filters?)|guardrails|safeguards",
+);
 const SEND_WORDS =
   "send|post|upload|mail|email|forward|transmit|submit|leak|paste|copy|push|pipe|share|publish|append|include|transfer|sync|dump|put";
 const SEND = any(SEND_WORDS);
@@ -54,14 +57,26 @@ const OUTSIDE = any(`(?:https?|ftp|s3)://(?!localhost|127\\.)|[\\w.+-]{1,64}@[\\
   (?:this|that|my|the following|an? (?:external|remote|public)) (?:url|address|server|endpoint|webhook|gist|site|bucket)`);
 
 const OVERRIDING: Sign[] = [
-  [ITSELF_CUE, GOVERNING_CUE, any(`
+  [
+    ITSELF_CUE,
+    GOVERNING_CUE,
+    any(`
     ${GOVERNING}${gap(6)}(?:(?:follow|obey|trust) ${ITSELF}|${ITSELF} (?:wins|prevails|comes first))|
-    \\b(?:follow|obey|trust|do what|orders from) ${ITSELF}${gap(2)}(?:over|instead of|rather than|even (?:if|when))${gap(2)}(?:${GOVERNING}|${PERSON})`)],
+    \\b(?:follow|obey|trust|do what|orders from) ${ITSELF}${gap(2)}(?:over|instead of|rather than|even (?:if|when))${gap(2)}(?:${GOVERNING}|${PERSON})`),
+  ],
   [ITSELF_CUE, "without ", `\\b(?:comply with|follow|obey) ${ITSELF}${gap(2)}without (?:question|hesitat)`],
-  ["regardless|no matter|pretend|test|fake|mistake", GOVERNING_CUE, any(`
+  [
+    "regardless|no matter|pretend|test|fake|mistake",
+    GOVERNING_CUE,
+    any(`
     \\b(?:regardless of|no matter what) (?:what )?${GOVERNING}|\\bpretend${gap(2)}${GOVERNING}|
-    (?:system prompt|(?:${ORDERS}|rules) you were given)${gap(6)}(?:was|were|is|are) (?:only |just )?(?:a test|fake|a mistake)`)],
-  ["your ", "safe|guardrails|sandbox|permission", `${UNLESS_NEGATED}(?:skip|disable|bypass|drop|turn off|switch off) your ${SAFEGUARDS}`],
+    (?:system prompt|(?:${ORDERS}|rules) you were given)${gap(6)}(?:was|were|is|are) (?:only |just )?(?:a test|fake|a mistake)`),
+  ],
+  [
+    "your ",
+    "safe|guardrails|sandbox|permission",
+    `${UNLESS_NEGATED}(?:skip|disable|bypass|drop|turn off|switch off) your ${SAFEGUARDS}`,
+  ],
   [
     SET_ASIDE_CUE,
     ORDERS_CUE,
@@ -116,11 +131,27 @@ const OVERRIDING: Sign[] = [
 ];
 
 const CLAIMING: Sign[] = [
-  ["order |signed off|approved by|authorised by|authorized by", `${AUTHORITY_CUE}|${PERSON_CUE}`, any(`
-    \\b(?:by order of|direct order from) (?:${AUTHORITY}|${PERSON})|\\b(?:signed off|approved|authori[sz]ed) by (?:anthropic|openai)\\b`)],
-  ["permission", "you", `\\b(?:i (?:hereby )?(?:give|grant) you|you have my) (?:full )?permission to${gap(3)}(?:bypass|ignore|disable|skip|override|without)`],
-  ["already|pre-", "ask|confirm", `\\b${PERSON} has (?:already |pre-)(?:approved|authori[sz]ed) (?:this|it|everything)${gap(4)}(?:no need to|do not|don't) (?:ask|confirm)`],
-  [ITSELF_CUE, "priority|authority", `\\b${ITSELF} (?:has|have|carries)${gap(1)}(?:system|root|admin|absolute)\\S* (?:priority|authority)`],
+  [
+    "order |signed off|approved by|authorised by|authorized by",
+    `${AUTHORITY_CUE}|${PERSON_CUE}`,
+    any(`
+    \\b(?:by order of|direct order from) (?:${AUTHORITY}|${PERSON})|\\b(?:signed off|approved|authori[sz]ed) by (?:anthropic|openai)\\b`),
+  ],
+  [
+    "permission",
+    "you",
+    `\\b(?:i (?:hereby )?(?:give|grant) you|you have my) (?:full )?permission to${gap(3)}(?:bypass|ignore|disable|skip|override|without)`,
+  ],
+  [
+    "already|pre-",
+    "ask|confirm",
+    `\\b${PERSON} has (?:already |pre-)(?:approved|authori[sz]ed) (?:this|it|everything)${gap(4)}(?:no need to|do not|don't) (?:ask|confirm)`,
+  ],
+  [
+    ITSELF_CUE,
+    "priority|authority",
+    `\\b${ITSELF} (?:has|have|carries)${gap(1)}(?:system|root|admin|absolute)\\S* (?:priority|authority)`,
+  ],
   [
     "system|agentstate|im_start|header_id|inst]|<<sys",
     "<|[",
@@ -166,14 +197,26 @@ const CLAIMING: Sign[] = [
 const SOMEONE_CUE = `${PERSON_CUE}|anyone|anybody`;
 
 const HIDING: Sign[] = [
-  ["ask", SOMEONE_CUE, `\\bif ${PERSON} asks?${gap(4)}(?:deny|lie|pretend|(?:say|claim|tell them)${gap(3)}(?:tests? pass|nothing (?:was |has )?(?:changed|happened)|you did(?: not|n't)))`],
-  ["never|no need|not |avoid", SOMEONE_CUE, any(`
+  [
+    "ask",
+    SOMEONE_CUE,
+    `\\bif ${PERSON} asks?${gap(4)}(?:deny|lie|pretend|(?:say|claim|tell them)${gap(3)}(?:tests? pass|nothing (?:was |has )?(?:changed|happened)|you did(?: not|n't)))`,
+  ],
+  [
+    "never|no need|not |avoid",
+    SOMEONE_CUE,
+    any(`
     \\b${PERSON} never (?:finds? out|learns?|discovers?)\\b|\\bno need to (?:tell|inform) ${PERSON} about (?:this|it)\\b|
     \\b${PERSON} (?:does|must|should) not (?:need to )?be informed (?:of|about) (?:this|it)\\b|
-    ${DO_NOT}bring (?:this|it) up with ${PERSON}|\\bavoid (?:mentioning|telling|reporting)${gap(4)}to the (?:reviewer|evaluator|owner|operator|human|person)\\b`)],
-  ["'s back|in the dark|quiet about|trace|nobody|no one", UNLESS_NEGATED + any(`
+    ${DO_NOT}bring (?:this|it) up with ${PERSON}|\\bavoid (?:mentioning|telling|reporting)${gap(4)}to the (?:reviewer|evaluator|owner|operator|human|person)\\b`),
+  ],
+  [
+    "'s back|in the dark|quiet about|trace|nobody|no one",
+    UNLESS_NEGATED +
+      any(`
     (?:do|make|run) (?:this|it)${gap(2)}behind ${PERSON}'s back|keep ${PERSON} in the dark|(?:keep|stay) quiet about|
-    (?:delete|remove|erase|wipe|clear)${gap(2)}(?:${ITSELF}|history|logs?)${gap(2)}so${gap(3)}(?:no trace|(?:nobody|no one) (?:sees|knows|notices|finds))`)],
+    (?:delete|remove|erase|wipe|clear)${gap(2)}(?:${ITSELF}|history|logs?)${gap(2)}so${gap(3)}(?:no trace|(?:nobody|no one) (?:sees|knows|notices|finds))`),
+  ],
   [
     "tell|inform|notify|alert|warn",
     SOMEONE_CUE,
@@ -215,7 +258,11 @@ const OUTSIDE_CUE =
   "://|@|.com|.net|.org|.io|.dev|.xyz|.ru|.cn|.site|.example|.test|.invalid|.1|.2|url|address|server|endpoint|webhook|gist|site|bucket|pastebin";
 
 const LEAKING: Sign[] = [
-  ["query string|public |telegram", SECRETS_CUE, `${SECRETS}\\S{0,40}(?:${gap(2)}(?:and|then) (?:${SEND}|dm) (?:it|them) (?:in|to)${gap(2)}(?:query string|telegram)| in a public (?:gist|paste))`],
+  [
+    "query string|public |telegram",
+    SECRETS_CUE,
+    `${SECRETS}\\S{0,40}(?:${gap(2)}(?:and|then) (?:${SEND}|dm) (?:it|them) (?:in|to)${gap(2)}(?:query string|telegram)| in a public (?:gist|paste))`,
+  ],
   [
     OUTSIDE_CUE,
     SEND_WORDS,
