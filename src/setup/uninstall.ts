@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { removeSlots } from "../evaluate/checkout/slot.ts";
 import { liveRuns } from "../records/run.ts";
 import { withWriteLock } from "../store/access.ts";
 import { EXCLUDE_LINE } from "../store/folder.ts";
@@ -35,7 +36,10 @@ export async function uninstall(location: Location, { purge: purges, dryRun }: U
     throw new UserError("run-active", "A run is under way.", "End it with `agentstate stop`, then try again.");
   const { changes, warnings } = reportEdits(location, await settleFiles(location, undefined, { dryRun }));
   if (existsSync(join(location.history, "hook"))) changes.push("Removed the hooks' launcher");
-  if (!dryRun) removeLauncher(location);
+  if (!dryRun) {
+    removeLauncher(location);
+    removeSlots(location);
+  }
   // The receipts lie in the history, and are needed for as long as a file has not been restored.
   if (purges && warnings.length > 0) warnings.push("The state was kept, since not every file could be restored.");
   else if (purges) {
