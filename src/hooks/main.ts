@@ -42,4 +42,4 @@ async function main(): Promise<void> {
   if (reply) writeSync(1, `${reply}\n`);
 }
 
-main().catch((error) => location && logHookError(location, `${client} ${name}`, error));
+main().catch((error) => logHookError(location, `${client} ${name}`, error));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
 import type { Location } from "../store/location.ts";
 import { errorCode } from "../system/errors.ts";
-import { ifPresent, readCache, replaceFile, writeCache } from "../system/files.ts";
+import { ifPresent, readCache, readSaved, replaceFile, writeCache } from "../system/files.ts";
 import { isAlive, processInfo } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
 
@@ -57,7 +57,7 @@ const openFolder = ({ history }: Location): string => join(history, "open-sessio
 export const pidSpace = (): string | undefined => ifPresent(() => readlinkSync("/proc/self/ns/pid"));
 
 export const storedSession = (location: Location, id: string): LiveSession | undefined =>
-  readCache(sessionFile(location, id, "status.json"));
+  readSaved(sessionFile(location, id, "status.json"));
 
 export const canSeeProcess = (session: LiveSession): boolean => Boolean(session.pid) && session.pidSpace === pidSpace();
 

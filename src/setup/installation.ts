@@ -8,7 +8,7 @@ import { templateFolder } from "../store/create.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
-import { ifPresent, readCache, readIfPresent, replaceFile } from "../system/files.ts";
+import { ifPresent, readIfPresent, readSaved, replaceFile } from "../system/files.ts";
 import { planGitHooks } from "./git/hooks.ts";
 import { startCommand } from "./launcher.ts";
 import { applyEdits, hidingLines, receiptsAfter } from "./placing/apply.ts";
@@ -29,7 +29,7 @@ interface Installation {
 
 const installationFile = ({ history }: Location): string => join(history, "installed.json");
 
-const readInstallation = (location: Location): Installation | undefined => readCache(installationFile(location));
+const readInstallation = (location: Location): Installation | undefined => readSaved(installationFile(location));
 
 export const choicesOf = (location: Location): Choices | undefined => readInstallation(location)?.choices;
 

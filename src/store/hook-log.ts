@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { errorMessage } from "../system/errors.ts";
-import { readCache, writeCache } from "../system/files.ts";
+import { readCache, replaceFile } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
@@ -20,7 +20,13 @@ export const hookLogFile = ({ history }: Location): string => join(history, "hoo
 /** The newest last. */
 export const hookErrors = (location: Location): HookError[] => readCache(hookLogFile(location)) ?? [];
 
-export function logHookError(location: Location, hook: string, error: unknown): void {
+/** With no state, or no room on the disk, the client's own log of the hook is the only place left. */
+export function logHookError(location: Location | undefined, hook: string, error: unknown): void {
   const entry = { at: timestamp(), hook, message: clip(oneLine(redact(errorMessage(error))), 500) };
-  writeCache(hookLogFile(location), [...hookErrors(location), entry].slice(-KEPT));
+  try {
+    if (!location) throw error;
+    replaceFile(hookLogFile(location), JSON.stringify([...hookErrors(location), entry].slice(-KEPT)));
+  } catch {
+    console.error(`agentstate: the hook "${hook}" failed: ${entry.message}`);
+  }
 }

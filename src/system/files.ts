@@ -63,6 +63,16 @@ export function replaceFile(file: string, content: string | Uint8Array, options:
   }
 }
 
+/** Reads JSON that nothing can rebuild. Damage reads as absent, but a read that fails may work next time, and throws. */
+export function readSaved<T>(file: string): T | undefined {
+  const text = readIfPresent(file);
+  try {
+    return JSON.parse(text ?? "null") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Reads a JSON cache. One that is missing or damaged reads as absent, and its owner rebuilds it. */
 export function readCache<T>(file: string): T | undefined {
   try {

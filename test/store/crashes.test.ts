@@ -48,5 +48,7 @@ test("kill -9 at random moments, git included, leaves the old state or the new",
 
 test("a sample of the full fault sweep", async () => {
   const project = await createProject();
-  expect(await sweepFaults(project, ["task", "add", "New"], [":KILL", "+:ENOSPC"], 11)).toBeGreaterThan(8);
+  const { injected, ...problems } = await sweepFaults(project, { args: ["task", "add", "New"] }, { sample: 8 });
+  expect(problems).toEqual({ lost: [], wrong: [] });
+  expect(injected).toBeGreaterThan(4);
 });

@@ -37,9 +37,9 @@ export function writeFiles(folder, files) {
 }
 
 /** A scratch HOME, PATH and TMPDIR with an otherwise empty environment, removed when the test ends. */
-export function createSandbox() {
+export function createSandbox(whenTestEnds = onTestFinished) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "agentstate-test-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  whenTestEnds(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
   const [home, bin, tmp] = ["home", "bin", "tmp"].map((name) => join(root, name));
   for (const folder of [home, bin, tmp]) mkdirSync(folder);
   const addProgram = (name, target = findProgram(name)) => target && symlinkSync(target, join(bin, name));

@@ -1,54 +1,124 @@
-import { readFileSync } from "node:fs";
+// Runs a command again and again from the same files, with a fault at each of its calls in turn.
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
-import { inFolder, repoRoot } from "./sandbox.ts";
+import { isDeepStrictEqual } from "node:util";
+import fc from "fast-check";
+import { repoRoot } from "./sandbox.ts";
 
 const NODE_OPTIONS = `--require ${JSON.stringify(join(repoRoot, "test/support/faults.cjs"))}`;
 
-/** All that the state's files say, without the ids and times that differ from run to run. */
-async function contents(project) {
-  const { stdout } = await project.sh("cd .agentstate && git ls-files -z | xargs -0 cat");
-  return stdout
-    .replace(/\b[a-z]-[0-9a-z]{8,9}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|auto \w{4}/g, "…")
-    .split("\n")
-    .sort()
-    .join("\n");
+/** The environment in which a command meets `fault`, and lists its calls in the file `log`. */
+export const withFault = (fault, log) => ({ NODE_OPTIONS, FAULT: fault, FAULT_LOG: log });
+
+export const callsIn = (log) => readFileSync(log, "utf8").trimEnd().split("\n");
+
+const VARIES =
+  /\b[a-z]{1,3}-[0-9a-z]{8,9}\b|\d{4}-?\d\d-?\d\dT[\d:.]+Z|auto \w{4}|(?:\b\w\w\/)?[0-9a-f]{38,40}|(?<=tmp_obj_|runtime\.|agentstate\.)\w{8,10}\b|\d+-[\d-]*\w{8}\b/g;
+
+/** Without the ids and times that differ from run to run. */
+const steady = (text) => text.replace(VARIES, "…");
+
+/** What a reader is told, and then what the history holds once a write has followed. Neither may need any help. */
+export async function stateOf(project) {
+  const tasks = await project.json("task", "list", "--all");
+  await project.ok("next", "Carry on", "--seat", "bystander");
+  const { stdout, stderr } = await project.sh(
+    `git fsck --no-dangling >&2; cd .agentstate; git fsck --no-dangling >&2; git status --porcelain >&2
+    git ls-files -z | xargs -0 grep -H ''; cd ../.git/agentstate/cache/sealed; grep -r '' --include '*.md'`,
+  );
+  if (stderr) throw new Error(stderr);
+  return {
+    listed: tasks.map(({ title, status }) => `${title}: ${status}`).sort(),
+    state: steady(stdout).split("\n").sort(),
+  };
+}
+
+const filesIn = (folder) =>
+  new Map(readdirSync(folder, { recursive: true }).map((path) => [path, lstatSync(join(folder, path))]));
+
+/** Which files a run touched, and their sizes. Many faults leave the same, and the recovery from it is checked once. */
+function traces(folder, before) {
+  const after = filesIn(folder);
+  const touched = [...after].flatMap(([path, stats]) => {
+    if (stats.isDirectory()) return before.has(path) || /objects\/\w\w$/.test(path) ? [] : path;
+    if (stats.mtimeMs === before.get(path)?.mtimeMs) return [];
+    return `${path} ${/objects\/|tmp_obj_|cache\/|index/.test(path) ? "" : stats.size}`;
+  });
+  const gone = [...before.keys()].filter((path) => !after.has(path));
+  return [...new Set(steady([...touched, ...gone.map((path) => `no ${path}`)].join("\n")).split("\n"))].sort().join();
 }
 
 /**
- * Runs a command on copies of a project, with a fault at every `stride`th call in turn. Afterwards the next command must
- * work unaided, on the old state or the new, and an exit of 0 must mean the new. Returns the number of faults injected.
+ * Every call fails once, by turns with each error that it can give. At every change the process is also killed, and the
+ * disk also fills for good. A loop's later rounds, told by the calls around them, are left out.
  */
-export async function sweepFaults(project, args, faults, stride = 1) {
-  const { sandbox } = project;
-  let copies = 0;
-  async function attempt(env) {
-    const copy = inFolder(sandbox, join(sandbox.root, `copy${copies++}`));
-    await sandbox.exec("cp", ["-a", project.dir, copy.dir]);
-    const result = env && (await copy.run(...args, { env: { NODE_OPTIONS, ...env } }));
-    await copy.ok("next", "Carry on");
-    const after = await contents(copy);
-    const unsound = await copy.sh(
-      "cd .agentstate && git fsck --no-dangling && git status --porcelain && agentstate status --json | grep -o 'by hand'; rm -rf $OLDPWD",
-    );
-    expect(unsound.stdout + unsound.stderr, env?.FAULT).toBe("");
-    return { ...result, after };
-  }
+function faultsAt(calls) {
+  const alike = calls.map((call) => steady(call).replace(/(runtime|skills|staging|tasks)\S*\/\S+/, "$1"));
+  const places = alike.map((_, index) => alike.slice(Math.max(0, index - 4), index + 5).join());
+  return calls.flatMap((call, index) => {
+    if (places.indexOf(places[index]) < index) return [];
+    const faults = call.startsWith("read")
+      ? [[":EIO", ":EACCES"][index % 2]]
+      : [[":EIO", ":EACCES", ":ENOSPC"][index % 3], ":KILL", "+:ENOSPC"];
+    return faults.map((fault) => `${index + 1}${fault}`);
+  });
+}
 
-  const old = (await attempt()).after;
-  const log = join(sandbox.root, "calls");
-  let injected = 0;
-  for (const fault of faults) {
-    const clean = await attempt({ FAULT: `999999${fault}`, FAULT_LOG: log });
-    expect(clean.after).not.toBe(old);
-    for (let call = 1, calls = Number(readFileSync(log, "utf8")); call <= calls; call += stride, injected++) {
-      const { code, stderr, after } = await attempt({ FAULT: `${call}${fault}` });
-      const where = `${args[0]}, call ${call}${fault}: ${stderr}`;
-      if (code === clean.code && !stderr.includes("injected")) expect(after, where).toBe(clean.after);
-      else expect([old, clean.after], where).toContain(after);
-      if (code !== clean.code && code !== null) expect(stderr, where).toMatch(/^agentstate: /m);
-      expect(stderr, where).not.toMatch(/^ +at /m);
-    }
+const difference = (found, wanted) => {
+  const [has, wants] = [found, wanted].map((part) => [part].flat());
+  const missing = (some, others) => JSON.stringify(some.filter((line) => !others.includes(line))).slice(0, 400);
+  return `has ${missing(has, wants)}, lacks ${missing(wants, has)}`;
+};
+
+/**
+ * After each fault, each part of what `observe` returns must be as it is without the command or as it is with it, and the
+ * latter if the command reported success. `sample` takes that many of the faults, by `seed`.
+ */
+export async function sweepFaults(project, { args, input, env, observe = stateOf }, { sample, seed = 1 } = {}) {
+  const { dir, sandbox } = project;
+  const [saved, log] = ["saved", "calls"].map((name) => join(sandbox.root, name));
+  await sandbox.exec("cp", ["-a", dir, saved]);
+  const before = filesIn(saved);
+  const reset = () => sandbox.exec("sh", ["-c", 'rm -rf "$0"; cp -a "$1" "$0"', dir, saved]);
+  const attempt = async (fault) => {
+    await reset();
+    return project.run(...args, { input, env: { ...env, ...withFault(fault, log) } });
+  };
+
+  await reset();
+  const old = await observe(project);
+  const clean = await attempt("");
+  if (clean.code !== 0) throw new Error(`${args.join(" ")} fails with no fault: ${clean.stderr}`);
+  const all = faultsAt(callsIn(log));
+  const wanted = await observe(project);
+  if (isDeepStrictEqual(old, wanted)) throw new Error(`${args.join(" ")} changes nothing that is observed`);
+
+  const outcome = { injected: 0, lost: [], wrong: [] };
+  const observed = new Map();
+  const some = (count) => fc.sample(fc.subarray(all, { minLength: count, maxLength: count }), { seed, numRuns: 1 })[0];
+  for (const fault of sample ? some(sample) : all) {
+    const { code, stdout, stderr } = await attempt(fault);
+    const call = callsIn(log)[Number.parseInt(fault, 10) - 1];
+    // Caches make some runs a few calls shorter.
+    if (!call) continue;
+    outcome.injected++;
+    const where = `${fault} at ${call}, exit ${code}`;
+    // A hook always exits 0, and so does a set-up that names a file that it left alone.
+    const admitted = /^(hook|init|uninstall)$/.test(args[0])
+      ? (stdout + stderr).includes("injected") || existsSync(join(dir, ".git/agentstate/hook-errors.json"))
+      : false;
+    if (/^ +at /m.test(stderr) || (code && !admitted && !/^agentstate: .*(injected|agentstate\/)/m.test(stderr)))
+      outcome.wrong.push(`${where}: unclear error: ${stderr}${stdout}`.slice(0, 400));
+    const left = traces(dir, before);
+    if (!observed.has(left)) observed.set(left, await observe(project).catch((error) => error));
+    const found = observed.get(left);
+    if (found instanceof Error) outcome.wrong.push(`${where}: no recovery: ${found.message.slice(0, 400)}`);
+    else
+      for (const part of Object.keys(wanted).filter((name) => !isDeepStrictEqual(found[name], wanted[name]))) {
+        const problem = `${where}: ${part} ${difference(found[part], wanted[part])}`;
+        if (code === 0 && !admitted) outcome.lost.push(problem);
+        else if (!isDeepStrictEqual(found[part], old[part])) outcome.wrong.push(problem);
+      }
   }
-  return injected;
+  return outcome;
 }

@@ -1,10 +1,20 @@
-import { chmodSync, existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
-import { ifPresent, replaceFile } from "../../system/files.ts";
+import { ifPresent } from "../../system/files.ts";
 import { type FileEdit, isInside, type Receipts, realPath, receiptKey } from "./plan.ts";
-import { moveAside, moveBack } from "./wrapper.ts";
+import { keepAside, moveBack } from "./wrapper.ts";
 
 export const isChange = ({ before, after, refusal }: FileEdit): boolean => before !== after && !refusal;
 
@@ -51,19 +61,26 @@ function removeEmptyFolders(folder: string, count: number): void {
 export function applyEdits(edits: FileEdit[]): void {
   for (const { file, before, after, receipt } of edits.filter(isChange)) {
     const wraps = receipt.format === "wrapper";
-    if (wraps && before === null) moveAside(file);
+    if (wraps && before === null) keepAside(file);
     if (after === null) {
-      rmSync(file, { force: true });
       if (wraps) moveBack(file);
+      else rmSync(file, { force: true });
       removeEmptyFolders(dirname(file), receipt.folders ?? 0);
       continue;
     }
-    const real = realPath(file);
-    const mode = ifPresent(() => statSync(real).mode);
-    replaceFile(real, after, {
-      mode: mode ?? (wraps || receipt.format === "script" ? 0o777 : 0o666),
-      durable: mode !== undefined,
-    });
-    if (mode !== undefined) chmodSync(real, mode);
+    const real = wraps ? file : realPath(file);
+    const mode = wraps ? undefined : ifPresent(() => statSync(real).mode);
+    // The name is always the same, so that the next edit takes away what a killed one left.
+    const staged = `${real}.agentstate-new`;
+    rmSync(staged, { force: true });
+    mkdirSync(dirname(real), { recursive: true });
+    try {
+      const fresh = wraps || receipt.format === "script" ? 0o777 : 0o666;
+      writeFileSync(staged, after, { flag: "wx", mode: mode ?? fresh, flush: mode !== undefined });
+      if (mode !== undefined) chmodSync(staged, mode);
+      renameSync(staged, real);
+    } finally {
+      rmSync(staged, { force: true });
+    }
   }
 }
