@@ -1,7 +1,7 @@
 import type { RootContent } from "mdast";
 import { ContentError } from "../system/errors.ts";
 import { plainSpaces } from "../system/text.ts";
-import { parseBlocks } from "./remark.lib.ts";
+import { parseByShape } from "./shape.ts";
 
 export const MAX_RECORD_BYTES: number = 1024 * 1024;
 const MAX_NESTING = 200;
@@ -85,7 +85,7 @@ export function blocksOf(text: string, from = 0): Block[] {
   // The parser skips a byte order mark without counting it.
   const base = text[from] === "\ufeff" ? from + 1 : from;
   try {
-    return parseBlocks(plainSpaces(text.slice(base))).children.map((node) => ({
+    return parseByShape(plainSpaces(text.slice(base))).children.map((node) => ({
       node,
       start: base + (node.position?.start.offset ?? 0),
       end: base + (node.position?.end.offset ?? 0),

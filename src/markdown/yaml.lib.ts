@@ -1,1 +1,14 @@
-export { Document, isMap, isNode, isScalar, parseDocument, visit } from "yaml";
+export {
+  COLLECTION_STYLE,
+  CORE_SCHEMA,
+  constructFromEvents,
+  dump,
+  EVENT_ID,
+  type Event,
+  FAILSAFE_SCHEMA,
+  getScalarValue,
+  parseEvents,
+  SCALAR_STYLE,
+  visit,
+  YAMLException,
+} from "js-yaml";

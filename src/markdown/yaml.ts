@@ -1,6 +1,19 @@
-import { ContentError, errorMessage } from "../system/errors.ts";
+import { ContentError } from "../system/errors.ts";
 import { lineAt, plainSpaces } from "../system/text.ts";
-import { Document, isMap, isNode, isScalar, parseDocument, visit } from "./yaml.lib.ts";
+import {
+  COLLECTION_STYLE,
+  CORE_SCHEMA,
+  constructFromEvents,
+  dump,
+  EVENT_ID,
+  type Event,
+  FAILSAFE_SCHEMA,
+  getScalarValue,
+  parseEvents,
+  SCALAR_STYLE,
+  visit,
+  YAMLException,
+} from "./yaml.lib.ts";
 
 export interface Mapping {
   /** By key in lower case. */
@@ -9,46 +22,97 @@ export interface Mapping {
   spans: Record<string, [number, number]>;
 }
 
+const MAX_ALIASES = 100;
+const NOT_A_MAPPING = "expected `key: value` lines, with a space after each colon";
+
 /** Reads `key: value` lines. With the failsafe schema every scalar stays a string, so an id of `012` survives. */
-export function readMapping(text: string, schema: "failsafe" | "core", firstLine = 1): Mapping {
-  const fail = (why: string, offset = 0): never => {
-    throw new ContentError(`bad YAML: ${why}`, firstLine - 1 + lineAt(text, offset));
-  };
-  const parsed = parseDocument(plainSpaces(text).replace(/\r(?!\n)/g, "\n"), {
-    schema,
-    prettyErrors: false,
-    logLevel: "error",
-  });
-  const [error] = parsed.errors;
-  if (error) fail(error.message, Math.min(error.pos[0], text.trimEnd().length));
+export function readMapping(typed: string, schema: "failsafe" | "core", firstLine = 1): Mapping {
+  // People close a list of several lines at the margin, where YAML wants a space first.
+  const spaces: number[] = [];
+  const source = plainSpaces(typed)
+    .replace(/\r(?!\n)/g, "\n")
+    .replace(/\n(?=[\]}])/g, (_, offset: number) => {
+      spaces.push(offset + spaces.length + 1);
+      return "\n ";
+    });
+  const asTyped = (offset: number): number => offset - 1 - spaces.findLastIndex((space) => space < offset);
+  try {
+    const { values, spans } = mappingIn(source, schema === "core" ? CORE_SCHEMA : FAILSAFE_SCHEMA);
+    for (const span of Object.values(spans)) [span[0], span[1]] = [asTyped(span[0]), asTyped(span[1])];
+    return { values, spans };
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const offset = Math.min(error.mark?.position ?? 0, source.trimEnd().length);
+    throw new ContentError(`bad YAML: ${error.reason}`, firstLine - 1 + lineAt(source, offset));
+  }
+}
+
+function mappingIn(source: string, schema: typeof CORE_SCHEMA): Mapping {
+  const events = parseEvents(source, {});
+  const entries = entriesIn(source, events);
+  const [root, ...others] = constructFromEvents(events, { source, schema, maxAliases: MAX_ALIASES });
   const mapping: Mapping = { values: {}, spans: {} };
-  if (parsed.contents === null || (isScalar(parsed.contents) && !parsed.contents.value)) return mapping;
-  if (!isMap(parsed.contents)) return fail("expected `key: value` lines, with a space after each colon");
-  for (const { key, value } of parsed.contents.items) {
-    const name = String(key).toLowerCase();
-    const [start = 0, keyEnd = 0] = key?.range ?? [];
-    if (name === "__proto__" || Object.hasOwn(mapping.spans, name)) fail(`the key "${name}" appears twice`, start);
-    try {
-      mapping.values[name] = isNode(value) ? value.toJS(parsed, { maxAliasCount: 100 }) : null;
-    } catch (cause) {
-      fail(errorMessage(cause), start);
-    }
-    mapping.spans[name] = [start, start + text.slice(start, value?.range[1] ?? keyEnd).trimEnd().length];
+  if (!root && others.length === 0) return mapping;
+  if (events[1]?.type !== EVENT_ID.MAPPING || others.length > 0) YAMLException.throwAt(source, 0, NOT_A_MAPPING);
+  for (const [index, { key, start, end }] of entries.entries()) {
+    const name = key.toLowerCase();
+    if (name === "__proto__" || Object.hasOwn(mapping.spans, name))
+      YAMLException.throwAt(source, start, `the key "${name}" appears twice`);
+    // Events leave out the quotes and brackets that close a value.
+    const closing = source
+      .slice(end, entries[index + 1]?.start)
+      .replace(/(?<!\S)#.*/g, (comment) => " ".repeat(comment.length))
+      .replace(events[1].style === COLLECTION_STYLE.FLOW ? /[,}]\s*$/ : /\n(\?|\.\.\.)\s*$/, "");
+    mapping.values[name] = (root as Mapping["values"])[key];
+    mapping.spans[name] = [start, start + (source.slice(start, end) + closing).trimEnd().length];
   }
   return mapping;
+}
+
+/** Each top-level key, where it starts, and where the last word of its value ends. */
+function entriesIn(source: string, events: Event[]): { key: string; start: number; end: number }[] {
+  const entries: ReturnType<typeof entriesIn> = [];
+  const isAnchored: boolean[] = [];
+  let topLevelNodes = 0;
+  for (const event of events) {
+    if (event.type === EVENT_ID.POP) isAnchored.pop();
+    else if (event.type === EVENT_ID.DOCUMENT) isAnchored.push(false);
+    else {
+      const isScalar = event.type === EVENT_ID.SCALAR;
+      if (isAnchored.length === 2 && topLevelNodes++ % 2 === 0) {
+        if (!isScalar || event.valueStart < 0) YAMLException.throwAt(source, entries.at(-1)?.end ?? 0, NOT_A_MAPPING);
+        const start = event.valueStart - (event.style === SCALAR_STYLE.PLAIN ? 0 : 1);
+        entries.push({ key: getScalarValue(source, event), start, end: start });
+      }
+      const entry = entries.at(-1);
+      if (entry && isScalar) entry.end = Math.max(entry.end, event.valueEnd);
+      if (event.type !== EVENT_ID.ALIAS) {
+        if (!isScalar) isAnchored.push(event.anchorStart >= 0);
+      } else if (isAnchored.includes(true)) {
+        // Such a value can hold itself, or double in size with each line.
+        YAMLException.throwAt(source, event.anchorStart, "an alias inside an anchored value is not read");
+      }
+    }
+  }
+  return entries;
 }
 
 /** `key: value` lines, with lists of short words on one line. Undefined values and empty lists are left out. */
 export function writeMapping(values: Record<string, unknown>): string {
   const present = Object.entries(values).filter(([, value]) => !isEmptyValue(value));
   if (present.length === 0) return "";
-  const document = new Document(Object.fromEntries(present), { aliasDuplicateObjects: false });
-  visit(document, {
-    Seq(_, list) {
-      list.flow = list.items.every((item) => isScalar(item) && /^\S{1,40}$/.test(String(item.value)));
-    },
+  return dump(Object.fromEntries(present), {
+    schema: CORE_SCHEMA,
+    lineWidth: -1,
+    noRefs: true,
+    quoteStyle: "double",
+    transform: (documents) =>
+      visit(documents, (node) => {
+        if (node.kind === "scalar" && node.value.includes("\n")) node.style = SCALAR_STYLE.DOUBLE_QUOTED;
+        if (node.kind === "sequence" && node.items.every((item) => "value" in item && /^\S{1,40}$/.test(item.value)))
+          node.style = COLLECTION_STYLE.FLOW;
+      }),
   });
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false, blockQuote: false, doubleQuotedAsJSON: true });
 }
 
 const isEmptyValue = (value: unknown): boolean => value === undefined || (Array.isArray(value) && value.length === 0);

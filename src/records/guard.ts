@@ -36,20 +36,33 @@ function plain(text: string): string {
     .trim();
 }
 
-let signs: { reason: string; cues: string[][]; source: string; pattern?: RegExp }[] | undefined;
+/** Which runs of three letters the text at hand may have. */
+const trios = new Uint8Array(8192);
+const trioAt = (text: string, at: number): number =>
+  ((text.charCodeAt(at) * 37 + text.charCodeAt(at + 1)) * 37 + text.charCodeAt(at + 2)) & (trios.length - 1);
+
+/** A word to look for, and the slot of its last three letters, which rules out most texts without a search. */
+type Cue = { word: string; trio: number };
+const toCue = (word: string): Cue => ({ word, trio: word.length < 3 ? -1 : trioAt(word, word.length - 3) });
+
+let signs: { reason: string; cues: Cue[][]; source: string; pattern?: RegExp }[] | undefined;
 
 function reasonToHold(text: string): string | undefined {
   if (INVISIBLE_TEXT.test(text)) return "holds invisible text";
   signs ??= Object.entries(SIGNS).flatMap(([reason, group]) =>
     group.map((sign) => ({
       reason,
-      cues: sign.slice(0, -1).map((cue) => cue.split("|")),
+      cues: sign.slice(0, -1).map((cue) => cue.split("|").map(toCue)),
       source: String(sign.at(-1)),
     })),
   );
   const words = plain(text);
+  trios.fill(0);
+  for (let at = 0; at < words.length - 2; at++) trios[trioAt(words, at)] = 1;
+  const isPresent = ({ word, trio }: Cue): boolean => (trio < 0 || trios[trio] === 1) && words.includes(word);
+  const hasAny = (cues: Cue[]): boolean => cues.some(isPresent);
   return signs.find((sign) => {
-    if (!sign.cues.every((cue) => cue.some((word) => words.includes(word)))) return false;
+    if (!sign.cues.every(hasAny)) return false;
     sign.pattern ??= new RegExp(sign.source);
     return sign.pattern.test(words);
   })?.reason;

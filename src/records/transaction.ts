@@ -45,7 +45,8 @@ export function redactDeep<T>(value: T): T {
 /** The history would hold one name as both a file and a folder. */
 function refuseBlockedFolder(tx: Transaction, path: string): void {
   for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
-    if (ifPresent(() => lstatSync(join(tx.folder, folder)))?.isDirectory() !== false) continue;
+    if (ifPresent(() => lstatSync(`${tx.folder}/${folder}`, { throwIfNoEntry: false }))?.isDirectory() !== false)
+      continue;
     throw new UserError(
       "not-a-folder",
       `.agentstate/${folder} is not a folder, so ${path} cannot be saved.`,

@@ -112,7 +112,6 @@ export async function writeCommitObjects(
       // A file may have the name of a folder that is gone, or that never was.
       if (oid || (olds[index] && !contents.get(folder))) record(folder, oid ? { mode: TREE_MODE, oid } : null);
     } else if (secondParent || !after.equals(before)) {
-      // In UTC, because asking for the local zone takes a tenth of a write.
       const who = { ...author, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
       const commit = {
         tree: await put("tree", after),

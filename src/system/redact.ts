@@ -62,7 +62,7 @@ function isSecretValue(name: string, value: string, quoted: boolean): boolean {
 }
 
 /** Something that every pattern above needs. Most text has none, which spares a hook from compiling them all. */
-const SUSPECT = /[A-Za-z0-9+/_-]{16}|pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql/i;
+const SUSPECT = /(?:^|[^\w+/-])[\w+/-]{16}|pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql/i;
 
 /** Replaces credentials with a marker. Redacting twice changes nothing more. */
 export function redact(text: string): string {

@@ -54,6 +54,7 @@ test.each(
     "a nested check": CLEAN.replace("- check", "  - check"),
     "a bare command": CLEAN.replaceAll("`", ""),
     "a block list": CLEAN.replace("[t-2, 012]", "\n  - t-2\n  - 012"),
+    "a list closed at the margin": CLEAN.replace("[t-2, 012]", "[\n  t-2, # first\n  012\n]"),
     "a list without brackets": CLEAN.replace("[t-2, 012]", "t-2, 012"),
     P1: CLEAN.replace("priority: 1", "priority: P1"),
   }),
@@ -63,6 +64,7 @@ test.each(
 
 test.each([
   ["bad YAML", CLEAN.replace("priority: 1", "priority: a: b"), 4],
+  ["an alias inside", CLEAN.replace("priority: 1", "x: &x [*x]"), 4],
   ["appears twice", CLEAN.replace("priority: 1", "Status: todo"), 4],
   ["one of todo", CLEAN.replace("done", "nearly"), 3],
   ["no closing", CLEAN.replace("]\n---", "]"), 1],
