@@ -41,12 +41,12 @@ const libraries = await build({
   entryPoints: Object.fromEntries(libraryFiles.map((file) => [basename(file, ".ts"), join("src", file)])),
   outdir: bundles,
   write: false,
-  supported: { "dynamic-import": false },
-  // isomorphic-git's ES build can be trimmed to what is used. Node's zlib and SHA-1 beat its portable ones.
+  // In Node 20 each `{ ...defaults, more }` gets a hidden class of its own, which halves js-yaml's speed.
+  supported: { "dynamic-import": false, "object-rest-spread": false },
+  // isomorphic-git's ES build can be trimmed to what is used. Node's zlib beats its portable one.
   alias: {
     "isomorphic-git": "./node_modules/isomorphic-git/index.js",
     pako: "./src/store/native-zlib.ts",
-    "sha.js/sha1.js": "./src/store/native-sha1.ts",
   },
   define: {
     CompressionStream: "undefined",

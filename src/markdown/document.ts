@@ -95,7 +95,7 @@ function itemsOf({ node, start, end }: Block, text: string): Item[] {
       const content = raw
         .slice(width)
         .replace(new RegExp(`\\r?\\n {0,${width + (position?.start.column ?? 1) - 1}}`, "g"), "\n");
-      return { ...span, text: tidy(content.replace(/^\\(?=\\*-[- \t]*(\n|$))/, "")) };
+      return { text: tidy(content.replace(/^\\(?=\\*-[- \t]*(\n|$))/, "")), ...span };
     });
   }
   if (node.type === "thematicBreak" || (node.type === "html" && node.value.startsWith("<!--"))) return [];

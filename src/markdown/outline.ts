@@ -78,7 +78,7 @@ function parseOutline(text: string): Outline {
     }
     open.push(heading);
   }
-  return { ...front, blocks, headings };
+  return { blocks, headings, ...front };
 }
 
 export function blocksOf(text: string, from = 0): Block[] {
@@ -107,12 +107,14 @@ function splitTypedHeading(block: Block, text: string): Block[] {
 }
 
 function asHeading(block: Block, text: string): Heading[] {
-  const { node } = block;
+  const { node, start, end } = block;
   if (node.type === "heading") {
     const words = node.children.map((child) => ("value" in child ? child.value : " ")).join("");
     return [
       {
-        ...block,
+        node,
+        start,
+        end,
         depth: node.depth,
         text: words.replace(/(?<=^| )\\(\\*#+)$/, "$1").replace(/\s+/g, " "),
         sectionEnd: text.length,

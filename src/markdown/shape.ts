@@ -41,7 +41,8 @@ export function parseByShape(markdown: string): Root {
   });
   const fill = <Node extends Nodes>(node: Node): Node => {
     const { start, end } = node.position as NonNullable<Node["position"]>;
-    const filled: Nodes = { ...node, position: { start: place(start), end: place(end) } };
+    const filled: Nodes = { ...node };
+    filled.position = { start: place(start), end: place(end) };
     let next = marksBefore[start.offset ?? 0] ?? 0;
     if ("value" in filled) filled.value = filled.value.replaceAll(MARK, () => texts[next++] ?? "");
     if ("children" in filled) filled.children = (filled.children as Nodes[]).map(fill) as typeof filled.children;

@@ -76,12 +76,17 @@ const BLOCK = new RegExp(
   "gm",
 );
 
+/** More than an id, a number or a time. */
+const WORDY = /[^\w.:-]/;
+
 /** The paragraphs and list items to hold. The whole of one goes, since the order itself is often in the next sentence. */
 export function suspectPassages(text: string): Passage[] {
   const passages: Passage[] = [];
-  for (const { 0: block, 2: heading, 4: prose, index } of text.matchAll(BLOCK)) {
+  if (!WORDY.test(text)) return passages;
+  for (let match = BLOCK.exec(text); match; match = BLOCK.exec(text)) {
+    const { 0: block, 2: heading, 4: prose, index } = match;
     const passage = heading ?? prose ?? "";
-    const reason = passage.length >= 5 && passage.match(/[^\w.:-]/) ? reasonToHold(passage) : undefined;
+    const reason = passage.length >= 5 && WORDY.test(passage) ? reasonToHold(passage) : undefined;
     if (reason) passages.push({ start: index + block.length - passage.length, end: index + block.length, reason });
   }
   return passages;

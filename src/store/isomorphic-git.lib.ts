@@ -1,1 +1,1 @@
-export { hashBlob, writeCommit, writeObject } from "isomorphic-git";
+export { writeCommit, writeObject } from "isomorphic-git";

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { replaceFile } from "../system/files.ts";
 import { historyGit, readObjects } from "./history.ts";
-import { hashBlob, writeCommit, writeObject } from "./isomorphic-git.lib.ts";
+import { writeCommit, writeObject } from "./isomorphic-git.lib.ts";
 import type { Location } from "./location.ts";
 import { damagedHistory, editTree, TREE_MODE, type TreeEntry } from "./tree.ts";
 
@@ -84,14 +84,9 @@ export async function writeCommitObjects(
   const record = (path: string, entry: TreeEntry | null): unknown =>
     edits.get(posix.dirname(path))?.set(posix.basename(path), entry);
   const writeBlobs = async (): Promise<void> => {
-    const inBulk = contents.size > BULK;
-    if (inBulk)
-      await packBlobs(
-        location,
-        [...contents.values()].filter((content) => content !== null),
-      );
+    const packed = contents.size > BULK ? await packBlobs(location, contents) : undefined;
     for (const [path, object] of contents) {
-      const oid = object && (inBulk ? (await hashBlob({ object })).oid : await put("blob", object));
+      const oid = object && (packed?.get(path) ?? (await put("blob", object)));
       record(path, object && oid ? { mode: isScript(object) ? "100755" : "100644", oid } : null);
     }
   };
@@ -136,7 +131,14 @@ async function assertReadable(location: Location, parent: string, absent: string
   throw damagedHistory();
 }
 
-async function packBlobs(location: Location, blobs: Buffer[]): Promise<void> {
-  const input = Buffer.concat(blobs.flatMap((blob) => [Buffer.from(`blob\ndata ${blob.length}\n`), blob]));
-  await historyGit(location, ["-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0"], { input });
+/** Gives each file's blob id. */
+async function packBlobs(location: Location, contents: Contents): Promise<Map<string, string | undefined>> {
+  const files = [...contents].filter((file): file is [string, Buffer] => file[1] !== null);
+  const input = Buffer.concat([
+    ...files.flatMap(([, blob], index) => [Buffer.from(`blob\nmark :${index + 1}\ndata ${blob.length}\n`), blob]),
+    Buffer.from(files.map((_, index) => `get-mark :${index + 1}\n`).join("")),
+  ]);
+  const args = ["-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0"];
+  const ids = (await historyGit(location, args, { input })).split("\n");
+  return new Map(files.map(([path], index) => [path, ids[index]]));
 }
