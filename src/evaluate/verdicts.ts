@@ -37,7 +37,8 @@ export function putVerdicts(tx: Transaction, drafts: VerdictDraft[], { reopensOn
   return drafts.map((draft, index) => {
     const task = tasks.get(draft.task ?? "");
     const isAsGraded = task?.stored === "done" && (newestFrozen(tx, task.id)?.sequence ?? 0) === draft.frozen;
-    if (isAsGraded && draft.result === "fail" && (reopensOnce || !task.once)) setStatus(tx, task, "todo");
+    if (isAsGraded && draft.result === "fail" && (reopensOnce || !task.once))
+      setStatus(tx, task, "todo", task.once ? { seat: undefined } : {});
     return create(tx, verdictKind, verdictDocument(draft, newest + index + 1));
   });
 }

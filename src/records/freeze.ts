@@ -45,6 +45,7 @@ export async function freeze(tx: Transaction): Promise<void> {
   let snapshot: Promise<{ tree: string }> | undefined;
   // All are drafted before any is made, since each new record has the list of them read again.
   const drafts = await deletions(tx, changes);
+  const earlier = await beforeWorkers(tx, changes);
   for (const task of changed) {
     const change = changes.get(task.path) as Change;
     // A hand edit is committed later, when the code may no longer be as the work found it.
@@ -53,33 +54,50 @@ export async function freeze(tx: Transaction): Promise<void> {
     // A snapshot that fails must not stop the task from starting: it is then compared with the commit.
     const code = starts ? (await snapshot?.catch(() => undefined))?.tree : undefined;
     if (code) await keepSnapshot(tx.project, heldAs("start", task.id), code);
-    const draft = recordOf(tx, task, change, code);
+    const draft = recordOf(tx, task, change, code, earlier.get(task.path));
     if (draft) drafts.push(draft);
   }
   orReport(tx, () => followRules(tx, drafts.length > 0));
   for (const draft of drafts) create(tx, frozenKind, draft);
 }
 
-/** The criteria that a change took from a task that has not begun. During a run, that may be an earlier task's worker. */
-function takenAway(tx: Transaction, task: Task, change: Change): Criterion[] {
-  if (!change.before || isPersons(tx, change) || lastRuns(tx).every(({ ending }) => ending)) return [];
-  const before = taskIn(tx, task.path, change.before);
+/** During a run, what the person did not type may be a worker's doing. Gives those files as they were before. */
+async function beforeWorkers(tx: Transaction, changes: Map<string, Change>): Promise<Map<string, Change["before"]>> {
+  const suspect = [...changes].filter(([, change]) => !isPersons(tx, change));
+  if (suspect.length === 0 || lastRuns(tx).every(({ ending }) => ending)) return new Map();
+  // A hand edit's `before` is the file as it was found.
+  const committed = await readObjects(
+    tx,
+    suspect.flatMap(([path, { byHand }]) => (byHand ? `HEAD:${path}` : [])),
+  );
+  return new Map(suspect.map(([path, { before, byHand }]) => [path, byHand ? (committed.shift() ?? null) : before]));
+}
+
+/** The criteria that a change took from a task that has not begun. */
+function takenAway(tx: Transaction, task: Task, earlier: Buffer | null | undefined): Criterion[] {
+  const before = taskIn(tx, task.path, earlier);
   if (before?.stored !== "todo" && before?.stored !== "blocked") return [];
-  return statedCriteria(tx, before, readDocument(String(change.before))).filter(
+  return statedCriteria(tx, before, readDocument(String(earlier))).filter(
     (criterion) => ![task.implied, ...task.criteria].includes(criterionKey(criterion)),
   );
 }
 
-function recordOf(tx: Transaction, task: Task, change: Change, code: string | undefined): Draft | undefined {
+function recordOf(
+  tx: Transaction,
+  task: Task,
+  change: Change,
+  code: string | undefined,
+  earlier: Change["before"] | undefined,
+): Draft | undefined {
   const isNew = change.before === null;
   const isBegun = task.stored === "doing" || task.stored === "done";
   if (isNew && !isBegun && !(task.stored === "dropped" && tx.byAgent && !task.imported)) return undefined;
   const records = frozenRecords(tx, task.id);
   const previous = records.at(-1);
   const cameFinished = task.imported && !task.changed && task.stored !== "doing";
-  const isAgentsDrop = task.stored === "dropped" && tx.byAgent;
+  const isAgentsDrop = task.stored === "dropped" && (tx.byAgent || Boolean(earlier));
   const keys = frozenKeys(tx, task.id);
-  const taken = keys.size === 0 ? takenAway(tx, task, change) : [];
+  const taken = keys.size === 0 ? takenAway(tx, task, earlier) : [];
   if (!previous && taken.length === 0 && (cameFinished || !(isBegun || isAgentsDrop))) return undefined;
 
   const freezes = isBegun || keys.size > 0;

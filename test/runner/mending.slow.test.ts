@@ -97,6 +97,21 @@ test("a worker cannot weaken the tasks that come after its own", async () => {
   expect(project.sessions()).toEqual(["a", "b", "b", "c", "c"]);
 });
 
+test("a worker cannot have a once task done again by editing its file", async () => {
+  const project = await standIn(
+    `build; [ $T = mail ] || sed -i 's/^status: done/status: todo/' .agentstate/tasks/mail.md`,
+    { mail: { once: true }, next: { after: ["mail"] } },
+  );
+
+  expect(expectExit(await project.start(), 5)).toContain("It was begun, and must happen only once");
+  expectExit(await project.start(), 5);
+  expect(project.sessions()).toEqual(["mail", "next"]);
+
+  await project.ok("task", "reopen", "mail");
+  expectExit(await project.start(), 0);
+  expect(project.sessions()).toEqual(["mail", "next", "mail"]);
+});
+
 test("deleting a task's file does not finish the run", async () => {
   const project = await standIn("rm .agentstate/tasks/*.md", { a: {}, b: {} });
 
