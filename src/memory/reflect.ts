@@ -33,6 +33,7 @@ export interface ReflectOptions {
   maxUsd?: number;
   /** By default, since the last reflection on this machine. */
   since?: string;
+  signal?: AbortSignal;
 }
 
 export interface Reflection {
@@ -154,6 +155,7 @@ export async function reflect(state: State, options: ReflectOptions = {}): Promi
     model: options.model,
     maxUsd: options.maxUsd ?? LIMITS.usd,
     timeoutMs: LIMITS.minutes * 60_000,
+    signal: options.signal,
   });
   const answer = readAnswer(result);
   const proposed = await write(state, "reflect", (tx) => {
@@ -168,9 +170,15 @@ export async function reflect(state: State, options: ReflectOptions = {}): Promi
 }
 
 /** Reflects if the person has asked for that after each run. Gives what to tell them; a failure does not fail the run. */
-export async function reflectIfConfigured(state: State): Promise<string | undefined> {
+export async function reflectIfConfigured(
+  state: State,
+  { maxUsd, ...options }: ReflectOptions & { maxUsd: number },
+): Promise<{ text: string; costUsd: number } | undefined> {
   if (!settingOrFallback(state, reflectAfterRun)) return undefined;
-  return reflect(await reopen(state)).then(reflectionText, errorMessage);
+  return reflect(await reopen(state), { ...options, maxUsd: Math.min(maxUsd, LIMITS.usd) }).then(
+    (reflection) => ({ text: reflectionText(reflection), costUsd: reflection.costUsd }),
+    (error) => ({ text: errorMessage(error), costUsd: 0 }),
+  );
 }
 
 export function reflectionText({ read, proposed, dropped, costUsd }: Reflection): string {

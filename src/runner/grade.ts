@@ -9,13 +9,14 @@ import { budgetSpent, restUntil } from "./decide.ts";
 export async function grade(run: Run, worker: Worker, selection: Selection): Promise<EvaluateResult | undefined> {
   const { evaluator, evaluatorCommand } = run.setup.options;
   const { signal } = worker.abort;
-  const isSharedLimit = !evaluator && run.setup.evaluator.split(" ")[0] === run.clients[0]?.adapter.id;
+  // With `evaluator-model` the name is longer, and no other client could stand in.
+  const isSharedLimit = !evaluator && run.setup.evaluator === run.clients[0]?.adapter.id;
   let [limits, needsAll] = [0, false];
   for (;;) {
     setPhase(run, worker, "evaluating");
     // While the first client rests, the one that took over grades as well.
     const rested = restedClient(run);
-    const standIn = rested !== run.clients[0] && isSharedLimit ? rested?.adapter.id : undefined;
+    const standIn = isSharedLimit ? (rested?.adapter.id ?? run.setup.evaluator) : undefined;
     const state = { ...(await stateOf(run, worker)), byAgent: run.setup.byAgent };
     const maxUsd = takeShare(run, worker, { all: needsAll });
     const hadAll = maxUsd >= budgetLeft(run);

@@ -14,7 +14,7 @@ import { choicesOf } from "../setup/installation.ts";
 import { UserError, usageError } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import { run } from "../system/process.ts";
-import { commandWorker } from "./command-worker.ts";
+import { COMMAND_WORKER, commandWorker } from "./command-worker.ts";
 import type { SavedRun } from "./context.ts";
 import { type LimitOptions, limitsFor } from "./limits.ts";
 import { refuseWorker } from "./operator.ts";
@@ -76,11 +76,6 @@ export function chooseClients(names: string[] | undefined, setUp: string[]): Ada
   );
 }
 
-export function refuseWithoutHooks({ id, name }: Adapter, setUp: string[]): void {
-  if (setUp.includes(id)) return;
-  throw new UserError("not-set-up", `${name} has no hooks here to brief it.`, `Run \`agentstate init --agent ${id}\`.`);
-}
-
 async function workersFor(state: State, options: RunOptions): Promise<RunSetup["clients"]> {
   if (options.workerCommand && options.agent)
     throw usageError("--agent and --worker-command each name the worker.", "Give one of them.");
@@ -89,7 +84,6 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
   const setUp = choicesOf(state)?.agents ?? [];
   return Promise.all(
     chooseClients(options.agent, setUp).map(async (adapter) => {
-      refuseWithoutHooks(adapter, setUp);
       const { program, headless } = adapter;
       const asked = headless?.login;
       const login = asked?.read(await run(program, asked.args, { cwd: state.project.root, timeoutMs: LOGIN_MS }));
@@ -97,6 +91,17 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
       return { adapter, login };
     }),
   );
+}
+
+/** Unless the person has chosen the grader, it is the workers' client: they may have left another for its limit. */
+function graderFor(state: State, options: RunOptions, [first]: RunSetup["clients"]): string {
+  const rules = readRules(state);
+  const { name, command, model } = rules.evaluator;
+  const isOpen = !(name || command || model) && first?.adapter.id !== COMMAND_WORKER;
+  return chooseEvaluator(state, rules, {
+    ...options,
+    evaluator: options.evaluator ?? (isOpen ? first?.adapter.id : undefined),
+  }).name;
 }
 
 function seatNames({ seat }: State, count: number | undefined): string[] {
@@ -143,11 +148,12 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
       "--seats needs a branch with a commit, for work to land on.",
       "Check one out first.",
     );
+  const clients = await workersFor(state, options);
   return {
     options,
-    clients: await workersFor(state, options),
+    clients,
     byAgent: state.byAgent,
-    evaluator: chooseEvaluator(state, readRules(state), options).name,
+    evaluator: graderFor(state, options, clients),
     seats,
     branch,
     limits,

@@ -2,6 +2,8 @@
 import { reflectIfConfigured } from "../memory/reflect.ts";
 import type { State } from "../records/state.ts";
 import { taskGraph } from "../records/task-graph.ts";
+import { initialise } from "../setup/init.ts";
+import { choicesOf } from "../setup/installation.ts";
 import { asUserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
 import { executable } from "../system/package.ts";
@@ -9,6 +11,9 @@ import { startWatchdog, watchJobs } from "../system/process.ts";
 import { processInfo } from "../system/process-table.ts";
 import { timestamp } from "../system/time.ts";
 import { publishHolds, syncIfAutomatic } from "../team/sync/auto.ts";
+import { budgetLeft } from "./budget.ts";
+import { restedClient } from "./clients.ts";
+import { COMMAND_WORKER } from "./command-worker.ts";
 import {
   isStopping,
   notice,
@@ -21,7 +26,7 @@ import {
   setPhase,
   type Worker,
 } from "./context.ts";
-import { type Halt, MAY_HAVE_HAPPENED } from "./decide.ts";
+import { type Halt, LEAST_USD, MAY_HAVE_HAPPENED } from "./decide.ts";
 import { takeInbox, withdrawWrapUp } from "./inbox.ts";
 import { notify } from "./notify.ts";
 import { clearStopRequest } from "./operator.ts";
@@ -122,6 +127,26 @@ async function workUntilDone(run: Run): Promise<boolean> {
   }
 }
 
+async function reflectWithinBudget(run: Run, state: State): Promise<void> {
+  const [maxUsd, client] = [budgetLeft(run), restedClient(run)?.adapter.id];
+  if (maxUsd < LEAST_USD) return;
+  const agent = client === COMMAND_WORKER ? undefined : client;
+  const reflection = await reflectIfConfigured(state, { agent, maxUsd, signal: run.workers[0]?.abort.signal });
+  if (!reflection) return;
+  run.saved.costUsd += reflection.costUsd;
+  run.notices.add(reflection.text);
+}
+
+/** A client that the person names needs no `init` of its own first. */
+async function setUpClients(run: Run): Promise<void> {
+  const known = [COMMAND_WORKER, ...(choicesOf(run.home)?.agents ?? [])];
+  const agents = run.clients.map(({ adapter }) => adapter.id).filter((id) => !known.includes(id));
+  if (agents.length === 0) return;
+  const { changes, warnings } = await initialise(run.home.project.root, { agents });
+  for (const text of changes) run.emit({ type: "notice", text });
+  for (const text of warnings) notice(run, text);
+}
+
 async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
   const { saved, home } = run;
   for (const worker of run.workers) {
@@ -142,11 +167,10 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
     open.length + unreadable.length === 0
       ? { ending: "finished", reason: "Nothing is left to do." }
       : { ending: "blocked", reason: "What is left waits for you, or for another seat." };
+  // A run that was stopped, or reached a limit, spends nothing more.
+  if (checked) await reflectWithinBudget(run, state);
   const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open);
   await recordRun(state, saved, summary);
-  // A run that was stopped, or reached a limit, spends nothing more.
-  const reflection = checked && (await reflectIfConfigured(state));
-  if (reflection) summary.notices.push(reflection);
   const unsent = await publishHolds(state);
   if (unsent) summary.notices.push(`The state is not synced: ${unsent}`);
   await notify(run, summary.ending, summaryText(summary));
@@ -192,6 +216,7 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   signal?.addEventListener("abort", () => abortAll(run));
   if (signal?.aborted) abortAll(run);
   try {
+    await setUpClients(run);
     await handBackWork(run);
     return await conclude(run, await workUntilDone(run));
   } finally {

@@ -98,6 +98,7 @@ test("a run ends with a reflection only where the person has asked for one", asy
   expect(claude.model.requests).toEqual([]);
   await project.ok("config", "reflect-after-run", "on");
   claude.model.steps = [structured({ notes: [], retire: [] })];
-  const { stdout, stderr } = await project.run("run");
-  expect(stdout + stderr).toMatch(/proposed 0 notes. It cost \$/);
+  const { notices, costUsd } = await project.json("run");
+  expect(notices).toEqual([expect.stringContaining("proposed 0 notes")]);
+  expect(costUsd).toBeGreaterThan(0);
 });

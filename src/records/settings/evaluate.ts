@@ -6,7 +6,8 @@ const name = (): v.GenericSchema<unknown, string> => v.pipe(v.string("it must be
 
 export const evaluatorName: Setting<string | undefined> = {
   key: "evaluator",
-  about: "The client that judges prose criteria, or `none`. By default, the first one installed.",
+  about:
+    "The client that judges prose criteria, or `none`. By default, a run's own client, or else the first installed.",
   schema: name,
   fallback: undefined,
 };

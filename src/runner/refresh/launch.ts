@@ -17,7 +17,7 @@ import { run } from "../../system/process.ts";
 import { isAlive } from "../../system/process-table.ts";
 import { sleep } from "../../system/time.ts";
 import { refuseWorker } from "../operator.ts";
-import { chooseClients, refuseClash, refuseWithoutHooks } from "../prepare.ts";
+import { chooseClients, refuseClash } from "../prepare.ts";
 import { lastTmuxSeat, seatFile, type TmuxSeat, tmuxSeats } from "./seats.ts";
 import { tmux } from "./tmux.ts";
 
@@ -51,7 +51,12 @@ async function start(state: State, { agent, model, args }: SeatOptions): Promise
   const [adapter, another] = chooseClients(agent, setUp);
   if (!adapter?.interactive || another)
     throw usageError("--tmux drives one client.", "Give --agent one of claude, codex, opencode, gemini and copilot.");
-  refuseWithoutHooks(adapter, setUp);
+  if (!setUp.includes(adapter.id))
+    throw new UserError(
+      "not-set-up",
+      `${adapter.name} has no hooks here to brief it.`,
+      `Run \`agentstate init --agent ${adapter.id}\`.`,
+    );
   refuseClash(state, [state.seat], true);
   rmSync(seatFile(state, state.seat), { force: true });
   const env = {
