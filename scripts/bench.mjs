@@ -1,7 +1,8 @@
-// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers]
+// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers] [--cold]
 // A scenario in bench/scenarios/ is `{name, goal, call(project, round)}`, with an optional `setUp(project)`, and with
 // `files` where it needs a project of its own with that many source files.
 import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { measure } from "./bench/measure.mjs";
 import { installPeers, PEERS } from "./bench/peers.mjs";
@@ -17,6 +18,7 @@ const { values } = parseArgs({
     rounds: text("11"),
     seed: text("1"),
     peers: flag,
+    cold: flag,
     offline: flag,
   },
 });
@@ -39,6 +41,12 @@ async function inProject(size, files, action) {
   } finally {
     rmSync(project.root, { recursive: true, force: true });
   }
+}
+
+/** Deletes every cache of the tool's own. The system's cache of the disk stays. */
+function chill({ root, dir }) {
+  for (const cache of [join(root, ".cache"), join(dir, ".agentstate/.local/cache"), join(dir, ".git/agentstate/cache")])
+    rmSync(cache, { recursive: true, force: true });
 }
 
 /** The fastest peer at each job. They take seconds a call, so they get three rounds. */
@@ -67,11 +75,17 @@ for (const size of values.sizes.split(",").map(Number)) {
         (scenario) => scenario.files === files,
       )) {
         await setUp?.(project);
-        const { ms, ratio, peakMb } = await measure(project, (round) => call(project, round), {
+        const nextCall = async (round) => {
+          const next = await call(project, round);
+          if (values.cold) chill(project);
+          return next;
+        };
+        const { ms, ratio, peakMb } = await measure(project, nextCall, {
           rounds: Number(values.rounds),
+          ...(values.cold && { warmUp: 0 }),
           ...options,
         });
-        const verdict = goal[size] ? `${goal[size]}${ratio > goal[size] ? " missed" : ""}` : "";
+        const verdict = goal[size] && !values.cold ? `${goal[size]}${ratio > goal[size] ? " missed" : ""}` : "";
         const peer = peers.get(name.split(",")[0]);
         const beside = peer ? `${peer.spec} ${peer.ratio.toFixed(1)}` : "";
         console.log(

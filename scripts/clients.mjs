@@ -1,6 +1,6 @@
 // The public builds of the agent clients that the tests drive. They are installed apart from the package's dependencies.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -47,5 +47,10 @@ export function installPackage(spec, scriptsOf = []) {
 /** A peer in the benchmarks: its newest version that supports Node 20. */
 export const CONTEXT_MODE = "context-mode@1.0.131";
 
-export const installContextMode = () =>
-  join(installPackage(CONTEXT_MODE, ["better-sqlite3"]), "node_modules/context-mode");
+/** Its own install script edits the user's Claude Code settings, so only its native add-on is built. */
+export function installContextMode() {
+  const plugin = join(installPackage(CONTEXT_MODE, ["better-sqlite3"]), "node_modules/context-mode");
+  // As a plugin it looks for its dependencies inside its own folder, and would try to install them again.
+  if (!existsSync(join(plugin, "node_modules"))) symlinkSync("..", join(plugin, "node_modules"));
+  return plugin;
+}

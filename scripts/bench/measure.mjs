@@ -2,6 +2,8 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+const FLOOR = { argv: [process.execPath, "-e", "0"] };
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Runs `{argv, input, env, okCodes}` in a project and returns its wall time in milliseconds, and its output. */
@@ -31,18 +33,23 @@ function peakMemory(project, call) {
   return Math.max(...readFileSync(log, "utf8").split("\n").map(Number)) / 1024;
 }
 
+/** A call this long gains nothing from V8's code cache, and three rounds of it are enough. */
+const LONG_MS = 1000;
+
 /**
  * `nextCall(round)` prepares a round, untimed, and returns its call. Every round also times `node -e 0`. The first
- * rounds are not counted, since they fill V8's code cache.
+ * rounds are not counted, since they fill the code cache.
  */
-export async function measure(project, nextCall, { rounds, warmUp = 4, memory = true }) {
+export async function measure(project, nextCall, { rounds, warmUp = 5, memory = true }) {
   const samples = [];
-  for (let round = 0; round < warmUp + rounds; round++) {
+  let round = 0;
+  for (let isLong = false; samples.length < (isLong ? Math.min(3, rounds) : rounds); round++) {
     const call = await nextCall(round);
-    const floor = timed(project, { argv: [process.execPath, "-e", "0"] }).ms;
+    const floor = median([0, 1, 2].slice(0, isLong ? 3 : 1).map(() => timed(project, FLOOR).ms));
     const { ms } = timed(project, call);
-    if (round >= warmUp) samples.push({ ms, ratio: ms / floor });
+    if (round >= warmUp || isLong) samples.push({ ms, ratio: ms / floor });
+    isLong = ms > LONG_MS;
   }
-  const peakMb = memory && peakMemory(project, await nextCall(warmUp + rounds));
+  const peakMb = memory && peakMemory(project, await nextCall(round));
   return { ms: median(samples.map(({ ms }) => ms)), ratio: median(samples.map(({ ratio }) => ratio)), peakMb };
 }

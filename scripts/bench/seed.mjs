@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -43,6 +43,15 @@ export function createProject(seed, files = 100, inside = tmpdir()) {
     command: (...args) => ({ argv: [process.execPath, cli, ...args] }),
     run: (...args) => timed(project, project.command(...args)).stdout,
     git: (...args) => timed(project, { argv: ["git", ...args] }).stdout,
+    /** The command that `init` gave Claude Code for an event, through the shell as the client runs it. */
+    hook(event, fields) {
+      const { hooks } = JSON.parse(readFileSync(join(dir, ".claude/settings.local.json"), "utf8"));
+      return {
+        argv: ["sh", "-c", hooks[event][0].hooks[0].command],
+        input: JSON.stringify({ cwd: dir, ...fields }),
+        env: { CLAUDE_PID: String(process.pid) },
+      };
+    },
     write(path, content) {
       mkdirSync(dirname(join(dir, path)), { recursive: true });
       writeFileSync(join(dir, path), content);

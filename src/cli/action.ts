@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { describeProblem } from "../records/kind.ts";
 import { openState, openToWrite, type State } from "../records/state.ts";
+import { commitHandEdits } from "../records/write.ts";
+import { packIfNeeded } from "../store/pack.ts";
 import { ContentError, usageError } from "../system/errors.ts";
 import { decodeText } from "../system/files.ts";
 import { print, printJson, warn } from "./output.ts";
@@ -41,12 +43,11 @@ export const withState = (handler: StateHandler, open: typeof openState = openSt
     const state = await open(process.cwd(), { seat: this.optsWithGlobals().seat });
     show(this, await handler(state, ...args));
     if (state.sawHandEdits) {
-      const { commitHandEdits } = await import("../records/write.ts");
       await commitHandEdits(state).catch((error) =>
         warn(`agentstate: hand edits are not committed yet: ${error.message}`),
       );
     }
-    if (state.committed) await (await import("../store/pack.ts")).packIfNeeded(state);
+    if (state.committed) await packIfNeeded(state);
     for (const problem of state.problems.values()) warn(`agentstate: skipped ${describeProblem(problem)}`);
   };
 

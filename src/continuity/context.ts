@@ -6,6 +6,7 @@ import { isRunning, liveSessions, saveWindowHint, storedSession } from "../recor
 import { contextCap, contextPoints, contextReminders } from "../records/settings/context.ts";
 import { putSetting, settingOrFallback } from "../records/settings/setting.ts";
 import { type State, stateAt } from "../records/state.ts";
+import { write } from "../records/write.ts";
 import { findLocation } from "../store/location.ts";
 
 export interface SessionFullness extends Omit<Fullness, "pressure"> {
@@ -40,7 +41,6 @@ export const readWatch = (state: State): Watch => ({
 
 /** `warnAt` becomes the first point, and the later ones stay. Giving points turns the reminders on. */
 export async function changeWatch(state: State, change: Partial<Watch> & { warnAt?: number }): Promise<void> {
-  const { write } = await import("../records/write.ts");
   await write(state, "context", (tx) => {
     const { warnAt, cap } = change;
     const base = change.points ?? readWatch(tx).points;

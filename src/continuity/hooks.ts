@@ -4,6 +4,7 @@ import type { AgentEvent, Reply } from "../agents/events.ts";
 import { setFlag, takeFlag } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
 import { contextReminder } from "./context-watch.ts";
+import { briefSession, briefSubagent, pauseSession } from "./lifecycle.ts";
 import { record } from "./recorder.ts";
 
 interface Call {
@@ -27,9 +28,8 @@ export function recordEvent({ state, adapter, event }: Call): Reply | undefined 
 
 export async function briefIfOwed({ state, event }: Call): Promise<Reply | undefined> {
   const { session } = state;
-  if (event.type === "subagent-start") return { context: await (await import("./lifecycle.ts")).briefSubagent(state) };
+  if (event.type === "subagent-start") return { context: await briefSubagent(state) };
   if (!session || !reachesAgent(event) || !takeFlag(state, session, BRIEFING_OWED)) return undefined;
-  const { briefSession } = await import("./lifecycle.ts");
   try {
     return { context: await briefSession(state, session) };
   } catch (error) {
@@ -40,6 +40,5 @@ export async function briefIfOwed({ state, event }: Call): Promise<Reply | undef
 
 export async function checkpointOnStop({ state, event }: Call): Promise<Reply | undefined> {
   if (event.subagent || !["stop", "failure", "compact", "end"].includes(event.type)) return undefined;
-  const { pauseSession } = await import("./lifecycle.ts");
   return pauseSession(state, event);
 }

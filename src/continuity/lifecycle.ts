@@ -19,6 +19,7 @@ import { logHookError } from "../store/hook-log.ts";
 import { buildBriefing } from "./briefing/build.ts";
 import { RULES_CAP, rules } from "./briefing/orders.ts";
 import { fitInto } from "./briefing/part.ts";
+import { checkpoint, closeDeadSessions } from "./checkpoint.ts";
 import { addToJournal } from "./journal.ts";
 
 /** Closes what died, then builds the briefing and journals it. It commits only where there is a session to rescue. */
@@ -45,7 +46,6 @@ async function rescueOthers(state: State): Promise<void> {
     (other) => other.status === "busy" && !canSeeProcess(other) && other.checkout === state.project.root,
   );
   if (doubtful.length === 0 && others.every(isRunning)) return;
-  const { checkpoint, closeDeadSessions } = await import("./checkpoint.ts");
   const failures = await closeDeadSessions(await reopen(state));
   for (const { id, seat } of doubtful)
     failures.push(...(await checkpoint(stateAt(state, { seat, session: id }))).failures);
@@ -54,7 +54,6 @@ async function rescueOthers(state: State): Promise<void> {
 
 /** Checkpoints at a stop, a failure, a compaction or the end. */
 export async function pauseSession(unchecked: State, event: AgentEvent): Promise<Reply | undefined> {
-  const { checkpoint } = await import("./checkpoint.ts");
   const state = await reopen(unchecked);
   const { sessions, failures } = await checkpoint(state, { atStop: event.type === "stop" || event.type === "end" });
   for (const failure of failures) logHookError(state, "checkpoint", failure);

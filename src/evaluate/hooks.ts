@@ -1,18 +1,19 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentEvent } from "../agents/events.ts";
+import { liveRuns } from "../records/run.ts";
+import { evaluateOnEnd } from "../records/settings/evaluate.ts";
+import { readSetting } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import { executable } from "../system/package.ts";
+import { startDetached } from "../system/process.ts";
 
 /** A client gives its last hook only seconds, so the evaluation goes on without it. */
 export async function evaluateAtEnd({ state, event }: { state: State; event: AgentEvent }): Promise<undefined> {
   if (event.type !== "end" || event.subagent) return;
-  const { readSetting } = await import("../records/settings/setting.ts");
-  const { evaluateOnEnd } = await import("../records/settings/evaluate.ts");
   if (!readSetting(state, evaluateOnEnd)) return;
   // A run evaluates its own sessions.
-  if ((await import("../records/run.ts")).liveRuns(state).length > 0) return;
-  const { startDetached } = await import("../system/process.ts");
+  if (liveRuns(state).length > 0) return;
   const log = openSync(join(state.history, "evaluate-on-end.log"), "w");
   startDetached(process.execPath, [executable, "evaluate"], log, { cwd: state.project.root });
   closeSync(log);

@@ -1,4 +1,5 @@
 // The set-up's own small part in a client's hooks.
+
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
@@ -7,6 +8,8 @@ import type { State } from "../records/state.ts";
 import type { Location } from "../store/location.ts";
 import { replaceFile } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
+import { savePendingLinks } from "./git/link-commits.ts";
+import { binFolder } from "./launcher.ts";
 
 const firedFile = ({ history }: Location, client: string): string => join(history, "fired", client);
 
@@ -23,13 +26,12 @@ export async function keepSetUp({
   adapter: Adapter;
   event: AgentEvent;
 }): Promise<undefined> {
-  if (event.type === "stop") await (await import("./git/link-commits.ts")).savePendingLinks(state);
+  if (event.type === "stop") await savePendingLinks(state);
   if (event.type !== "start") return;
   replaceFile(firedFile(state, adapter.id), "");
   const exports = process.env[adapter.install.environmentFile ?? ""];
   // After `npx agentstate init`, the agent's shell would not have the command. One that it has still comes first.
   if (exports) {
-    const { binFolder } = await import("./launcher.ts");
     appendFileSync(exports, `export PATH="$PATH":${shellQuote(binFolder(state))}\n`);
   }
 }

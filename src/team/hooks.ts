@@ -1,4 +1,5 @@
 // What seats need at each event. With no messages, that is a touch of one file and a stat of one folder.
+
 import { readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentEvent, Reply } from "../agents/events.ts";
@@ -9,6 +10,7 @@ import { chosenSeatFile, reopen, type State, stateAt } from "../records/state.ts
 import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
 import { isAlive } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
+import { quoteMessage, takeMessages, unreadMessages } from "./messages.ts";
 
 interface Call {
   state: State;
@@ -47,7 +49,6 @@ export async function deliverMessages({ state, event, room }: Call): Promise<Rep
   if (readIfPresent(seenFile) === seen) return undefined;
 
   const isSettled = Math.abs(Date.now() - changed) > SETTLING_MS;
-  const { quoteMessage, takeMessages, unreadMessages } = await import("./messages.ts");
   const current = await reopen(state);
   if (unreadMessages(current).length > 0 && !mustPickSeat(current))
     return { context: (await takeMessages(current, room)).map(quoteMessage).join("\n\n") || undefined };

@@ -81,6 +81,9 @@ test("with the opt-in, a session's end has its changes graded against what the p
   model.fallback = ({ tools, isFirst }) =>
     isFirst && tools.includes("StructuredOutput") ? passing("hello.txt", "hello") : { text: "Done." };
   await session(project, "Write a greeting", [bash("echo hello > hello.txt")]);
-  expect(await until(() => project.read(".git/agentstate/evaluate-on-end.log"))).toContain("evaluation: passed");
+  const log = () => project.read(".git/agentstate/evaluate-on-end.log") ?? "";
+  // The lines that tell of progress come first.
+  await until(() => /^[^…\n]/m.test(log()));
+  expect(log()).toContain("evaluation: passed");
   expect(model.requests.at(-1).text).toMatch(/1\. «The code does what the person asked.*Write a greeting/);
 });

@@ -4,13 +4,8 @@ import { timed } from "../measure.mjs";
 
 /** A count of their own keeps these sessions out of the other scenarios' project. */
 const files = 101;
-const env = { CLAUDE_PID: String(process.pid) };
 
-const hook = (project, event, session, fields) => ({
-  ...project.command("hook", "claude", event),
-  input: JSON.stringify({ session_id: session, cwd: project.dir, ...fields }),
-  env,
-});
+const hook = (project, event, session_id, fields) => project.hook(event, { session_id, ...fields });
 
 const toolCall = (project, round) => ({
   tool_name: "Bash",
@@ -86,6 +81,16 @@ export default [
   afterToolCall(100),
   atStart(5),
   atStart(500),
+  ...["PreToolUse", "UserPromptSubmit", "PreCompact", "SessionEnd"].map((event) => ({
+    name: `hook at ${event}`,
+    files,
+    call(project, round) {
+      const session = `${event}-${round}`;
+      timed(project, hook(project, "SessionStart", session));
+      timed(project, hook(project, "PostToolUse", session, toolCall(project, round)));
+      return hook(project, event, session, { ...toolCall(project, round), prompt: project.random.words(20) });
+    },
+  })),
   {
     name: "handoff",
     goal: { 1000: 4, 10000: 8 },

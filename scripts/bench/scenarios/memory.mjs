@@ -18,14 +18,8 @@ function setUp(project) {
     project.write(`.agentstate/notes/${note}.md`, `---\n${fields}\n---\n# ${words(5)}\n\n${words(60)}\n`);
   }
   project.run("search", "anything");
-  timed(project, hook(project, "SessionStart", { session_id: "editing" }));
+  timed(project, project.hook("SessionStart", { session_id: "editing" }));
 }
-
-const hook = (project, event, fields) => ({
-  ...project.command("hook", "claude", event),
-  input: JSON.stringify({ cwd: project.dir, ...fields }),
-  env: { CLAUDE_PID: String(process.pid) },
-});
 
 const search = (project) => project.command("search", project.random.words(3));
 const addNote = (project) =>
@@ -48,6 +42,17 @@ function mcp(project, calls) {
   return call;
 }
 
+const TOOL_INPUTS = {
+  brief: () => ({}),
+  search: ({ words }) => ({ query: words(3) }),
+  show: ({ pick }, { tasks }) => ({ id: pick(tasks).id }),
+  note: ({ words }) => ({ action: "add", title: words(5) }),
+  task: () => ({ action: "ready" }),
+  record: ({ words }) => ({ what: "next", text: words(12) }),
+  handoff: ({ words }) => ({ did: [words(20)], next: [words(12)] }),
+  artifact: ({ words }) => ({ content: words(500) }),
+};
+
 export default [
   { name: "search", goal: SEARCH, call: search },
   {
@@ -59,24 +64,20 @@ export default [
     },
   },
   { name: "mcp, starting and listing its tools", call: (project) => mcp(project, []) },
-  {
-    name: "mcp, starting and one search",
-    call: (project) => mcp(project, [["search", { query: project.random.words(3) }]]),
-  },
-  {
-    name: "mcp, starting and adding one note",
-    call: (project) => mcp(project, [["note", { action: "add", title: project.random.words(5) }]]),
-  },
+  ...Object.entries(TOOL_INPUTS).map(([tool, input]) => ({
+    name: `mcp, starting and one call of ${tool}`,
+    call: (project) => mcp(project, [[tool, input(project.random, project)]]),
+  })),
   {
     name: "hook at a prompt, which searches the notes",
-    call: (project) => hook(project, "UserPromptSubmit", { session_id: "editing", prompt: project.random.words(12) }),
+    call: (project) => project.hook("UserPromptSubmit", { session_id: "editing", prompt: project.random.words(12) }),
   },
   { name: "note add", goal: { 1000: 4, 10000: 8 }, call: addNote },
   {
     name: "hook after an edit, with notes about other files",
     goal: { 1000: 1.3, 10000: 1.3 },
     call: (project) =>
-      hook(project, "PostToolUse", {
+      project.hook("PostToolUse", {
         session_id: "editing",
         tool_name: "Edit",
         tool_input: { file_path: "src/part0/file0.js" },
@@ -87,7 +88,7 @@ export default [
     goal: { 1000: 2.2, 10000: 4.5 },
     call(project, round) {
       rmSync(join(project.dir, ".git/agentstate/open-sessions"), { recursive: true, force: true });
-      return hook(project, "SessionStart", { session_id: `start-${round}` });
+      return project.hook("SessionStart", { session_id: `start-${round}` });
     },
   },
 ].map((scenario) => ({ ...scenario, files, setUp }));

@@ -1,6 +1,10 @@
 import type { Command } from "commander";
 import type { Briefing } from "../../continuity/briefing/build.ts";
+import { buildBriefing } from "../../continuity/briefing/build.ts";
 import type { Checkpoint } from "../../continuity/checkpoint.ts";
+import { saveHandoff } from "../../continuity/handoff.ts";
+import { checkpointAndTidy } from "../../continuity/tidy.ts";
+import { briefingAt } from "../../history/briefing-at.ts";
 import { ackLine } from "../../records/handoff.ts";
 import { absolutePath } from "../../records/read.ts";
 import { EXIT, usageError } from "../../system/errors.ts";
@@ -50,10 +54,9 @@ export function register(program: Command): void {
     .action(
       withState(async (state, { explain, at }: { explain?: boolean; at?: string }) => {
         if (at !== undefined) {
-          const past = (await import("../../history/briefing-at.ts")).briefingAt(state, at);
+          const past = briefingAt(state, at);
           return { json: past, text: [past.text, ...past.later].join("\n\n--- Told again later ---\n") };
         }
-        const { buildBriefing } = await import("../../continuity/briefing/build.ts");
         const briefing = await buildBriefing(state);
         return { json: { seat: state.seat, ...briefing }, text: explain ? explanation(briefing) : briefing.text };
       }),
@@ -75,7 +78,6 @@ export function register(program: Command): void {
             "A handoff's text goes after --did and --next, or on stdin. Nothing was saved.",
             HANDOFF_EXAMPLE.trim(),
           );
-        const { saveHandoff } = await import("../../continuity/handoff.ts");
         const markdown = dash || (Object.keys(options).length === 0 && !isTerminal(0)) ? readStdin() : undefined;
         const { handoff, missing } = await saveHandoff(state, { ...options, deadEnds: options.deadEnd, markdown });
         const json = { ...handoff, file: absolutePath(state, handoff), missing };
@@ -92,7 +94,6 @@ export function register(program: Command): void {
     .description("Commit the state, and snapshot the project's uncommitted work to a private ref")
     .action(
       withState(async (state) => {
-        const { checkpointAndTidy } = await import("../../continuity/tidy.ts");
         const { ignored, ...result } = await checkpointAndTidy(state);
         for (const failure of result.failures) warn(`agentstate: ${failure}`);
         const exitCode = result.failures.length > 0 ? EXIT.refused : EXIT.ok;

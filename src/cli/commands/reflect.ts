@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { ReflectOptions } from "../../memory/reflect.ts";
+import { reflect, reflectionText } from "../../memory/reflect.ts";
 import { dollars, withState } from "../action.ts";
 
 export function register(program: Command): void {
@@ -12,7 +13,6 @@ export function register(program: Command): void {
     .option("--since <date>", "read from this day on (default: since the last reflection)")
     .action(
       withState(async (state, options: ReflectOptions) => {
-        const { reflect, reflectionText } = await import("../../memory/reflect.ts");
         const reflection = await reflect(state, options);
         return { json: reflection, text: reflectionText(reflection) };
       }),

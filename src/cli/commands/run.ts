@@ -7,6 +7,8 @@ import type { State } from "../../records/state.ts";
 import { detachRun } from "../../runner/detach.ts";
 import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
 import { cleanUpAfterRun } from "../../runner/recover.ts";
+import { drive as driveSeat } from "../../runner/refresh/driver.ts";
+import { attach, openSeat } from "../../runner/refresh/launch.ts";
 import { tmuxSeats } from "../../runner/refresh/seats.ts";
 import { runTasks } from "../../runner/run.ts";
 import { summaryText } from "../../runner/summary.ts";
@@ -62,10 +64,9 @@ function listing(state: State): Outcome {
 
 async function inTmux(state: State, { agent, model, detach, drive }: Flags, args: string[]): Promise<Outcome> {
   if (drive) {
-    await (await import("../../runner/refresh/driver.ts")).drive(state, adapterNamed(agent?.[0] ?? ""), args);
+    await driveSeat(state, adapterNamed(agent?.[0] ?? ""), args);
     return { json: {}, text: "" };
   }
-  const { attach, openSeat } = await import("../../runner/refresh/launch.ts");
   const seat = await openSeat(state, { agent, model, args });
   if (!detach && isTerminal(0) && isTerminal(1)) await attach(state, seat);
   const named = `--seat ${seat.seat}`;
