@@ -11,19 +11,30 @@ import { gemini } from "./gemini/adapter.ts";
 import { opencode } from "./opencode/adapter.ts";
 import { other } from "./other.ts";
 
-export const ADAPTERS: Adapter[] = [claude, codex, opencode, gemini, copilot, cursor, antigravity, muse, other];
+/** Functions, so that a hook loads only its own client's adapter. */
+const BY_ID = new Map<string, () => Adapter>([
+  ["claude", () => claude],
+  ["codex", () => codex],
+  ["opencode", () => opencode],
+  ["gemini", () => gemini],
+  ["copilot", () => copilot],
+  ["cursor", () => cursor],
+  ["antigravity", () => antigravity],
+  ["muse", () => muse],
+  ["other", () => other],
+]);
+
+export const allAdapters = (): Adapter[] => [...BY_ID.values()].map((load) => load());
 
 export function adapterNamed(name: string): Adapter {
   const id = name
     .trim()
     .toLowerCase()
     .replace(/-(code|cli)$/, "");
-  const adapter = ADAPTERS.find((candidate) => candidate.id === id);
+  const adapter = BY_ID.get(id)?.();
   if (adapter) return adapter;
-  throw usageError(
-    `"${name}" is not a client that agentstate knows.`,
-    `Use one of ${ADAPTERS.map(({ id }) => id).join(", ")}.`,
-  );
+  throw usageError(`"${name}" is not a client that agentstate knows.`, `Use one of ${[...BY_ID.keys()].join(", ")}.`);
 }
 
-export const installedAdapters = (): Adapter[] => ADAPTERS.filter(({ program }) => program && findProgram(program));
+export const installedAdapters = (): Adapter[] =>
+  allAdapters().filter(({ program }) => program && findProgram(program));

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { readIfPresent } from "../system/files.ts";
 import type { Adapter } from "./adapter.ts";
 import { SETTINGS } from "./claude/install.ts";
+import { copilot } from "./copilot/adapter.ts";
+import { cursor } from "./documented/cursor.ts";
 import type { Payload } from "./events.ts";
-import { ADAPTERS, adapterNamed } from "./registry.ts";
+import { adapterNamed } from "./registry.ts";
 
 /** The last word of the plugin's hook commands. */
 export const FROM_PLUGIN = "plugin";
@@ -17,7 +19,7 @@ export function senderOf(client: string, payload: Payload, root: string, via?: s
   const named = adapterNamed(client);
   if (named.id !== "claude") return named;
   if (via === FROM_PLUGIN && holdsHooks(root, SETTINGS)) return undefined;
-  const guest = ADAPTERS.find(({ runsClaudeHooks }) => runsClaudeHooks?.sent(payload));
+  const guest = [copilot, cursor].find(({ runsClaudeHooks }) => runsClaudeHooks?.sent(payload));
   if (!guest?.runsClaudeHooks) return named;
   return holdsHooks(root, guest.runsClaudeHooks.ownHooks) ? undefined : guest;
 }

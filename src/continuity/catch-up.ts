@@ -1,6 +1,6 @@
 // What only the client's transcript tells. It is read at a checkpoint, so that the tool hooks stay quick.
 import type { Aside } from "../agents/events.ts";
-import { ADAPTERS } from "../agents/registry.ts";
+import { allAdapters } from "../agents/registry.ts";
 import type { LiveSession } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
 import { oneLine } from "../system/text.ts";
@@ -37,7 +37,7 @@ function journalAsides(state: State, session: LiveSession, asides: Aside[]): voi
 
 export function catchUpWithTranscript(state: State, session: LiveSession): void {
   const { id, client, transcript, lastWords } = session;
-  const adapter = ADAPTERS.find((candidate) => candidate.id === client);
+  const adapter = allAdapters().find((candidate) => candidate.id === client);
   if (!transcript || !adapter) return;
   journalAsides(state, session, adapter.asides?.(transcript) ?? []);
   if (lastWords !== undefined) return;

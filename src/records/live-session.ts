@@ -1,10 +1,20 @@
 // What the hooks know of each session on this machine. It lies beside the history, where a sandboxed agent cannot write.
-import { mkdirSync, readdirSync, readlinkSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
+import { jsonLines } from "../agents/headless.ts";
 import type { Location } from "../store/location.ts";
 import { errorCode } from "../system/errors.ts";
-import { ifPresent, readCache, readSaved, replaceFile, writeCache } from "../system/files.ts";
+import { ifPresent, readCache, readIfPresent, replaceFile, writeCache } from "../system/files.ts";
 import { isAlive, processInfo } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
 
@@ -43,6 +53,7 @@ export interface LiveSession {
 /** With no process to ask, a session is given up after this much silence. */
 const SILENCE_MS = 2 * 3_600_000;
 
+const MAX_STATUS_BYTES = 8000;
 const JOURNAL_LIFE_MS = 30 * 86_400_000;
 
 export const journalsFolder = ({ history }: Location): string => join(history, "journals");
@@ -50,14 +61,17 @@ export const journalsFolder = ({ history }: Location): string => join(history, "
 export const sessionFile = (location: Location, id: string, name: string): string =>
   join(journalsFolder(location), id, name);
 
+const statusFile = (location: Location, id: string): string => sessionFile(location, id, "status");
+
 /** Names the sessions that are not yet closed, so that no hook has to look through the old ones. */
 const openFolder = ({ history }: Location): string => join(history, "open-sessions");
 
 /** A pid means nothing from inside another container or sandbox. */
 export const pidSpace = (): string | undefined => ifPresent(() => readlinkSync("/proc/self/ns/pid"));
 
+/** The newest whole line counts. */
 export const storedSession = (location: Location, id: string): LiveSession | undefined =>
-  readSaved(sessionFile(location, id, "status.json"));
+  jsonLines<LiveSession>(readIfPresent(statusFile(location, id)) ?? "").at(-1);
 
 export const canSeeProcess = (session: LiveSession): boolean => Boolean(session.pid) && session.pidSpace === pidSpace();
 
@@ -89,8 +103,13 @@ export function sessionAbove(location: Location): string | undefined {
   return undefined;
 }
 
-export const saveLiveSession = (location: Location, session: LiveSession): void =>
-  replaceFile(sessionFile(location, session.id, "status.json"), JSON.stringify(session), { mode: 0o600 });
+/** Adding a line takes an eighth of the time of replacing the file, which counts at every tool call. */
+export function saveLiveSession(location: Location, session: LiveSession): void {
+  const [file, line] = [statusFile(location, session.id), `\n${JSON.stringify(session)}`];
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  if (size && size < MAX_STATUS_BYTES) appendFileSync(file, line);
+  else replaceFile(file, line, { mode: 0o600 });
+}
 
 /** The window as a status line saw it, for where the hooks cannot tell. */
 export const saveWindowHint = (location: Location, id: string, window: number): void =>

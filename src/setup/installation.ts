@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { Placement } from "../agents/install.ts";
-import { ADAPTERS } from "../agents/registry.ts";
+import { allAdapters } from "../agents/registry.ts";
 import { templateFolder } from "../store/create.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
@@ -33,7 +33,7 @@ const readInstallation = (location: Location): Installation | undefined => readS
 
 export const choicesOf = (location: Location): Choices | undefined => readInstallation(location)?.choices;
 
-export const adaptersIn = ({ agents }: Choices): Adapter[] => ADAPTERS.filter(({ id }) => agents.includes(id));
+export const adaptersIn = ({ agents }: Choices): Adapter[] => allAdapters().filter(({ id }) => agents.includes(id));
 
 function checkoutRoots({ project, folder }: Location): string[] {
   const worktrees = join(project.commonDir, "worktrees");

@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { ADAPTERS } from "../../src/agents/registry.ts";
+import { allAdapters } from "../../src/agents/registry.ts";
 import { parse } from "../../src/system/toml.lib.ts";
 import { count, sessionRecords } from "../support/clients.ts";
 import { createProject, createSandbox } from "../support/sandbox.ts";
 
-const ALL = ADAPTERS.map(({ id }) => id).join();
+const ALL = allAdapters()
+  .map(({ id }) => id)
+  .join();
 const listFiles = async (project) =>
   (await project.sh("find . -name .git -prune -o -name .agentstate -prune -o -print | sort")).stdout;
 
@@ -20,7 +22,7 @@ test("every client is set up out of git's sight, checked, and removed without a 
 
   const output = await project.ok("init", "--agent", ALL, "--mcp");
 
-  for (const { name, install } of ADAPTERS.filter(({ install }) => install.trustStep))
+  for (const { name, install } of allAdapters().filter(({ install }) => install.trustStep))
     expect(output).toContain(`${name}: ${install.trustStep}`);
   expect(await project.git("status", "--porcelain", "-uall")).toBe(status);
   expect(project.read(".codex/config.toml")).toMatch(/writable_roots = \[\s*"\/data",\s*".*\/app\/\.agentstate"/);
@@ -75,7 +77,9 @@ test("Codex keeps the person's own writable roots, unless the project has a list
 test("Codex's hooks are the same in every project and version, since any change revokes their trust", () => {
   vi.stubEnv("CODEX_HOME", createSandbox().home);
   onTestFinished(() => vi.unstubAllEnvs());
-  const [hooks] = ADAPTERS.find(({ id }) => id === "codex").install.files({ folder: "" });
+  const [hooks] = allAdapters()
+    .find(({ id }) => id === "codex")
+    .install.files({ folder: "" });
 
   expect(createHash("sha1").update(JSON.stringify(hooks)).digest("hex")).toMatchInlineSnapshot(
     `"d40954e63f522c4fc35c8cf05cf7a24b22f3e8b8"`,

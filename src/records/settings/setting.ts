@@ -38,8 +38,15 @@ export function parseConfig(text: string): Config {
   return { values, lines: Object.fromEntries(Object.entries(spans).map(([key, [at]]) => [key, lineAt(text, at)])) };
 }
 
+let last: { text: string; config: Config } | undefined;
+
 export function readConfig(state: State): Config {
   const text = readText(state, CONFIG_FILE) ?? "";
+  if (last?.text !== text) last = { text, config: cachedConfig(state, text) };
+  return last.config;
+}
+
+function cachedConfig(state: State, text: string): Config {
   const file = join(state.local, "cache", "config.json");
   const cached = readCache<{ reader: string; text: string; config: Config }>(file);
   if (cached?.reader === CACHE_VERSION && cached.text === text) return cached.config;
