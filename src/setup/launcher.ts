@@ -47,6 +47,8 @@ if [ "$1" = git ] && [ -z "\${AGENTSTATE_PROBE-}" ]; then
     post-rewrite:amend | post-checkout:*[!0]*) exit 0 ;;
   esac
 fi
+# Node takes longer to load these than the hook takes to run, and no hook around a tool call uses the network.
+case $2 in *Tool*) unset NODE_EXTRA_CA_CERTS ;; esac
 ${findRuntime(location)}
 export AGENTSTATE_PROJECT="$d"
 [ -n "$node" ] && [ -f "$program" ] && exec "$node" "$program" hook "$@"

@@ -4,11 +4,13 @@ const TERMINAL_SEQUENCES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that cannot drive a terminal or reorder what is shown. Tabs and line breaks stay. */
-export const printable = (text: string): string =>
-  text
+export function printable(text: string): string {
+  if (!/[^\n -~]/.test(text)) return text;
+  return text
     .replace(TERMINAL_SEQUENCES, "")
     .replace(/\r\n?|[\u0085\u2028\u2029]/g, "\n")
     .replace(CONTROLS, "");
+}
 
 /** Text copied from a web page has no-break spaces, which markdown, YAML and shells take for letters. */
 export const plainSpaces = (text: string): string => text.replaceAll("\u00a0", " ");
