@@ -5,7 +5,7 @@ import type { Snapshot } from "../project/snapshot.ts";
 import { isRunning, type LiveSession } from "../records/live-session.ts";
 import { readStoredDoc, readText } from "../records/read.ts";
 import { ACTIVITY_HEADINGS, type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
-import { heldTask } from "../records/task-graph.ts";
+import { taskOfSession } from "../records/session-task.ts";
 import { create, pathOf, type Transaction } from "../records/transaction.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, effortOf } from "./activity.ts";
@@ -40,7 +40,7 @@ export function putSessionRecord(
     ...old?.fields,
     seat: session.seat,
     client: session.client,
-    task: heldTask({ ...tx, seat: session.seat })?.id ?? old?.fields.task,
+    task: taskOfSession(tx, session.seat, session.started) ?? old?.fields.task,
     did: effortOf(journal),
     created: session.started,
     updated: session.lastActive,

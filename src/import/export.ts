@@ -1,6 +1,6 @@
 // The whole state as one JSON value, and the way back in.
-import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { setFields } from "../markdown/edit.ts";
 import { asText } from "../records/artifact.ts";
@@ -13,7 +13,7 @@ import { FORMAT_VERSION, refuseNewerFormat } from "../store/access.ts";
 import { templateFolder } from "../store/create.ts";
 import { historyGit } from "../store/history.ts";
 import { isSealedPath } from "../store/sealed.ts";
-import { ContentError } from "../system/errors.ts";
+import { ContentError, usageError } from "../system/errors.ts";
 import { ifPresent, readIfPresent } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { plural } from "../system/text.ts";
@@ -40,6 +40,15 @@ export async function exportState(state: State): Promise<Export> {
   });
   const tasks = listTasks(state, { all: true }).map(({ file: _onThisMachine, ...task }) => task);
   return { agentstate: FORMAT_VERSION, exported: timestamp(), tasks, files };
+}
+
+/** Replaces only an earlier export: `export tasks.json` is a short slip from `import tasks.json`. */
+export function saveExport(path: string, exported: Export): void {
+  const stats = ifPresent(() => statSync(path));
+  if (stats?.isDirectory() || (stats?.size && !/^\{\s*"agentstate":\s*\d/.test(readFileSync(path, "latin1"))))
+    throw usageError(`${path} exists, and is not an export.`, "Give another name.");
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${JSON.stringify(exported, null, 2)}\n`);
 }
 
 export function readExport({ agentstate, files }: Fields, source: string): Found {

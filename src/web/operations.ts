@@ -29,7 +29,9 @@ export const QUERIES = {
     const review = (await reviewQueue(state)).map(({ id, topic, title, detail }) => ({ id, topic, title, detail }));
     const problems = [...state.problems.values()].map(({ path, message }) => `Skipped ${path}: ${message}`);
     const project = basename(state.project.root);
-    return { project, goal, counts, context, review, warnings: [...warnings, ...problems], byAgent: state.byAgent };
+    // The page has its own count of what waits, which includes the questions.
+    const others = warnings.filter((warning) => !/^\d+ items? waits? for you/.test(warning));
+    return { project, goal, counts, context, review, warnings: [...others, ...problems], byAgent: state.byAgent };
   },
   seats: (state: State) => ({
     seats: listSeats(state),

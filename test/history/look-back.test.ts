@@ -51,6 +51,17 @@ test("log, diff, why and brief --at tell the story of a session", async () => {
     });
 });
 
+test("why finds the task of uncommitted work that was begun and finished in one turn", async () => {
+  const project = await newProject();
+  const { id } = await project.json("task", "add", "Reject expired tokens");
+  const session = await startSession(project, "first", "Please fix the login");
+  await session.run("task", "start", id);
+  await session.write("login.js", "expiry\n");
+  await session.run("task", "done", id);
+  await session.end();
+  expect(await project.json("why", "login.js")).toMatchObject([{ tasks: [{ id }] }]);
+});
+
 test("a diff shows neither held text nor a forged verdict as such", async () => {
   const project = await newProject();
   const start = await stateHead(project);

@@ -114,6 +114,21 @@ test("an export reads back, but its verdicts, approvals and settings do not coun
   expect(await commits(to)).toBe(before);
 });
 
+test("export replaces an earlier export, and no other file", async () => {
+  const files = { "tasks.json": JSON.stringify(FEATURES) };
+  const project = await createProject({ init, files });
+  for (const path of ["tasks.json", "."])
+    expect(await project.run("export", path)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("is not an export"),
+    });
+  expect(project.read("tasks.json")).toBe(files["tasks.json"]);
+  await project.ok("export", "backups/state.json");
+  await project.ok("task", "add", "Newer");
+  await project.ok("export", "backups/state.json");
+  expect(project.read("backups/state.json")).toContain("Newer");
+});
+
 test("init offers what it can import, and imports nothing unasked", async () => {
   const files = { ".taskmaster/tasks/tasks.json": JSON.stringify({ tasks: FEATURES }), "tasks.json": "{}" };
   const project = await createProject({ init: false, files });

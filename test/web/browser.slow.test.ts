@@ -69,6 +69,7 @@ test("every view shows a real project, live and as a shared file", async () => {
       if (page === live) await photograph(page, name);
     };
     await shows("overview", { ".tile": "5verified", ".goal": "online shop", h2: /Cost\$\d\d\.\d\d/ });
+    expect(await page.locator("main").innerText()).not.toContain("waits for you");
     await go(page, "graph");
     expect(await page.locator(".edge").count()).toBe(18);
     await shows("graph", { '.canvas [data-tone="blocked"]': "sales tax", ".loose": "XML feed" });

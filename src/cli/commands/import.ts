@@ -1,7 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Command } from "commander";
-import { exportState } from "../../import/export.ts";
+import { exportState, saveExport } from "../../import/export.ts";
 import { type ImportReport, importFrom } from "../../import/import.ts";
 import { openState } from "../../records/state.ts";
 import { plural, shellQuote } from "../../system/text.ts";
@@ -77,7 +76,7 @@ export function register(program: Command): void {
       withState(async (state, path?: string) => {
         const exported = await exportState(state);
         if (path && path !== "-") {
-          writeFileSync(path, `${JSON.stringify(exported, null, 2)}\n`);
+          saveExport(path, exported);
           const files = exported.files.length;
           return { json: { path, files }, text: `Wrote ${plural(files, "file")} of the state to ${path}.` };
         }

@@ -69,7 +69,7 @@ export function snippetOf({ lines, passage }: Match, length: number = SNIPPET_LE
   const prose = lines
     .slice(passage.line, passage.line + 6)
     .filter((line, at, all) => all.length === 1 || !/^#+ \w+$/.test(line) || (at === 0 && passage.line > 1));
-  const text = oneLine(prose.join(" "));
+  const text = oneLine(prose.map((line) => line.replace(/^#+ (.*?):?$/, "$1:")).join(" "));
   const lower = text.toLowerCase();
   const places = passage.matched
     .toSorted((a, b) => b.rarity - a.rarity)

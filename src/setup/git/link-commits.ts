@@ -3,10 +3,9 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { commitKind, REWRITES } from "../../records/commit-link.ts";
 import { liveSessions, storedSession } from "../../records/live-session.ts";
-import { list, readText } from "../../records/read.ts";
-import { DEFAULT_SEAT, openToWrite, type State, stateAt } from "../../records/state.ts";
-import { taskKind } from "../../records/task.ts";
-import { byLatestChange, heldTask } from "../../records/task-graph.ts";
+import { readText } from "../../records/read.ts";
+import { taskOfSession } from "../../records/session-task.ts";
+import { openToWrite, type State, stateAt } from "../../records/state.ts";
 import { create, pathOf } from "../../records/transaction.ts";
 import { write } from "../../records/write.ts";
 import type { Location } from "../../store/location.ts";
@@ -80,14 +79,8 @@ export async function noteCommits(location: Location, event: string): Promise<vo
   }
 }
 
-/** The seat's task or, since agents often say `done` before they commit, the one that it finished in this session. */
-function taskOf(state: State, { seat, session }: Pending): string | undefined {
-  const since = session && storedSession(state, session)?.started;
-  const finished = list(state, taskKind).filter(
-    (task) => since && task.stored === "done" && (task.seat ?? DEFAULT_SEAT) === seat && (task.changed ?? "") >= since,
-  );
-  return (heldTask({ ...state, seat }) ?? finished.sort(byLatestChange)[0])?.id;
-}
+const taskOf = (state: State, { seat, session }: Pending): string | undefined =>
+  taskOfSession(state, seat, session && storedSession(state, session)?.started);
 
 export async function savePendingLinks(location: Location): Promise<void> {
   const folder = pendingFolder(location);
