@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ifPresent } from "../system/files.ts";
 import { historyGitSucceeds } from "./history.ts";
 import type { Location } from "./location.ts";
+import { withLock } from "./lock.ts";
 
 /** Objects spread evenly over 256 folders, so this many in two of them means about a thousand in all. */
 const LOOSE_IN_SAMPLE = 8;
@@ -13,6 +14,11 @@ export async function packIfNeeded(location: Location): Promise<void> {
     (name) => ifPresent(() => readdirSync(join(location.history, "objects", name))) ?? [],
   );
   if (sample.length < LOOSE_IN_SAMPLE) return;
+  // Every seat that writes meanwhile finds the same loose objects, and one is enough to pack them.
+  await withLock(join(location.history, "pack-lock"), () => pack(location), 0).catch(() => {});
+}
+
+async function pack(location: Location): Promise<void> {
   // Unlike `git gc`, this neither walks the whole history nor rewrites the large packs.
   await historyGitSucceeds(location, [
     "repack",

@@ -61,9 +61,9 @@ async function pushHolds(state: State, remote: Remote, own: Request): Promise<vo
   // One that comes later may know of a task that the fetch has missed, so it is not told that none is free.
   const early = openRequests(state);
   let grants: [Request, string][] = [];
-  const beforePush = async (): Promise<void> => {
+  const beforePush = (tx: Transaction): void => {
     const requests = [own, ...openRequests(state).filter(({ file }) => file !== own.file)];
-    grants = await write(state, "task take", (tx) => holdForEach(tx, requests, tentative));
+    grants = holdForEach(tx, requests, tentative);
   };
   try {
     await exchange(state, remote, { beforePush, isTentative: (path) => tentative.has(path) });

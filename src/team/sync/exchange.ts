@@ -2,6 +2,8 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
+import type { Transaction } from "../../records/transaction.ts";
+import { write } from "../../records/write.ts";
 import { historyGit, historyHead } from "../../store/history.ts";
 import { withLock } from "../../store/lock.ts";
 import { UserError } from "../../system/errors.ts";
@@ -9,7 +11,7 @@ import { ifPresent } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
 import { differences, EMPTY_TREE, refuseUnsafe } from "./inspect.ts";
 import type { Meeting } from "./plan.ts";
-import { commonAncestor, type Received, receive } from "./receive.ts";
+import { type Received, receive } from "./receive.ts";
 import { fetchRefs, pushRefs, type Remote, remoteFailure } from "./remote.ts";
 
 /** Beside a project's code, the state is a ref that clones and branch lists do not show. */
@@ -28,8 +30,8 @@ export interface Exchanged extends Received {
 }
 
 export interface Steps {
-  /** Runs in each round, after the merge and before the push. */
-  beforePush(): Promise<unknown>;
+  /** Runs in each round, in the merge's own write: a second wait for the lock would lose more races to the remote. */
+  beforePush(tx: Transaction): void;
   isTentative?: Meeting["isTentative"];
 }
 
@@ -66,7 +68,7 @@ function removeStaleLocks({ history }: State): void {
 }
 
 /** Brings this state and the remote's level. The caller holds the sync lock. */
-export async function exchange(state: State, remote: Remote, { beforePush, isTentative }: Steps): Promise<Exchanged> {
+export async function exchange(state: State, remote: Remote, steps: Steps): Promise<Exchanged> {
   const received: Received = { files: [], conflicts: [] };
   const deadline = Date.now() + PATIENCE_MS;
   let refused: { tip?: string; complaint: string; times: number } | undefined;
@@ -77,12 +79,14 @@ export async function exchange(state: State, remote: Remote, { beforePush, isTen
     const stalled = refused?.tip === tip ? refused : undefined;
     if (stalled && (stalled.times > 5 || !/lock/.test(stalled.complaint)))
       throw remoteFailure(remote, stalled.complaint);
-    if (tip && (await commonAncestor(state, "HEAD", tip)) !== tip) {
-      const { files, conflicts } = await receive(state, tip, isTentative);
-      received.files = [...new Set([...received.files, ...files])];
-      received.conflicts.push(...conflicts);
-    }
-    await beforePush();
+    await write(state, "sync", async (tx, assertHeld) => {
+      if (tip) {
+        const { files, conflicts } = await receive(tx, tip, steps.isTentative, assertHeld);
+        received.files = [...new Set([...received.files, ...files])];
+        received.conflicts.push(...conflicts);
+      }
+      steps.beforePush(tx);
+    });
     const head = await historyHead(state);
     if (head !== tip) await refuseUnsafe(state, await differences(state, tip ?? EMPTY_TREE, head), "local");
     await historyGit(state, ["update-ref", SHARED_REF, head]);

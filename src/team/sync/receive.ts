@@ -5,10 +5,10 @@ import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
 import { orReport } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
-import { write } from "../../records/write.ts";
 import { commitMessage } from "../../store/commit.ts";
 import { historyArgs, historyGit, historyHead } from "../../store/history.ts";
 import { CONFIG_FILE } from "../../store/location.ts";
+import type { AssertHeld } from "../../store/lock.ts";
 import { publishMerge } from "../../store/merge.ts";
 import type { FileChange } from "../../store/publish.ts";
 import { UserError } from "../../system/errors.ts";
@@ -23,7 +23,7 @@ export interface Received {
   conflicts: string[];
 }
 
-export async function commonAncestor(state: State, ours: string, theirs: string): Promise<string | undefined> {
+async function commonAncestor(state: State, ours: string, theirs: string): Promise<string | undefined> {
   const { stdout } = await tryGit(historyArgs(state, ["merge-base", ours, theirs]), { cwd: state.folder });
   return stdout.toString().trim() || undefined;
 }
@@ -49,30 +49,33 @@ function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): 
   }
 }
 
-/** Brings a fetched commit into the state. It holds the write lock, and does not touch the network. */
-export const receive = (state: State, theirs: string, isTentative: Meeting["isTentative"]): Promise<Received> =>
-  write(state, "sync", async (tx, assertHeld) => {
-    const ours = await historyHead(tx);
-    const ancestor = await commonAncestor(tx, ours, theirs);
-    const base = ancestor ?? (await firstCommit(tx, ours));
-    if (base === theirs) return { files: [], conflicts: [] };
-    const incoming = await incomingDifferences(tx, base, theirs);
-    await refuseUnsafe(tx, incoming, "remote");
-    await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
-    const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, isTentative });
-    refuseObstacles(tx, [...changes.keys()]);
+/** Brings a fetched commit into the state, at the start of a write, which then goes on from the merged files. */
+export async function receive(
+  tx: Transaction,
+  theirs: string,
+  isTentative: Meeting["isTentative"],
+  assertHeld: AssertHeld,
+): Promise<Received> {
+  const ours = await historyHead(tx);
+  const ancestor = await commonAncestor(tx, ours, theirs);
+  const base = ancestor ?? (await firstCommit(tx, ours));
+  if (base === theirs) return { files: [], conflicts: [] };
+  const incoming = await incomingDifferences(tx, base, theirs);
+  await refuseUnsafe(tx, incoming, "remote");
+  await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
+  const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, isTentative });
+  refuseObstacles(tx, [...changes.keys()]);
 
-    const trailers = [
-      ["Operation", "sync"],
-      ["Seat", tx.seat],
-    ] satisfies [string, string][];
-    const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
-    await markingArrivals(tx, [...changes.keys()], async () => {
-      refuseFreshEdits(tx, changes);
-      await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
-      Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
-    });
-    tx.subject = `Rebuild ${PROGRESS_FILE} after the merge`;
-    if (message) rebuildProgress(tx);
-    return { files: [...changes.keys()], conflicts };
+  const trailers = [
+    ["Operation", "sync"],
+    ["Seat", tx.seat],
+  ] satisfies [string, string][];
+  const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
+  await markingArrivals(tx, [...changes.keys()], async () => {
+    refuseFreshEdits(tx, changes);
+    await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
+    Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
   });
+  if (message) rebuildProgress(tx);
+  return { files: [...changes.keys()], conflicts };
+}

@@ -37,7 +37,7 @@ export interface SyncOptions {
 
 /** What is written before every push. The write also commits hand edits. */
 export function prepareToSend(tx: Transaction): void {
-  tx.subject = "Say which holds are alive on this machine";
+  tx.subject = `Bring ${PROGRESS_FILE} and this machine's holds up to date`;
   recordPresence(tx);
   // A sync that was killed straight after its merge left the generated lines out.
   const progress = orReport(tx, () => readText(tx, PROGRESS_FILE));
@@ -53,8 +53,8 @@ export async function sync(state: State, { snapshots, patienceMs }: SyncOptions 
       "The person can set one: `agentstate sync --remote URL`, or `--remote origin` for the project's own.",
     );
   refuseReadOnlyHistory(state, "sync");
-  const beforePush = (): Promise<void> => write(state, "sync", prepareToSend);
-  const { ref, files, conflicts, sent } = await withSyncLock(state, () => exchange(state, remote, { beforePush }), {
+  const steps = { beforePush: prepareToSend };
+  const { ref, files, conflicts, sent } = await withSyncLock(state, () => exchange(state, remote, steps), {
     patienceMs,
   });
   const cycle = cycleIn(taskGraph(await reopen(state)));
