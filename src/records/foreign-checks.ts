@@ -13,7 +13,7 @@ import { installCommands, projectChecks } from "./settings/project.ts";
 import { settingIn } from "./settings/setting.ts";
 import type { State } from "./state.ts";
 import { criteriaOf, taskKind } from "./task.ts";
-import { redactDeep } from "./transaction.ts";
+import { redactDeep, type Transaction } from "./transaction.ts";
 
 export interface ForeignCheck {
   command: string;
@@ -59,10 +59,27 @@ export async function markingArrivals(state: State, paths: string[], merge: () =
   const known = [...commandsIn(state)].map(asListed);
   noteArrival(state, { known });
   await merge();
-  const merged: State = { ...state, entries: new Map(), problems: new Map() };
-  save(state, foreignChecks(merged));
-  const came = earlier && !earlier.paths ? undefined : new Set([...paths, ...(earlier?.paths ?? [])]);
-  const unreadable = [...merged.problems.keys()].filter((path) => came?.has(path) ?? true);
+  settleArrival(state, known, earlier && !earlier.paths ? undefined : [...paths, ...(earlier?.paths ?? [])]);
+}
+
+/**
+ * Lists for good the commands of a file that came unreadable, as it is mended. Otherwise they would pass for local
+ * once they had moved: to another name, a copy or a frozen record.
+ */
+export function markMendedArrivals(tx: Transaction): void {
+  const { known, paths } = (tx.commits && arrivalIn(tx)) || {};
+  if (!known || !paths?.some((path) => tx.changes.has(path))) return;
+  const mayHaveMoved = paths.some((path) => tx.changes.get(path)?.after === null);
+  const came = [...paths, ...(mayHaveMoved ? tx.changes.keys() : [])];
+  noteArrival(tx, { known, paths: came });
+  settleArrival(tx, known, came);
+}
+
+/** Saves the marks, and goes on watching those of `came` that still cannot be read. */
+function settleArrival(state: State, known: string[], came: string[] | undefined): void {
+  const view: State = { ...state, entries: new Map(), problems: new Map() };
+  save(state, foreignChecks(view));
+  const unreadable = [...view.problems.keys()].filter((path) => came?.includes(path) ?? true);
   if (unreadable.length > 0) noteArrival(state, { known, paths: unreadable });
   else rmSync(arrivalFile(state));
 }

@@ -104,3 +104,17 @@ test("two clones that import one list have each task once, and undo takes back o
   expect(await b.json("--seat", "worker", "task", "take")).toMatchObject({ title: "Log out", seat: "worker" });
   expect((await b.run("--seat", "worker", "undo")).stderr).toContain("task reopen");
 });
+
+test("a mended file's checks stay foreign when they move, and one typed into it later is local", async () => {
+  const [a, b] = await createClones();
+  const task = (name, fields = "") => `---\n${fields}\n---\n# Odd\n\n## Acceptance\n- check: \`touch ${name}\`\n`;
+  const [renamed, frozen] = ["renamed", "frozen"].map((name) => `.agentstate/tasks/${name}.md`);
+  a.write({ [renamed]: task("renamed", "after: ["), [frozen]: task("frozen", "after: [") });
+  await syncAll(a, b);
+  b.write({ [renamed]: null, ".agentstate/tasks/new-name.md": task("renamed"), [frozen]: task("frozen") });
+  await b.ok("task", "start", "frozen");
+  await b.ok("task", "edit", "frozen", "--remove-criterion", "1", "--check", "echo local");
+
+  const commands = (await b.json("review")).filter(({ topic }) => topic === "command");
+  expect(commands.map(({ title }) => title.split(": ")[1]).sort()).toEqual(["touch frozen", "touch renamed"]);
+});
