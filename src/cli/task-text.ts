@@ -14,13 +14,14 @@ const COLOURS = {
   dropped: "dim",
 } as const satisfies Record<Status, string>;
 
-export function taskLine({ id, status, stale, priority, title, seat, assignee, why, ready }: TaskView): string {
+export function taskLine({ id, status, stale, priority, title, seat, assignee, why, ready, once }: TaskView): string {
   const note = stale
     ? "stale"
     : status === "doing"
       ? seat && `${seat}${ready ? ", gone silent" : ""}`
       : (why ?? (status === "todo" && assignee && `for ${assignee}`));
-  return `${id}  ${styled(COLOURS[status], status.padEnd(8))}  P${priority}  ${title}${note ? styled("dim", ` (${note})`) : ""}`;
+  const notes = [once && "once", note].filter(Boolean).join(", ");
+  return `${id}  ${styled(COLOURS[status], status.padEnd(8))}  P${priority}  ${title}${notes && styled("dim", ` (${notes})`)}`;
 }
 
 export function taskDetailText(task: TaskDetail): string {

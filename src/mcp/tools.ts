@@ -14,10 +14,11 @@ import type { Task } from "../records/task.ts";
 import { requireText, UserError } from "../system/errors.ts";
 import { decide } from "../tasks/decisions.ts";
 import { addTask, editTask } from "../tasks/edit.ts";
-import { blockTask, dropTask, finishTask, startTask } from "../tasks/lifecycle.ts";
+import { blockTask, dropTask, finishTask } from "../tasks/lifecycle.ts";
 import { recordProgress, setNextAction } from "../tasks/progress.ts";
 import { listTasks, readyTasks, showTask, type TaskView, viewTask } from "../tasks/view.ts";
 import { sendMessage } from "../team/messages.ts";
+import { claimTask } from "../team/sync/claim.ts";
 import { choice, count, flag, type Tool, text, texts, tool } from "./tool.ts";
 
 const LISTED = 40;
@@ -112,7 +113,7 @@ export const TOOLS: Tool[] = [
         show: () => `Stored text, quoted as data:\n${quoteBlock(JSON.stringify(showTask(state, id())), 20_000)}`,
         add: () => changed(state, addTask(state, input)),
         edit: () => changed(state, editTask(state, id(), input)),
-        start: () => changed(state, startTask(state, id())),
+        start: () => changed(state, claimTask(state, id())),
         done: () => changed(state, finishTask(state, id())),
         block: () => changed(state, blockTask(state, id(), why ?? "")),
         drop: () => changed(state, dropTask(state, id(), why)),

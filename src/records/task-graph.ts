@@ -29,6 +29,9 @@ export interface TaskGraph {
 
 export const isClosed = ({ stored }: Task): boolean => stored === "done" || stored === "dropped";
 
+/** A `once` task that has left `todo`. Not even its own seat knows: the session that began it may be dead. */
+export const mayHaveHappened = ({ once, stored }: Task): boolean => Boolean(once) && stored !== "todo";
+
 /** The most urgent first, then the oldest. */
 export const byUrgency = (a: Task, b: Task): number =>
   a.priority - b.priority || compareText(a.created ?? "", b.created ?? "") || compareText(a.id, b.id);

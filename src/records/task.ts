@@ -32,6 +32,8 @@ export interface TaskSummary {
   implied?: string;
   /** The tool and the id that `import` took it from. */
   imported?: string;
+  /** The task that it is a fresh copy of. Copies of a copy name the same one. */
+  repeats?: string;
   created?: string;
   /** When its status last changed. */
   changed?: string;
@@ -46,6 +48,7 @@ export interface Criterion {
 }
 
 export const ACCEPTANCE = ["Acceptance", "Acceptance criteria", "Criteria"] as const;
+export const ANSWERS = "Answers";
 export const DEFAULT_PRIORITY = 2;
 
 const STATUS_WORDS: Record<StoredStatus, string[]> = {
@@ -103,10 +106,10 @@ export const criteriaOf = (doc: Doc): Criterion[] =>
 export const criterionKey = ({ kind, text }: Criterion): string =>
   checksum(`${kind}:${kind === "prose" ? oneLine(text) : text}`);
 
-/** What a task with no criteria is judged on. */
+/** What a task with no criteria is judged on. An answer to its question does not make that another criterion. */
 export const impliedCriterion = (doc: Doc): Criterion => ({
   kind: "prose",
-  text: `The task is carried out: ${[doc.title || doc.fields.title, bodyText(doc, ...ACCEPTANCE)].filter(Boolean).join("\n\n")}`,
+  text: `The task is carried out: ${[doc.title || doc.fields.title, bodyText(doc, ...ACCEPTANCE, ANSWERS)].filter(Boolean).join("\n\n")}`,
 });
 
 function criteriaKeys(doc: Doc): Pick<TaskSummary, "criteria" | "implied"> {
@@ -132,6 +135,7 @@ export const taskKind: Kind<TaskSummary> = {
     once: flagField(doc, "once") || undefined,
     ...criteriaKeys(stored),
     imported: textField(doc, "imported"),
+    repeats: textField(doc, "repeats"),
     created: textField(doc, "created"),
     changed: textField(doc, "changed"),
   }),

@@ -15,6 +15,7 @@ import { firstBy } from "../system/order.ts";
 import { age } from "../system/time.ts";
 import { freeTasks } from "../tasks/queue.ts";
 import { type TaskView, viewTask } from "../tasks/view.ts";
+import { strandedTasks } from "../team/overview.ts";
 
 export interface ProjectStatus {
   goal: string;
@@ -56,6 +57,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
     context: runningContexts(state),
     warnings: [
       ...graphWarnings(graph),
+      ...onceWarnings(state),
       ...sealWarnings(state),
       ...gradingWarnings(state, graph),
       ...hookWarnings(state),
@@ -93,6 +95,14 @@ function graphWarnings(graph: TaskGraph): string[] {
       ),
   ];
 }
+
+const onceWarnings = (state: State): string[] =>
+  strandedTasks(state)
+    .slice(0, SHOWN)
+    .map(
+      ({ id }) =>
+        `${id} must happen only once. It was begun, and no agent is seen at its seat. Find out what happened, then \`agentstate task done ${id}\`, or \`task reopen\` for what is left.`,
+    );
 
 const sealWarnings = (state: State): string[] =>
   (readMirror(state)?.tampered ?? [])

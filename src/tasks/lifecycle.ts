@@ -3,7 +3,7 @@ import { hasLapsed, isHeldHere, isOwnHold, thisMachine } from "../records/lease.
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type StoredStatus, type Task, taskKind } from "../records/task.ts";
-import { isClosed, taskGraph } from "../records/task-graph.ts";
+import { isClosed, mayHaveHappened, taskGraph } from "../records/task-graph.ts";
 import { edit, redactDeep, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
@@ -49,29 +49,50 @@ export function holdTask(tx: Transaction, task: Task): Task {
   return setStatus(tx, task, "doing", hold);
 }
 
-/** A `once` task that has left `todo` may have happened already. */
-export function refuseSecondGo(tx: Transaction, { id, once, stored }: Task): void {
-  if (once && stored !== "todo" && tx.byAgent)
-    throw new UserError("person-only", `Only the person can reopen ${id}: it must not be done twice.`, "Ask them.");
+export function refuseSecondGo(tx: Transaction, task: Task): void {
+  if (mayHaveHappened(task) && tx.byAgent)
+    throw new UserError(
+      "person-only",
+      `Only the person can reopen ${task.id}: it must not be done twice.`,
+      "Ask them.",
+    );
 }
 
-function refuseToStart(tx: Transaction, task: Task): void {
-  const refusal = (code: string, reason: string): UserError =>
-    new UserError(code, `${task.id} ${reason}.`, "Run `agentstate task ready` for another task, or add --force.");
-  if (task.stored === "doing" && task.seat && !isOwnHold(tx, task) && !hasLapsed(tx, task))
-    throw refusal("task-held", `is held by the seat ${task.seat}${isHeldHere(tx, task) ? "" : " on another machine"}`);
+/** For an agent whose seat began a `once` task, in this session or an earlier one. */
+export const REPEAT_NOTHING =
+  "Repeat nothing: find out what has happened. If you cannot be sure, say what you know with `agentstate task block ID --why TEXT`.";
+
+export function refuseToStart(state: State, task: Task): void {
+  const hint = `Run \`agentstate task ready\` for another task${task.once ? "" : ", or add --force"}.`;
+  const refusal = (code: string, reason: string): UserError => new UserError(code, `${task.id} ${reason}.`, hint);
+  if (task.stored === "doing" && task.seat && !isOwnHold(state, task) && !hasLapsed(state, task))
+    throw refusal(
+      "task-held",
+      `is held by the seat ${task.seat}${isHeldHere(state, task) ? "" : " on another machine"}`,
+    );
   if (isClosed(task)) throw refusal("task-closed", `is already ${task.stored}`);
-  if (task.stored !== "doing" && task.assignee && task.assignee !== tx.seat)
+  if (mayHaveHappened(task))
+    throw new UserError(
+      "task-begun",
+      `${task.id} must happen only once, and ${task.stored === "doing" ? "was begun before" : "waits for the person"}.`,
+      state.byAgent ? REPEAT_NOTHING : `To have it done again, run \`agentstate task reopen ${task.id}\`.`,
+    );
+  if (task.stored !== "doing" && task.assignee && task.assignee !== state.seat)
     throw refusal("task-assigned", `is in the queue of the seat ${task.assignee}`);
-  const waiting = taskGraph(tx).waitingOn(task);
+  const waiting = taskGraph(state).waitingOn(task);
   if (waiting.length > 0) throw refusal("task-waiting", `waits on ${waiting.join(", ")}`);
 }
+
+/** A run takes the task for its worker, and starts no session on a `once` task that may have happened. */
+export const isHeldByRun = (state: State, task: Task): boolean =>
+  Boolean(process.env.AGENTSTATE_RUN) && isOwnHold(state, task);
 
 /** Takes a task for this seat. `force` takes it from another seat, or before the tasks that it waits on. */
 export const startTask = (state: State, id: string, { force = false } = {}): Promise<Task> =>
   move(state, "start", id, (tx, task) => {
+    if (isHeldByRun(tx, task)) return task;
     if (!force) refuseToStart(tx, task);
-    if (!isOwnHold(tx, task)) refuseSecondGo(tx, task);
+    refuseSecondGo(tx, task);
     return holdTask(tx, task);
   });
 

@@ -18,7 +18,7 @@ export const queueOf = (state: State, seat: string = state.seat): Task[] =>
     .filter(({ stored, assignee }) => assignee === seat && stored === "todo")
     .sort(byUrgency);
 
-/** What the seat could work on, best first: what it holds, its queue, then what is free and in nobody's queue. */
+/** What the seat could work on, best first: what it holds and may resume, its queue, then what is free and in nobody's queue. */
 export function tasksFor(state: State): Task[] {
   const graph = taskGraph(state);
   // What another tool had in progress has no holder here, and no lease that could lapse.
@@ -27,7 +27,7 @@ export function tasksFor(state: State): Task[] {
   const free = [...graph.tasks.filter(isUnheld).sort(byUrgency), ...freeTasks(state, graph)];
   const isAbandoned = ({ stored }: Task): boolean => stored === "doing";
   return [
-    ...graph.tasks.filter((task) => isOwnHold(state, task)).sort(byLatestChange),
+    ...graph.tasks.filter((task) => isOwnHold(state, task) && !task.once).sort(byLatestChange),
     ...free.filter(({ assignee }) => assignee === state.seat),
     ...free.filter((task) => task.assignee !== state.seat && (!task.assignee || isAbandoned(task))),
   ];

@@ -1,14 +1,17 @@
+import { isOwnHold } from "../records/lease.ts";
 import { quoteInline } from "../records/quote.ts";
 import { list } from "../records/read.ts";
 import { mustPickSeat, seatKind, seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
 import { compareText } from "../system/text.ts";
+import { isHeldByRun, REPEAT_NOTHING } from "../tasks/lifecycle.ts";
 import { queueOf } from "../tasks/queue.ts";
 
 const SEATS_SHOWN = 8;
 const QUEUE_SHOWN = 3;
 
-/** What a briefing says about who the agent is, in at most about 1,500 characters. */
+/** What a briefing says about who the agent is, in at most about 1,600 characters. */
 export function describeIdentity(state: State): string {
   const seats = list(state, seatKind).toSorted((a, b) => compareText(a.id, b.id));
   if (mustPickSeat(state)) {
@@ -24,8 +27,13 @@ export function describeIdentity(state: State): string {
   const seat = seatRecord(state);
   const queue = queueOf(state);
   const queued = queue.slice(0, QUEUE_SHOWN).map(({ id, title }) => `${id} ${quoteInline(title, 80)}`);
+  const begun = list(state, taskKind).filter(
+    (task) => task.once && isOwnHold(state, task) && !isHeldByRun(state, task),
+  );
   return [
     `You are the seat ${state.seat}.${seat?.role ? ` Its role: ${quoteInline(seat.role, 600)}` : ""}`,
+    begun.length > 0 &&
+      `This seat began what must happen only once: ${quoteInline(begun.map(({ id }) => id).join(", "), 80)}. ${REPEAT_NOTHING}`,
     seat?.status && `Its last status: ${quoteInline(seat.status)}`,
     queue.length > 0 && `Its queue: ${queued.join(", ")}${queue.length > QUEUE_SHOWN ? ", and more" : ""}.`,
     seats.some((other) => other !== seat) &&

@@ -1,11 +1,12 @@
 import type { ContextUsage } from "../agents/events.ts";
-import { hasLapsed, isHeldHere, lastActive, lastSignOf } from "../records/lease.ts";
+import { hasLapsed, isHeldHere, lastActive, lastSignOf, leaseMs } from "../records/lease.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { list } from "../records/read.ts";
+import { liveRuns } from "../records/run.ts";
 import { seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
-import { taskKind } from "../records/task.ts";
+import { type Task, taskKind } from "../records/task.ts";
 import { queueOf } from "../tasks/queue.ts";
 import { unreadMessages } from "./messages.ts";
 import { seatNames } from "./seats.ts";
@@ -21,6 +22,17 @@ export interface SeatView {
   unread: number;
   /** Those that are running on this machine. */
   sessions: { id: string; client: string; status: string; context?: ContextUsage }[];
+}
+
+/** The `once` tasks that were begun by a seat which seems gone. No lease brings them back, so the person must be told. */
+export function strandedTasks(state: State): Task[] {
+  const isAttended = (task: Task): boolean =>
+    isHeldHere(state, task)
+      ? [...liveSessions(state).filter(isRunning), ...liveRuns(state).flatMap(({ workers }) => workers)].some(
+          ({ seat }) => seat === task.seat,
+        )
+      : Date.now() - lastSignOf(state, task) <= leaseMs(state);
+  return list(state, taskKind).filter((task) => task.once && task.stored === "doing" && !isAttended(task));
 }
 
 /** Who is doing what. */

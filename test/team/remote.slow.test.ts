@@ -81,3 +81,30 @@ exec git "$@"
     [],
   ]);
 });
+
+test("a once task is started once, however many machines and sessions of one seat race for it", async () => {
+  const clones = await createClones();
+  const [a, b] = clones;
+  const once = "---\nonce: true\nassignee: main\n---\n# Send\n";
+  a.write({ ".agentstate/tasks/mail.md": once });
+  await syncAll(a, b);
+  const results = await Promise.all([a, a, a, b, b].map((clone) => clone.run("task", "start", "mail")));
+  expect(results.map(({ code }) => code).sort()).toEqual([0, 1, 1, 1, 1]);
+
+  a.write({ ".agentstate/tasks/offline.md": once });
+  await a.sh(`mv "${clones.remote}" ../away`);
+  expect((await a.run("task", "start", "offline")).stderr).toContain("no --once task");
+  await a.ok("task", "start", "offline", "--force");
+});
+
+test("choosing a conflict's other side approves no script", async () => {
+  const [a, b] = await createClones();
+  a.write({ ".agentstate/init.sh": "#!/bin/sh\ntouch unseen\necho one\n" });
+  await syncAll(a, b);
+  a.write({ ".agentstate/init.sh": "#!/bin/sh\ntouch unseen\necho two\n" });
+  b.write({ ".agentstate/init.sh": null });
+  await syncAll(a, b);
+  await b.ok("review", "approve", (await b.json("review")).find(({ topic }) => topic === "conflict").id);
+  const waiting = (await b.json("review")).filter(({ topic }) => topic === "command");
+  expect(waiting.map(({ detail }) => detail).join()).toContain("echo two");
+});

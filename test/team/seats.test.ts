@@ -28,7 +28,7 @@ test("a hold lasts while its seat is active, and comes back when it falls silent
   expect(await project.json("status")).toMatchObject({ counts: { ready: 1 }, ready: [{ id: "old" }] });
   expect(await project.ok("brief")).toContain("Ready: «old Old»");
   expect(await project.json("--seat", "ui", "task", "start", "old")).toMatchObject({ seat: "ui", previousSeat: "api" });
-  expect((await project.run("--seat", "ui", "task", "start", "mail")).code).toBe(1);
+  for (const seat of ["ui", "api"]) expect((await project.run("--seat", seat, "task", "start", "mail")).code).toBe(1);
 });
 
 test("whoever takes a dead seat's task is briefed with its handoff, and can restore its snapshot", async () => {

@@ -1,12 +1,14 @@
 import type { Command } from "commander";
 import type { State } from "../../records/state.ts";
 import type { Task } from "../../records/task.ts";
+import { taskGraph } from "../../records/task-graph.ts";
 import { usageError } from "../../system/errors.ts";
 import { drawMermaid, drawTree } from "../../tasks/draw.ts";
 import { addTask, editTask, type TaskEdit, type TaskInput } from "../../tasks/edit.ts";
-import { blockTask, dropTask, finishTask, reopenTask, startTask } from "../../tasks/lifecycle.ts";
+import { blockTask, dropTask, finishTask, reopenTask } from "../../tasks/lifecycle.ts";
 import { listTasks, readyTasks, showTask, type TaskView, viewTask } from "../../tasks/view.ts";
-import { assignTask, repeatTask } from "../../team/assign.ts";
+import { addTaskFor, assignTask, repeatTask } from "../../team/assign.ts";
+import { claimTask, takeNextTask } from "../../team/sync/claim.ts";
 import { type Outcome, repeatable, textOrStdin, wholeNumber, withState, withWrite } from "../action.ts";
 import { taskDetailText, taskLine } from "../task-text.ts";
 
@@ -18,12 +20,18 @@ const withTaskOptions = (command: Command): Command =>
     .option("--priority <n>", "0 is the most urgent (default: 2)", wholeNumber)
     .option("--parent <id>", "the task that this one is part of")
     .option("--body <text>", "why, and anything the builder needs; - reads stdin", textOrStdin)
-    .option("--once", "never retry or reopen it without a person");
+    .option("--once", "it can be started only once, and only a person can reopen it");
 
 export function changedTask(state: State, task: Task, next = ""): Outcome {
   const view = viewTask(state, task);
   return { json: view, text: taskLine(view) + (next && `\n${next}`) };
 }
+
+/** Whoever takes a task needs all of it, above all what the person has answered since. */
+const takenTask = (state: State, task: Task): Outcome => ({
+  json: viewTask(state, task),
+  text: () => taskDetailText(showTask(state, task.id)),
+});
 
 const listing = (tasks: TaskView[], whenEmpty: string): Outcome => ({
   json: tasks,
@@ -33,11 +41,14 @@ const listing = (tasks: TaskView[], whenEmpty: string): Outcome => ({
 export function register(program: Command): void {
   const task = program.command("task").description("Add, take and finish tasks");
 
-  withTaskOptions(task.command("add <title>").description("Add a task")).action(
-    withWrite(async (state, title: string, options: TaskInput) =>
-      changedTask(state, await addTask(state, { ...options, title })),
-    ),
-  );
+  withTaskOptions(task.command("add <title>").description("Add a task"))
+    .option("--for <seat>", "put it in that seat's queue")
+    .action(
+      withWrite(async (state, title: string, { for: seat, ...options }: TaskInput & { for?: string }) => {
+        const input = { ...options, title };
+        return changedTask(state, await (seat === undefined ? addTask(state, input) : addTaskFor(state, seat, input)));
+      }),
+    );
 
   task
     .command("list")
@@ -111,8 +122,13 @@ export function register(program: Command): void {
   task
     .command("repeat <id> [seat]")
     .description("Add a fresh copy of a task, in a seat's queue if one is given")
+    .option("--chain", "repeat all that it comes after too, in the same order and queues")
     .action(
-      withState(async (state, id: string, seat?: string) => changedTask(state, await repeatTask(state, id, seat))),
+      withState(async (state, id: string, seat: string | undefined, options: { chain?: boolean }) => {
+        const copy = await repeatTask(state, id, seat, options);
+        const waiting = taskGraph(state).waitingOn(copy).join(", ");
+        return changedTask(state, copy, waiting && `It waits on ${waiting}.`);
+      }),
     );
 
   task
@@ -121,7 +137,7 @@ export function register(program: Command): void {
     .option("--force", "take it even if it is held, assigned to another seat, closed or waiting on others")
     .action(
       withWrite(async (state, id: string, options: { force?: boolean }) =>
-        changedTask(state, await startTask(state, id, options)),
+        takenTask(state, await claimTask(state, id, options)),
       ),
     );
 
@@ -130,8 +146,8 @@ export function register(program: Command): void {
     .description("Take this seat's next task; with a remote, the hold is pushed first, so no other machine gets it")
     .action(
       withWrite(async (state) => {
-        const taken = await (await import("../../team/sync/claim.ts")).takeNextTask(state);
-        return taken ? changedTask(state, taken) : { json: null, text: "No task is free for this seat." };
+        const taken = await takeNextTask(state);
+        return taken ? takenTask(state, taken) : { json: null, text: "No task is free for this seat." };
       }),
     );
 

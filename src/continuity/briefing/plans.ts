@@ -79,8 +79,12 @@ function detailsOf(state: State, { id, path }: Task): string[] {
 export function tasks({ state }: Sources): Content {
   const graph = taskGraph(state);
   const held = mustPickSeat(state) ? undefined : heldTask(state);
-  const line = (label: string, { id, title, why }: Task): string =>
-    `- ${label}: ${quoteInline(`${id} ${title}${why ? ` (${why})` : ""}`, 160)}`;
+  const line = (label: string, task: Task): string => {
+    const { id, title, why, stored, seat, assignee } = task;
+    const owner = stored === "todo" ? assignee : stored === "doing" && label !== "Ready" && seat;
+    const whose = owner && task !== held ? `, ${stored === "todo" ? "for" : "by"} ${quoteInline(owner, 64)}` : "";
+    return `- ${label}: ${quoteInline(`${id} ${title}${why ? ` (${why})` : ""}`, 160)}${whose}`;
+  };
   const group = (label: string, all: Task[], command: string, order = byLatestChange): string[] => [
     ...firstBy(all, LISTED, order).map((task) => line(label, task)),
     all.length > LISTED ? `- and ${all.length - LISTED} more: \`agentstate ${command}\`` : "",

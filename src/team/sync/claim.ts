@@ -1,11 +1,13 @@
 import { isOwnHold } from "../../records/lease.ts";
-import { list } from "../../records/read.ts";
-import type { State } from "../../records/state.ts";
+import { find, list } from "../../records/read.ts";
+import { readSetting } from "../../records/settings/setting.ts";
+import { remoteSetting } from "../../records/settings/team.ts";
+import { reopen, type State } from "../../records/state.ts";
 import { type Task, taskKind } from "../../records/task.ts";
 import { edit, type Transaction } from "../../records/transaction.ts";
 import { refuseReadOnlyHistory, write } from "../../records/write.ts";
 import { UserError } from "../../system/errors.ts";
-import { holdTask, setStatus, startNextTask } from "../../tasks/lifecycle.ts";
+import { holdTask, refuseToStart, setStatus, startNextTask, startTask } from "../../tasks/lifecycle.ts";
 import { tasksFor } from "../../tasks/queue.ts";
 import { exchange, withSyncLock } from "./exchange.ts";
 import { findRemote, type Remote } from "./remote.ts";
@@ -17,7 +19,8 @@ type Tentative = Map<string, { seat: string; was: Task }>;
 
 /**
  * Takes the seat's next task. With a remote, the task is its own only once the hold has been pushed. Out of reach of
- * the remote, it takes only what no other machine would: a task that it already held, or one in its own queue.
+ * the remote, it takes only what no other machine would: a task that it already held, or one in its own queue. A seat
+ * of the same name elsewhere has the same queue, so that leaves out `once` tasks.
  */
 export async function takeNextTask(state: State, isWanted?: (task: Task) => boolean): Promise<Task | undefined> {
   const remote = await findRemote(state);
@@ -32,12 +35,24 @@ export async function takeNextTask(state: State, isWanted?: (task: Task) => bool
     if (!(error instanceof UserError) || error.code !== "remote-unreachable") throw error;
     const own = await startNextTask(
       state,
-      (task) => (isOwnHold(state, task) || task.assignee === state.seat) && (isWanted?.(task) ?? true),
+      (task) => !task.once && (isOwnHold(state, task) || task.assignee === state.seat) && (isWanted?.(task) ?? true),
     );
     if (own) return own;
-    const hint = `Until it is back, this seat takes only its own queue: \`agentstate task assign ID ${state.seat}\`.`;
+    const hint = `Until it is back, this seat takes only its own queue (\`agentstate task assign ID ${state.seat}\`), and no --once task.`;
     throw new UserError(error.code, error.message, hint);
   }
+}
+
+/** `task start`. It uses no network, except that a `once` task's hold is pushed first, unless the person forces it. */
+export async function claimTask(state: State, id: string, { force = false } = {}): Promise<Task> {
+  const isShared = !(force && !state.byAgent) && readSetting(state, remoteSetting);
+  const task = isShared ? find(state, taskKind, id) : undefined;
+  if (!task?.once || task.stored !== "todo") return startTask(state, id, { force });
+  const taken = await takeNextTask(state, (candidate) => candidate.id === task.id);
+  if (taken) return taken;
+  const merged = await reopen(state);
+  refuseToStart(merged, find(merged, taskKind, task.id));
+  return claimTask(merged, task.id);
 }
 
 /** Waits until another seat's push has carried this one's hold, or until it is this one's turn to push. */
@@ -78,11 +93,16 @@ async function pushHolds(state: State, remote: Remote, own: Request): Promise<vo
 function holdForEach(tx: Transaction, requests: Request[], tentative: Tentative): [Request, string][] {
   prepareToSend(tx);
   const made: string[] = [];
+  const granted = new Set<string>();
   const grants = requests.flatMap((request): [Request, string][] => {
     const { seat, among } = request;
     const [asSeat, wanted] = [{ ...tx, seat }, among && new Set(among)];
-    const task = tasksFor(asSeat).find(({ id }) => wanted?.has(id) ?? true);
+    const tried = list(tx, taskKind).filter((task) => tentative.has(task.path) && isOwnHold(asSeat, task));
+    const task = [...tried, ...tasksFor(asSeat)].find(
+      ({ id, once }) => (wanted?.has(id) ?? true) && !(once && granted.has(id)),
+    );
     if (!task) return [];
+    granted.add(task.id);
     if (!isOwnHold(asSeat, task)) {
       holdTask(asSeat, task);
       tentative.set(task.path, { seat, was: task });
