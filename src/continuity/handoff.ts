@@ -17,11 +17,12 @@ import { heldTask } from "../records/task-graph.ts";
 import { authorship, create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { usageError } from "../system/errors.ts";
+import { withoutPrivate } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, isProjectFile } from "./activity.ts";
 import { readCapsule } from "./capsule-text.ts";
 import { fingerprints } from "./drift.ts";
-import { readJournal, withoutPrivate } from "./journal.ts";
+import { readJournal } from "./journal.ts";
 import { saveSnapshot } from "./snapshots.ts";
 
 export interface HandoffInput extends Partial<Omit<Capsule, "notes">> {

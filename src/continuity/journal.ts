@@ -4,7 +4,7 @@ import { jsonLines } from "../agents/headless.ts";
 import { sessionFile } from "../records/live-session.ts";
 import type { Location } from "../store/location.ts";
 import { readIfPresent } from "../system/files.ts";
-import { redact } from "../system/redact.ts";
+import { redact, withoutPrivate } from "../system/redact.ts";
 import { compareText, printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 
@@ -32,19 +32,6 @@ export const addToJournal = (location: Location, session: string, fact: Fact, at
 /** In the order in which things happened, though some are learned late. */
 export const readJournal = (location: Location, session: string): JournalEntry[] =>
   jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "").sort((a, b) => compareText(a.at, b.at));
-
-/** Spans can nest, and one that is never closed runs to the end. */
-export function withoutPrivate(text: string): string {
-  let depth = 0;
-  return text
-    .split(/(<\/?private\s*>)/i)
-    .map((piece, index) => {
-      if (index % 2 === 0) return depth > 0 ? "" : piece;
-      depth = Math.max(0, depth + (piece[1] === "/" ? -1 : 1));
-      return "";
-    })
-    .join("");
-}
 
 /** Text that is fit to be stored. Shorten it afterwards: a secret that was cut in two is no longer recognised. */
 export const storable = (text: string): string => redact(withoutPrivate(printable(text))).trim();

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { textField } from "../markdown/fields.ts";
 import { gist } from "../system/gist.ts";
 import { newId } from "../system/ids.ts";
-import { redact } from "../system/redact.ts";
+import { redact, withoutPrivate } from "../system/redact.ts";
 import { clip, oneLine, plural } from "../system/text.ts";
 import { suspectPassages } from "./guard.ts";
 import type { Entry, Kind } from "./kind.ts";
@@ -58,7 +58,8 @@ export function putArtifact(tx: Transaction, { content, name = "text.txt", title
   const raw = asText(content);
   const text = raw === undefined ? undefined : redact(raw);
   const isProse = /\.(?:md|markdown|txt)$/i.test(name);
-  const isInline = text !== undefined && isProse && text.length <= MAX_PROSE;
+  // A record's body would end at a private tag that is never closed, as in macOS's logs.
+  const isInline = text !== undefined && isProse && text.length <= MAX_PROSE && withoutPrivate(text) === text;
   const fileName = redact(name).replace(/^\.|[^\p{L}\p{N}_.-]/gu, "_");
   const attachment = isInline ? undefined : `${artifactKind.folder}/${id}/${fileName}`;
   if (attachment) putFile(tx, attachment, content);

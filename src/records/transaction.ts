@@ -8,7 +8,7 @@ import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
 import { ContentError, UserError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
-import { redact } from "../system/redact.ts";
+import { redact, redactTyped } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { type Entry, type Kind, UnreadableError } from "./kind.ts";
@@ -36,7 +36,7 @@ export function redactBytes(bytes: Buffer): Buffer {
 
 /** Redacts each string by itself, before YAML quoting or a line break can disguise a secret. */
 export function redactDeep<T>(value: T): T {
-  if (typeof value === "string") return redact(printable(value)) as T;
+  if (typeof value === "string") return redactTyped(printable(value)) as T;
   if (Array.isArray(value)) return value.map(redactDeep) as T;
   if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, redactDeep(inner)])) as T;

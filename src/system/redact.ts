@@ -64,8 +64,33 @@ function isSecretValue(name: string, value: string, quoted: boolean): boolean {
 /** Something that every pattern above needs. Most text has none, which spares a hook from compiling them all. */
 const SUSPECT = /(?:^|[^\w+/-])[\w+/-]{16}|pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql/i;
 
-/** Replaces credentials with a marker. Redacting twice changes nothing more. */
-export function redact(text: string): string {
+/** A tag in quotes is being talked about. */
+const PRIVATE_TAG = /(["'`])<\/?private\s*>\1|<(\/?)private\s*>/gi;
+
+/** Puts `marker` in the place of each private span. Spans nest. One left open runs to the end, unless `closedOnly`. */
+export function withoutPrivate(text: string, marker = "", closedOnly = false): string {
+  if (!text.includes("<")) return text;
+  const pieces: string[] = [];
+  const open: number[] = [];
+  let end = 0;
+  for (const { 0: tag, 2: slash, index } of text.matchAll(PRIVATE_TAG)) {
+    pieces.push(text.slice(end, index));
+    end = index + tag.length;
+    if (slash === "") open.push(pieces.length);
+    const start = slash ? open.pop() : undefined;
+    if (start !== undefined) pieces.splice(start, pieces.length, marker);
+    else pieces.push(slash && !closedOnly ? "" : tag);
+  }
+  if (open.length > 0 && !closedOnly) return pieces.slice(0, open[0]).join("") + marker;
+  return pieces.join("") + text.slice(end);
+}
+
+/** For one thing that someone typed. In a whole file or a log, a tag left open would take all that follows with it. */
+export const redactTyped = (text: string): string => redact(withoutPrivate(text, REDACTED));
+
+/** Replaces credentials and closed private spans with a marker. Redacting twice changes nothing more. */
+export function redact(given: string): string {
+  const text = withoutPrivate(given, REDACTED, true);
   if (!SUSPECT.test(text)) return text;
   let result = text.replace(PRIVATE_KEY, REDACTED).replace(TOKENS, REDACTED);
   for (const position of POSITIONS) result = result.replace(position, `$1${REDACTED}`);

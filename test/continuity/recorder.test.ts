@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { appendFileSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { activityOf } from "../../src/continuity/activity.ts";
-import { withoutPrivate } from "../../src/continuity/journal.ts";
 import { onlyLooks } from "../../src/continuity/looks.ts";
 import { readDocument } from "../../src/markdown/document.ts";
 import { activityIn } from "../../src/records/session.ts";
+import { withoutPrivate } from "../../src/system/redact.ts";
 import { createProject } from "../support/sandbox.ts";
 import { filesIn, playSession, snapshotRefs, TOKEN } from "./support.ts";
 
