@@ -1,4 +1,5 @@
 // Runs at every event, so it starts no process and reads no record.
+import { realpathSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, ContextUsage, ToolCall } from "../agents/events.ts";
@@ -11,6 +12,8 @@ import {
   windowHint,
 } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
+import { recallTime, rememberTime } from "../store/clock.ts";
+import { ifPresent } from "../system/files.ts";
 import { gist, startGist } from "../system/gist.ts";
 import { processInfo } from "../system/process-table.ts";
 import { oneLine } from "../system/text.ts";
@@ -32,6 +35,7 @@ export interface Recorded {
 /** Journals an event and brings the session's status up to date. */
 export function record(state: State, id: string, adapter: Adapter, event: AgentEvent): Recorded {
   const before = storedSession(state, id);
+  recallTime(state);
   const now = timestamp();
   const reopens = !before || (before.status === "ended" && (event.type === "start" || event.type === "prompt"));
   const session: LiveSession = {
@@ -60,6 +64,7 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   saveLiveSession(state, session);
   const fact = factOf(state, event);
   if (fact) addToJournal(state, id, fact);
+  rememberTime(state);
   return { session, contextIsNew: !before || wasCompacted || event.type === "start" };
 }
 
@@ -106,10 +111,12 @@ function statusAfter(event: AgentEvent, { status, ending }: LiveSession): Partia
 }
 
 /** Not every event tells the window, so the last one that did stands. */
-function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsage): ContextUsage | undefined {
+export function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsage): ContextUsage | undefined {
   if (event.subagent || !["prompt", "tool-end", "stop", "failure"].includes(event.type)) return undefined;
   const usage = adapter.contextUsage(event);
-  return usage && !usage.window && !usage.windowAtLeast ? { ...before, tokens: usage.tokens } : usage;
+  const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && Number(value) >= 0;
+  if (!usage || ![usage.tokens, usage.window ?? 0].every(isCount)) return undefined;
+  return usage.window || usage.windowAtLeast ? usage : { ...before, tokens: usage.tokens };
 }
 
 function factOf(state: State, event: AgentEvent): Fact | undefined {
@@ -151,6 +158,8 @@ const describe = ({ kind, name, detail = "" }: ToolCall): string =>
   abridge(oneLine(storable(kind === "mcp" ? `${name} ${detail}` : detail)), LIMITS.call);
 
 function projectPath({ project }: State, file: string): string {
-  const inside = relative(project.root, file);
+  // A client may know the project by a link to it, as macOS's /tmp is.
+  const real = file.startsWith(project.root) ? file : ifPresent(() => realpathSync(file));
+  const inside = relative(project.root, real ?? file);
   return oneLine(storable(/^\.\.[/\\]/.test(inside) || isAbsolute(inside) ? file : inside.replaceAll("\\", "/")));
 }

@@ -7,7 +7,7 @@ import { mustPickSeat } from "../records/seat.ts";
 import { type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { heldTask } from "../records/task-graph.ts";
-import { compareText } from "../system/text.ts";
+import { timeOrder } from "../system/time.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { readJournal } from "./journal.ts";
 import { endingOf } from "./session-record.ts";
@@ -77,7 +77,8 @@ function sessionsOf(
       },
     });
   }
-  return [...seen.values()].sort((a, b) => compareText(b.updated, a.updated));
+  const compareTimes = timeOrder();
+  return [...seen.values()].sort((a, b) => compareTimes(b.updated, a.updated));
 }
 
 export function select(state: State): Selection {
@@ -88,14 +89,15 @@ export function select(state: State): Selection {
   const task = hasNoSeat ? undefined : heldTask(state);
   const isInherited = ({ seat, task: id }: { seat: string; task?: string }): boolean =>
     seat === task?.previousSeat && id === task.id;
+  const compareTimes = timeOrder();
   const handoffs = listLatest(state, handoffKind)
     .filter((other) => isOurs(other.seat, other.session) || isInherited(other))
-    .sort((a, b) => compareText(b.created, a.created));
+    .sort((a, b) => compareTimes(b.created, a.created));
   const handoff = handoffs.find(({ actionable }) => actionable);
   const all = sessionsOf(state, (other) => isOurs(other.seat, other.id) || isInherited(other));
   const isWork = ({ did, id }: SeenSession): boolean => did === "changes" || did === "calls" || id === handoff?.session;
   const isCurrent = ({ id, updated }: SeenSession): boolean =>
-    !handoff || updated > handoff.created || id === handoff.session;
+    !handoff || compareTimes(updated, handoff.created) > 0 || id === handoff.session;
   const current = all.filter((session) => session.did !== "nothing" && isCurrent(session));
   // After a compaction, the session's own work comes before any other's.
   const own = current.find(({ id }) => id === state.session);

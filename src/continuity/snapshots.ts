@@ -6,8 +6,10 @@ import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
+import { recallTime } from "../store/clock.ts";
 import { UserError } from "../system/errors.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { timeOrder, timestamp } from "../system/time.ts";
 
 export interface KeptSnapshot extends Snapshot {
   /** Unset where nothing was uncommitted. */
@@ -24,19 +26,22 @@ export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
   const [snapshot, listing] = await Promise.all([
     snapshotOf(state),
-    git(["for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname)", ROOT], { cwd }),
+    git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];
     return tree ? { ref, folder, time, tree } : [];
   });
+  const compareTimes = timeOrder(stamp);
+  kept.sort((a, b) => compareTimes(b.time, a.time));
   const folder = `${ROOT}/${state.seat.replaceAll(".", "%")}`;
   const newest = kept.find((other) => other.folder === folder);
   const commands: string[] = [];
   const counts = new Map<string, number>();
   let ref = snapshot.changed.length > 0 ? newest?.ref : undefined;
   if (snapshot.changed.length > 0 && newest?.tree !== snapshot.tree) {
-    ref = `${folder}/${stamp(Date.now())}`;
+    recallTime(state);
+    ref = `${folder}/${stamp(Date.parse(timestamp()))}`;
     commands.push(`update ${ref} ${snapshot.tree}\n`);
     counts.set(folder, 1);
   }

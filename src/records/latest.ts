@@ -4,7 +4,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { CACHE_VERSION } from "../store/listing.ts";
 import { readCache, writeCache } from "../system/files.ts";
-import { compareText } from "../system/text.ts";
+import { timeOrder } from "../system/time.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { list } from "./read.ts";
 import type { State } from "./state.ts";
@@ -22,10 +22,11 @@ export function listLatest<Summary extends object>(state: State, kind: Kind<Summ
   const cached = readCache<{ stamp: string; entries: Entry<Summary>[] }>(file);
   if (Array.isArray(cached?.entries) && cached.stamp === stampOf(cached.entries)) return cached.entries;
 
+  const compareTimes = timeOrder();
   const counts = new Map<string, number>();
   const entries = list(state, kind)
     .map((entry) => ({ entry, group: "", time: "", ...kind.recency?.(entry) }))
-    .sort((a, b) => compareText(b.time, a.time))
+    .sort((a, b) => compareTimes(b.time, a.time))
     .filter(({ group }) => (counts.set(group, (counts.get(group) ?? 0) + 1).get(group) ?? 0) <= KEPT_OF_A_GROUP)
     .map(({ entry }) => entry);
   // What the guard holds changes with the person's rulings, which the stamp does not cover.

@@ -1,9 +1,9 @@
 // A hold on a task lasts while its seat shows signs of life. On this machine the sign is a file's time, which costs a
 // hook no commit. Other machines learn of it from this machine's record, which `sync` keeps fresh.
-import { readdirSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { listField } from "../markdown/fields.ts";
-import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
+import { ifPresent, readIfPresent, touch } from "../system/files.ts";
 import type { Kind } from "./kind.ts";
 import { list } from "./read.ts";
 import { settingOrFallback } from "./settings/setting.ts";
@@ -33,14 +33,7 @@ export const seatsSeenHere = ({ history }: State): string[] =>
   );
 
 /** Renews every hold of the acting seat. Hooks and writes call it; so should whatever waits long on a seat's behalf. */
-export function renewLease(state: State): void {
-  const [file, now] = [signOfLife(state, state.seat), new Date()];
-  try {
-    utimesSync(file, now, now);
-  } catch {
-    replaceFile(file, "");
-  }
-}
+export const renewLease = (state: State): void => touch(signOfLife(state, state.seat), new Date());
 
 /** When a seat was last known to be active, in milliseconds; 0 if never. */
 export function lastActive(state: State, seat: string, machine?: string): number {

@@ -2,6 +2,7 @@
 import { readDocument } from "../markdown/document.ts";
 import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
+import { recallTime, rememberTime } from "../store/clock.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
 import { readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
@@ -9,6 +10,7 @@ import type { AssertHeld } from "../store/lock.ts";
 import { publish } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
+import { redactTyped } from "../system/redact.ts";
 import { DERIVATIONS } from "./derivations.ts";
 import { renewLease, thisMachine } from "./lease.ts";
 import { screened } from "./read.ts";
@@ -30,6 +32,7 @@ export async function write<T>(
   if ("trailers" in state) throw new Error(`${operation} was started inside another write`);
   return withWriteLock(state, async (assertHeld) => {
     await mend(state);
+    recallTime(state);
     refuseDuringMerge(state);
     const commits = historyIsWritable(state);
     const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
@@ -56,6 +59,7 @@ export async function write<T>(
     const result = await change(tx, assertHeld);
     // A sync, or a person who gives orders from a terminal, is no sign that the seat's agent lives.
     const showsLife = tx.changes.size > 0 && operation !== "sync" && (tx.byAgent || tx.seat !== tx.assumedSeat);
+    if (commits) rememberTime(tx);
     await finish(tx, operation, assertHeld);
     if (commits && showsLife) renewLease(tx);
     // The caller's view becomes the state as this write left it.
@@ -93,7 +97,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...tx.trailers,
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
-    const message = commitMessage(screened(tx, tx.subject), trailers);
+    const message = commitMessage(screened(tx, redactTyped(tx.subject)), trailers);
     newTrees = (await commitChanges(tx, tx.changes, message, assertHeld))?.trees;
   } else {
     // Without a commit there is no seal, and the file would look forged.

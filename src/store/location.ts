@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { type Checkout, checkoutsAround } from "../project/repository.ts";
 import { UserError } from "../system/errors.ts";
-import { readIfPresent } from "../system/files.ts";
+import { ifPresent, readIfPresent } from "../system/files.ts";
 
 export const FOLDER_NAME = ".agentstate";
 export const CONFIG_FILE = "config.yaml";
@@ -33,9 +33,9 @@ export function locationIn(project: Checkout): Location {
   return { project, history, folder, local: join(folder, ".local") };
 }
 
-/** The state that serves `cwd`, looking past nested repositories that have none. */
+/** The state that serves `cwd`, looking past nested repositories that have none. Links are resolved, as git does. */
 export function findLocation(cwd: string): Location | undefined {
-  for (const project of checkoutsAround(cwd)) {
+  for (const project of checkoutsAround(ifPresent(() => realpathSync(cwd)) ?? cwd)) {
     if (existsSync(join(historyOf(project), "HEAD"))) return locationIn(project);
   }
   return undefined;

@@ -7,6 +7,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -34,6 +35,20 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
+/** Windows refuses while the file is open, as it is for a moment in another command or a virus scanner. */
+export function renameOver(from: string, file: string): void {
+  for (let pause = 1; ; pause *= 2) {
+    try {
+      renameSync(from, file);
+      return;
+    } catch (error) {
+      if (process.platform !== "win32" || pause > 1000 || !/^E(?:PERM|ACCES|BUSY)$/.test(`${errorCode(error)}`))
+        throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
+  }
+}
+
 export interface ReplaceOptions {
   /** Flush to the disk before the file takes its name. */
   durable?: boolean;
@@ -56,11 +71,17 @@ export function replaceFile(file: string, content: string | Uint8Array, options:
       closeSync(descriptor);
     }
     if (options.stagingFolder) mkdirSync(dirname(file), { recursive: true });
-    renameSync(temporary, file);
+    renameOver(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
   }
+}
+
+/** Sets the time of a file that holds nothing else, and makes it if need be. */
+export function touch(file: string, time: Date): void {
+  if (!existsSync(file)) replaceFile(file, "");
+  utimesSync(file, time, time);
 }
 
 /** Reads JSON that nothing can rebuild. Damage reads as absent, but a read that fails may work next time, and throws. */
@@ -94,5 +115,8 @@ export function writeCache(file: string, value: unknown): void {
 export function findProgram(name: string): string | undefined {
   const endings = process.platform === "win32" ? [".exe", ".cmd"] : [""];
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  // Git for Windows has a shell, and puts only its own cmd folder on PATH.
+  const git = process.platform === "win32" && /^(?:ba)?sh$/.test(name) && findProgram("git");
+  if (git) folders.unshift(join(git, "..", "..", "bin"));
   return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(existsSync);
 }

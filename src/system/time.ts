@@ -1,6 +1,22 @@
-import { plural } from "./text.ts";
+import { compareText, plural } from "./text.ts";
 
-export const timestamp = (): string => new Date().toISOString();
+/** A time further ahead than any mistake of time zone came from a broken clock. Waiting for it could take years. */
+const CREDIBLY_AHEAD_MS = 26 * 3_600_000;
+let earliest = 0;
+
+export const timestamp = (): string => new Date(Math.max(Date.now(), earliest)).toISOString();
+
+export function stampOnlyAfter(time: number): void {
+  earliest = time - Date.now() < CREDIBLY_AHEAD_MS ? Math.round(time) + 1 : 0;
+}
+
+/** Orders timestamps, the earliest first. Those from a broken clock come before all others, or they would lead for ever. */
+export function timeOrder(
+  format = (time: number): string => new Date(time).toISOString(),
+): (a: string, b: string) => number {
+  const horizon = format(Date.now() + CREDIBLY_AHEAD_MS);
+  return (a, b) => Number(b > horizon) - Number(a > horizon) || compareText(a, b);
+}
 
 export const sleep = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
