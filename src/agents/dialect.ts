@@ -25,7 +25,9 @@ const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 /** An edit names one file, or holds a patch. */
 function editedFiles(input: unknown): string[] {
   const file = PATH_KEYS.map((key) => textAt(input, key)).find(Boolean);
-  const texts = typeof input === "string" ? [input] : Object.values(input ?? {});
+  const texts = [input, ...Object.values(typeof input === "object" ? (input ?? {}) : {})].filter(
+    (text) => typeof text === "string",
+  );
   return file ? [file] : [...texts.join("\n").matchAll(PATCHED_FILE)].map(([, path = ""]) => path.trim());
 }
 
@@ -94,7 +96,9 @@ export const deaf =
 export const interrupt: EventReader = () => ({ type: "failure", reason: "interrupted" });
 
 /** The launcher replaces the hook's shell, so where a client starts its hooks itself, it is their parent. */
-export const startedByClient = (): Details => ({ pid: process.ppid });
+export const startedByClient = (): Details =>
+  // On Windows the shell stays, and ends with the hook.
+  process.platform === "win32" ? {} : { pid: process.ppid };
 
 /** Context at a stop would force another turn, and before a compaction it would join the summary's instructions. */
 const TAKES_CONTEXT = ["start", "prompt", "tool-start", "tool-end", "subagent-start"];

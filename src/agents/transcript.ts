@@ -6,6 +6,15 @@ import { jsonLines } from "./headless.ts";
 const FIRST_READ = 64 * 1024;
 const FURTHEST_READ = 4 * 1024 * 1024;
 
+/** A new version of a client may write rows of another shape, and one of those must not hide the rest. */
+function pickIfSound<Row, Found>(row: Row, pick: (row: Row) => Found | undefined): Found | undefined {
+  try {
+    return pick(row);
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * The newest row of a JSON-lines transcript for which `pick` gives something. It reads from the end, and parses only
  * the lines that hold one of the `markers`, so the transcript's size does not matter.
@@ -26,7 +35,7 @@ export function newestInTranscript<Row, Found>(
         const start = tail.lastIndexOf(10, end - 1) + 1;
         const line = tail.subarray(start, end);
         const [row] = markers.some((marker) => line.includes(marker)) ? jsonLines<Row>(line.toString()) : [];
-        const found = row && pick(row);
+        const found = row && pickIfSound(row, pick);
         if (found !== undefined) return found;
         end = start - 1;
       }

@@ -10,6 +10,8 @@ import { handleEvent } from "./handlers.ts";
 const [, client = "", name = "", via] = process.argv.slice(2);
 let location: Location | undefined;
 
+const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+
 /** Git waits for its hooks. What is not saved by then is saved by the next hook. */
 const GIT_PATIENCE_MS = 3000;
 
@@ -30,7 +32,9 @@ async function main(): Promise<void> {
   // `doctor` fires the hooks to see that they get this far.
   if (process.env.AGENTSTATE_PROBE) return writeFileSync(process.env.AGENTSTATE_PROBE, location?.history ?? "");
   if (client === "git") return location && handleGitEvent(location);
-  const payload = JSON.parse(readFileSync(0, "utf8"));
+  const input = readFileSync(0);
+  if (input.length > MAX_INPUT_BYTES) throw new Error("Its input is over the limit of 32 MB, and was not recorded.");
+  const payload = JSON.parse(input.toString());
   const adapter = senderOf(client, payload, location?.project.root ?? "", via);
   const event = adapter?.readEvent(name, payload);
   if (!adapter || !event) return;

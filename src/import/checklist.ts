@@ -45,8 +45,10 @@ export function readChecklist(lines: Line[], found: Found): boolean {
     const outer = open.at(-1);
     if (box) {
       const status = MARKS[box[2] ?? box[3] ?? ""] ?? "done";
+      const index = found.tasks.length;
       readTask(box[4], { status, priority, parent: outer?.task }, found, "A checkbox");
-      open.push({ indent, task: found.tasks.at(-1) as ForeignTask });
+      const task = found.tasks[index];
+      if (task) open.push({ indent, task });
     } else if (outer) outer.task.body += `\n${text.replace(new RegExp(`^\\s{0,${outer.indent + 2}}`), "")}`;
     else if (heading) priority = /priority/i.test(text) ? priorityOf(text) : heading > 2 ? priority : undefined;
     else hasProse ||= /[\p{L}\p{N}]/u.test(text);

@@ -8,7 +8,7 @@ import { clip, lineAt, oneLine } from "../system/text.ts";
 import { readExport } from "./export.ts";
 import { cannotImport, type Fields, type ForeignTask, type Found, isFields, nothingFound } from "./found.ts";
 import { hasKey, isText, readTask } from "./task-fields.ts";
-import { KEYS, LIST_NAME, plain, statusOf, WRAPPERS } from "./vocabulary.ts";
+import { KEYS, LIST_NAME, plain, spelled, statusOf, WRAPPERS } from "./vocabulary.ts";
 
 const MAX_DEPTH = 50;
 
@@ -22,7 +22,7 @@ const FORMATS: [name: string, mark: RegExp][] = [
 
 export function readJson(text: string, source: string): Found {
   const value = parse(text);
-  if (isFields(value) && "agentstate" in value && "files" in value) return readExport(value, source);
+  if (isFields(value) && isText(value.agentstate) && "files" in value) return readExport(value, source);
   const format = FORMATS.find(([, mark]) => mark.test(text))?.[0] ?? "task list";
   // Its ids are unique by themselves, and `bd export` can write them to any file.
   const found = nothingFound(format, format === "beads" ? format : source);
@@ -145,11 +145,13 @@ function collectList(items: unknown[], place: Place, found: Found): string[] {
     if (isGroup(item)) {
       const named = Object.keys(item).find((key) => ["name", "title", "category", "phase", "id"].includes(key));
       const { [named ?? ""]: name = index + 1, ...rest } = item;
-      return collect(rest, { path: [...place.path, String(name)], expected: true }, found);
+      return collect(rest, { path: [...place.path, spelled(name)], expected: true }, found);
     }
     if (Array.isArray(item)) return collect(item, { ...place, path: [...place.path, "list"] }, found);
-    if (isFields(item) && item._type === "memory") found.notes.push({ title: `${item.key}`, body: `${item.value}` });
-    else if (isFields(item) && item.status === "tombstone") found.unplaced.push(`${item.id} was deleted there.`);
+    if (isFields(item) && item._type === "memory")
+      found.notes.push({ title: spelled(item.key), body: spelled(item.value) });
+    else if (isFields(item) && item.status === "tombstone")
+      found.unplaced.push(`${spelled(item.id)} was deleted there.`);
     else if (holdsTasks && !(isFields(item) && "_schema" in item)) readTask(item, context, found, `Item ${index + 1}`);
     return [];
   });

@@ -1,5 +1,5 @@
 // Reads one task out of an object, whichever tool or agent named its keys.
-import { clip, oneLine } from "../system/text.ts";
+import { clip, oneLine, printable } from "../system/text.ts";
 import { type Fields, type ForeignTask, type Found, isFields } from "./found.ts";
 import { BLOCKING_LINKS, KEYS, PROSE, plain, priorityOf, statusOf } from "./vocabulary.ts";
 
@@ -9,7 +9,8 @@ const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?/;
 export const isText = (value: unknown): boolean =>
   typeof value === "number" || (typeof value === "string" && value.trim() !== "");
 const isScalar = (value: unknown): boolean => isText(value) || typeof value === "boolean";
-const isBlank = (value: unknown): boolean => value == null || String(isFields(value) || value).trim() === "";
+const isBlank = (value: unknown): boolean =>
+  Array.isArray(value) ? value.every(isBlank) : value == null || (typeof value === "string" && !value.trim());
 
 /** An object's fields by plain key. What is taken is gone, and the rest is kept as it was. */
 class Remaining {
@@ -51,6 +52,7 @@ export const hasKey = (fields: Fields, names: string[], fits: (value: unknown) =
 /** A list written as one text is a criterion a bullet. */
 function criteriaIn(value: unknown): string[] {
   if (isFields(value)) return [Object.values(value).filter(isText).join(": ") || JSON.stringify(value)];
+  if (Array.isArray(value)) return value.flatMap(criteriaIn);
   if (isBlank(value)) return [];
   const text = String(value).trim();
   const items = BULLET.test(text) ? text.split(/\r?\n(?=(?:[-*+•]|\d+[.)])\s)/) : [text];
@@ -73,7 +75,7 @@ function readStatus(fields: Remaining, task: ForeignTask, found: Found): void {
 
 function readLinks(fields: Remaining, task: ForeignTask): void {
   const others: unknown[] = [];
-  for (const link of fields.takeAll(KEYS.after)) {
+  for (const link of fields.takeAll(KEYS.after).flat(Number.POSITIVE_INFINITY)) {
     if (!isFields(link)) {
       const ids = isBlank(link) || /^(none|n\/a|-)$/i.test(String(link)) ? [] : [String(link).trim()];
       task.after.push(...ids);
@@ -95,11 +97,18 @@ export function readTask(item: unknown, context: Partial<ForeignTask>, found: Fo
   const outer = typeof context.parent === "object" ? context.parent : undefined;
   const ownId = fields.text(KEYS.id) ?? context.id;
   const name = fields.text(KEYS.title) ?? ownId;
-  if (name === undefined) {
+  const title = clip(
+    oneLine(
+      printable(name ?? "")
+        .trim()
+        .split("\n")[0] ?? "",
+    ),
+    TITLE_LIMIT,
+  );
+  if (!name || !title) {
     found.unplaced.push(`${place} has no title: ${clip(JSON.stringify(item), 100)}`);
     return;
   }
-  const title = clip(oneLine(name.split("\n")[0] ?? name), TITLE_LIMIT);
   const prose = Object.entries(PROSE).flatMap(([key, heading]) => {
     const text = fields.text([key]);
     return text ? `## ${heading}\n${text}` : [];

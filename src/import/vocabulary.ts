@@ -53,12 +53,18 @@ const STATUS_BY_WORD = new Map(
   Object.entries(STATUSES).flatMap(([status, names]) => names.map((name) => [name, status as StoredStatus] as const)),
 );
 
+/** Any value as text, with nothing of it lost. */
+export const spelled = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value));
+
 export const statusOf = (word: unknown): StoredStatus | undefined =>
-  STATUS_BY_WORD.get(plain(String(word)) || (/[✅✓✔☑]/.test(String(word)) ? "done" : ""));
+  typeof word === "object"
+    ? undefined
+    : STATUS_BY_WORD.get(plain(String(word)) || (/[✅✓✔☑]/.test(String(word)) ? "done" : ""));
 
 const PRIORITIES = [/critical|urgent|highest/, /high/, /medium|normal/, /low/];
 
 export function priorityOf(value: unknown): number | undefined {
+  if (typeof value === "object") return undefined;
   const word = String(value).trim().toLowerCase();
   const rank = Number(word.match(/^p?(\d{1,6})$/)?.[1] ?? PRIORITIES.findIndex((name) => name.test(word)));
   return rank < 0 ? undefined : rank;

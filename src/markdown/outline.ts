@@ -5,6 +5,8 @@ import { parseByShape } from "./shape.ts";
 
 export const MAX_RECORD_BYTES: number = 1024 * 1024;
 const MAX_NESTING = 200;
+/** The parser's time grows with the square of their number. */
+const MAX_ITEMS = 10_000;
 
 /** A top-level node, with offsets into the whole file. */
 export interface Block {
@@ -37,6 +39,7 @@ const TYPED_HEADING = /^(?:#{1,6}[^\s#].{0,40}|(\*\*|__)[^*_\n]{1,40}\1:?|[\p{L}
 /** Refuses what the parser would misread without complaint, or choke on. Fenced text is only text. */
 export function checkLines(text: string): void {
   let fence: string | undefined;
+  let items = 0;
   for (const [index, line] of text.split("\n").entries()) {
     const [, marker, rest] = line.match(/^\ufeff?(`{3,}(?=[^`]*$)|~{3,})(.*)/s) ?? [];
     if (fence) fence = marker?.startsWith(fence) && !rest?.trim() ? undefined : fence;
@@ -44,6 +47,8 @@ export function checkLines(text: string): void {
     else if (/^\ufeff?(<{7}|>{7})( |\r?$)/.test(line)) {
       throw new ContentError("merge conflict markers; keep the right text and delete the markers", index + 1);
     } else if (TOO_DEEP.test(line)) throw new ContentError(`nested more than ${MAX_NESTING} deep`, index + 1);
+    else if (/^\s*(?:>|(?:[-*+]|\d+[.)])(?:\s|$))/.test(line) && ++items > MAX_ITEMS)
+      throw new ContentError("over the limit of 10,000 list items and quoted lines; split it", index + 1);
   }
 }
 

@@ -74,6 +74,7 @@ test.each([
   ["bad YAML", CLEAN.replace("priority: 1", `x: ${"[".repeat(50_000)}`), 4],
   ["no `# Title`", "", 1],
   ["NUL bytes", CLEAN.replace("Why", "W\0h\0y"), 9],
+  ["limit of 10,000 list items", CLEAN.replace("Why.", "- a\n".repeat(100_000)), 10_009],
   ["limit of 1 MB", CLEAN + "word ".repeat(300_000), 1],
 ])("refuses with %s", (message, text, line) => {
   expect(() => meaning(text)).toThrow(expect.objectContaining({ message: expect.stringContaining(message), line }));
