@@ -9,7 +9,7 @@ import {
   rmdirSync,
   rmSync,
   statSync,
-  utimesSync,
+  utimes,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -38,7 +38,8 @@ export async function withLock<T>(
   const owner = [process.pid, processInfo(process.pid)?.started ?? 0, pidNamespace(), randomToken(8)].join("-");
   const file = join(lock, owner);
   await acquire(lock, owner, patienceMs, givesUp);
-  const heartbeat = setInterval(() => ifPresent(() => utimesSync(file, new Date(), new Date())), HEARTBEAT_MS).unref();
+  // A beat that fails must not end the write. At worst the lock is taken over, which `assertHeld` notices.
+  const heartbeat = setInterval(() => utimes(file, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
   try {
     return await action(() => {
       if (!existsSync(file))

@@ -1,8 +1,8 @@
 // Makes a commit and its files visible together. New files are staged first, so that a full disk stops the write
 // before anything changes. From the moment the intent is saved, the next command finishes what a killed one began.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifPresent, readCache, replaceFile } from "../system/files.ts";
+import { ifPresent, readSaved, renameOver, replaceFile } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
 import { sleep } from "../system/time.ts";
 import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
@@ -65,9 +65,12 @@ export async function finishInterruptedWrite(location: Location): Promise<void> 
   const locks = GIT_LOCKS.map((name) => join(location.history, name));
   for (let waited = 0; waited < 1000 && locks.some(existsSync); waited += 20) await sleep(20);
   for (const lock of locks) rmSync(lock, { force: true });
-  const intent = readCache<Intent>(intentFile(location));
+  const intent = readSaved<Intent>(intentFile(location));
   if (intent && (await historyHead(location)) === intent.parent) await historyGitSucceeds(location, updateRef(intent));
-  const landed = intent && (await historyGitSucceeds(location, ["merge-base", "--is-ancestor", intent.commit, "HEAD"]));
+  const landed =
+    intent &&
+    ((await historyHead(location)) === intent.commit ||
+      (await historyGitSucceeds(location, ["merge-base", "--is-ancestor", intent.commit, "HEAD"])));
   await finish(location, landed ? intent.files : []);
 }
 
@@ -97,7 +100,7 @@ function putInPlace(location: Location, files: StagedFile[]): void {
     else {
       if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
       made.add(dirname(file));
-      ifPresent(() => renameSync(`${staging}/${index}`, file));
+      ifPresent(() => renameOver(`${staging}/${index}`, file));
     }
   }
 }
