@@ -1,6 +1,7 @@
 import { textField } from "../markdown/fields.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { list } from "./read.ts";
+import { refuseTwin } from "./seat.ts";
 import type { State } from "./state.ts";
 import { authorship, create, type Transaction } from "./transaction.ts";
 
@@ -32,5 +33,7 @@ export const nextActionKind: Kind<NextActionSummary> = {
 export const nextActionOf = (state: State, seat: string = state.seat): NextAction | undefined =>
   list(state, nextActionKind).find(({ id, text }) => id === seat && text);
 
-export const putNextAction = (tx: Transaction, text: string): NextAction =>
-  create(tx, nextActionKind, { fields: authorship(tx), title: TITLE, body: text }, tx.seat);
+export function putNextAction(tx: Transaction, text: string): NextAction {
+  refuseTwin(list(tx, nextActionKind), tx.seat);
+  return create(tx, nextActionKind, { fields: authorship(tx), title: TITLE, body: text }, tx.seat);
+}

@@ -1,4 +1,5 @@
 import { textField } from "../markdown/fields.ts";
+import { usageError } from "../system/errors.ts";
 import { clip } from "../system/text.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { list } from "./read.ts";
@@ -27,3 +28,10 @@ export const seatRecord = (state: State, name: string = state.seat): Seat | unde
 /** An agent that nothing has named, where there are seats to choose from, is given nobody's handoff or messages. */
 export const mustPickSeat = (state: State): boolean =>
   state.byAgent && state.seat === state.assumedSeat && list(state, seatKind).length > 0;
+
+/** Files are named after seats, and the disks of macOS and Windows ignore case. */
+export function refuseTwin(records: Entry[], seat: string): void {
+  const twin = records.find(({ id }) => id !== seat && id.toLowerCase() === seat.toLowerCase());
+  if (twin)
+    throw usageError(`The seat ${twin.id} exists, and some disks cannot tell it from ${seat}.`, "Choose another name.");
+}

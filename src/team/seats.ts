@@ -2,7 +2,7 @@ import { setBody, setFields } from "../markdown/edit.ts";
 import { seatsSeenHere } from "../records/lease.ts";
 import { nextActionKind } from "../records/next-action.ts";
 import { list } from "../records/read.ts";
-import { type Seat, seatKind, seatRecord } from "../records/seat.ts";
+import { refuseTwin, type Seat, seatKind, seatRecord } from "../records/seat.ts";
 import { checkSeatName, chosenSeatFile, DEFAULT_SEAT, type State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { create, edit, redactDeep, remove, type Transaction } from "../records/transaction.ts";
@@ -33,10 +33,9 @@ export function knownSeat(state: State, name: string): string {
 }
 
 function seatOrNew(tx: Transaction, name: string): Seat {
-  const twin = list(tx, seatKind).find(({ id }) => id.toLowerCase() === name.toLowerCase());
-  if (twin && twin.id !== name)
-    throw usageError(`The seat ${twin.id} exists, and some disks cannot tell it from ${name}.`, "Choose another name.");
-  return twin ?? create(tx, seatKind, { title: name }, checkSeatName(name));
+  const seats = list(tx, seatKind);
+  refuseTwin(seats, name);
+  return seats.find(({ id }) => id === name) ?? create(tx, seatKind, { title: name }, checkSeatName(name));
 }
 
 /** Adds a seat, or gives an existing one a new role. */

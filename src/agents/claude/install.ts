@@ -6,6 +6,9 @@ import { type ConfigEntry, hookCommand, type Install } from "../install.ts";
 import { HAPPENINGS } from "./events.ts";
 
 /** The only settings file that Claude Code also loads from a subfolder and from its own worktrees. */
+/** The search goes by forward slashes, of which a Windows path has none. */
+const PROJECT_FOLDER = `\${CLAUDE_PROJECT_DIR:-$PWD}/.`;
+
 export const SETTINGS = ".claude/settings.local.json";
 
 /** The hooks, for the settings file and for the plugin. */
@@ -13,7 +16,7 @@ export const hooksFor = (...lastWords: string[]): ListEntry[] =>
   hookEntries(
     HAPPENINGS,
     (event) => ({
-      command: hookCommand("claude", [event, ...lastWords].join(" "), `\${CLAUDE_PROJECT_DIR:-$PWD}`),
+      command: hookCommand("claude", [event, ...lastWords].join(" "), PROJECT_FOLDER),
       // The default of 1.5 seconds would cut off the last checkpoint.
       ...(event === "SessionEnd" && { timeout: 60 }),
     }),

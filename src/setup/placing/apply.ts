@@ -1,18 +1,8 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
-import { ifPresent } from "../../system/files.ts";
+import { ifPresent, renameOver } from "../../system/files.ts";
 import { type FileEdit, isInside, type Receipts, realPath, receiptKey } from "./plan.ts";
 import { keepAside, moveBack } from "./wrapper.ts";
 
@@ -78,7 +68,7 @@ export function applyEdits(edits: FileEdit[]): void {
       const fresh = wraps || receipt.format === "script" ? 0o777 : 0o666;
       writeFileSync(staged, after, { flag: "wx", mode: mode ?? fresh, flush: mode !== undefined });
       if (mode !== undefined) chmodSync(staged, mode);
-      renameSync(staged, real);
+      renameOver(staged, real);
     } finally {
       rmSync(staged, { force: true });
     }
