@@ -50,7 +50,7 @@ export async function restoreFiles(
     if (!dryRun) await withEntries(project, entries, ["checkout-index", "--all", "--force"]);
     for (const { path } of some) result.written.push(path);
   };
-  const isFree = ({ path }: { path: string }): boolean => !isInTheWay(cwd, path);
+  const isFree = ({ path }: { path: string }): boolean => !isInTheWay(cwd, path, result.removed);
   const [changed, doomed] = [false, true].map((goes) =>
     present.filter(({ path, status }) => !unsaved.has(path) && (status === "D") === goes),
   ) as [typeof changes, typeof changes];
@@ -87,12 +87,17 @@ async function withEntries(project: Checkout, entries: string[], args: string[])
   });
 }
 
-/** Whether something has the path, or a file or link has the name of one of its folders. */
-function isInTheWay(root: string, path: string): boolean {
+/** Whether something has the path, or a file or link has the name of one of its folders, once `removed` are gone. */
+function isInTheWay(root: string, path: string, removed: string[]): boolean {
+  const stays = (name: string): boolean => {
+    const inside = lstatSync(join(root, name)).isDirectory() ? readdirSync(join(root, name)) : [];
+    return inside.length > 0 ? inside.some((child) => stays(`${name}/${child}`)) : !removed.includes(name);
+  };
   const parts = path.split("/");
   return parts.some((_, index) => {
-    const stats = ifPresent(() => lstatSync(join(root, ...parts.slice(0, index + 1))));
-    return stats && (index === parts.length - 1 || !stats.isDirectory());
+    const start = parts.slice(0, index + 1).join("/");
+    const stats = ifPresent(() => lstatSync(join(root, start)));
+    return stats && (index === parts.length - 1 || !stats.isDirectory()) && stays(start);
   });
 }
 

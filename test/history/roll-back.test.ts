@@ -95,7 +95,8 @@ test("restore brings back a session's state and code, and its way back returns e
   const git = () => Promise.all([project.git("rev-parse", "HEAD"), project.git("ls-files", "--stage")]);
   const [before, status] = [await git(), await project.git("status", "--porcelain")];
 
-  expect(await project.ok("restore", id, "--state", "--code", "--dry-run")).toMatch(/~ app\.js.*- new\/dir/s);
+  const foretold = await project.ok("restore", id, "--state", "--code", "--dry-run");
+  expect(foretold).toMatch(/~ app\.js.*~ shape.*- new\/dir/s);
   expect(project.read("app.js")).toBe("v4");
   const result = await project.json("restore", id, "--state", "--code");
   expect([project.read("app.js"), project.read("shape"), project.exists("new")]).toEqual([
