@@ -39,7 +39,7 @@ export function redactDeep<T>(value: T): T {
   if (typeof value === "string") return redactTyped(printable(value)) as T;
   if (Array.isArray(value)) return value.map(redactDeep) as T;
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, redactDeep(inner)])) as T;
+  return Object.fromEntries(Object.entries(value).map((entry) => entry.map(redactDeep))) as T;
 }
 
 /** The history would hold one name as both a file and a folder. */
