@@ -57,12 +57,14 @@ const NO_MEASURE =
 /** Grades the work in the state's checkout, commits the verdicts, and reopens what failed. */
 export async function evaluate(state: State, options: EvaluateOptions = {}): Promise<EvaluateResult> {
   refuseReadOnlyHistory(state, "evaluate");
-  await commitHandEdits(state);
   const rules = readRules(state);
-  const evaluator = chooseEvaluator(state, rules, options);
-  const snapshot = await snapshotOf(state, rules.maxFileMb);
+  const snapping = snapshotOf(state, rules.maxFileMb);
+  const [snapshot, { jobs, notices }] = await Promise.all([
+    snapping,
+    commitHandEdits(state).then(() => taskJobs(state, snapping, options)),
+  ]);
   const { tree: code, head } = snapshot;
-  const { jobs, notices } = await taskJobs(state, snapshot, options);
+  const evaluator = chooseEvaluator(state, rules, options);
   if (!options.ids?.length && jobs.every(({ previous }) => previous)) {
     const changes = await changesJob(state, code, head);
     if (changes) jobs.push(changes);

@@ -40,7 +40,7 @@ export interface Selection {
 
 export async function taskJobs(
   state: State,
-  snapshot: Snapshot,
+  snapshot: Promise<Snapshot>,
   { ids = [], all }: Selection,
 ): Promise<{ jobs: Job[]; notices: string[] }> {
   const graph = taskGraph(state);
@@ -52,14 +52,14 @@ export async function taskJobs(
   for (const task of named.length > 0 ? named : graph.tasks.filter(({ stored }) => stored === "done").sort(byUrgency)) {
     const verdict = graph.standingVerdict(task);
     const passed = verdict && isPassed(verdict) ? verdict : undefined;
-    const isStale = passed !== undefined && passed.code !== snapshot.tree && graph.isStale(task);
+    const isStale = passed !== undefined && passed.code !== (await snapshot).tree && graph.isStale(task);
     if (passed && !isStale && !isThorough) continue;
     if (named.length === 0) {
       if (cameFinished(state, graph, task)) continue;
       const { commit, worktree } = passed ?? newestFrozen(state, task.id) ?? {};
       const place = `${commit} ${worktree}`;
       if (!whereabouts.has(place))
-        whereabouts.set(place, await isElsewhere(state.project, snapshot.head, commit, worktree));
+        whereabouts.set(place, await isElsewhere(state.project, (await snapshot).head, commit, worktree));
       if (whereabouts.get(place)) {
         notices.push(`${task.id} was done on another branch or checkout. Evaluate it there, or name it here.`);
         continue;

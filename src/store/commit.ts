@@ -49,7 +49,7 @@ export async function commitChanges(
       if (head !== parent && head !== commit && attempt < 20) continue;
       throw error;
     }
-    if (commit) await followCommit(location, parent, commit, [...changes.keys()]);
+    if (commit) await followCommit(location, { parent, commit }, changes, message);
     else await refreshIndex(location, [...changes.keys()]);
     // After a retry, the trees also hold what someone else committed.
     return written && attempt > 1 ? { ...written, trees: new Map() } : written;

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { ifPresent, readCache, readIfPresent, replaceFile } from "../system/files.ts";
 import { historyGit, historyGitSucceeds, historyHead, readObjects } from "./history.ts";
 import type { Location } from "./location.ts";
+import type { FileChange, Move } from "./publish.ts";
 
 export const SEALED_FOLDERS: string[] = ["evaluations", "approvals", "frozen"];
 export const SEAL_TRAILER = "Sealed";
@@ -25,12 +26,25 @@ export const readMirror = (location: Location): Mirror | undefined => readCache(
 const saveMirror = (location: Location, mirror: Mirror): void =>
   replaceFile(mirrorFile(location), JSON.stringify(mirror));
 
-/** Moves the mirror past the tool's own commit without asking git, where that commit touched no sealed folder. */
-export async function followCommit(location: Location, parent: string, commit: string, paths: string[]): Promise<void> {
+/** `named` is the paths in a commit's trailers. */
+const seals = (named: Set<string>, path: string): boolean => named.has(path) && /^\w+\/[\w-][\w.-]*$/.test(path);
+
+/** Moves the mirror past the tool's own commit without asking git, where all that it did there was to seal new files. */
+export async function followCommit(
+  location: Location,
+  { parent, commit }: Move,
+  changes: Map<string, FileChange>,
+  message: string,
+): Promise<void> {
   const mirror = readMirror(location);
-  if (mirror?.head !== parent) await catchUp(location);
-  else if (paths.some(isSealedPath)) await replay(location, commit, mirror);
-  else saveMirror(location, { ...mirror, head: commit });
+  const named = new Set(message.split(`\n${SEAL_TRAILER}: `).map((rest) => rest.split("\n", 1).join()).slice(1));
+  const touched = [...changes].filter(([path]) => isSealedPath(path));
+  const isPlain = touched.every(
+    ([path, { before, after }]) => !before && after && seals(named, path) && !mirror?.tampered.includes(path),
+  );
+  if (mirror?.head !== parent || !isPlain) return catchUp(location);
+  for (const [path, { after }] of touched) replaceFile(join(mirrorFolder(location), path), after as Buffer);
+  saveMirror(location, { ...mirror, head: commit, version: touched.length > 0 ? commit : mirror.version });
 }
 
 /** Brings the mirror up to HEAD. The caller holds the lock. */
@@ -61,7 +75,7 @@ async function replay(location: Location, head: string, from: Mirror | undefined
   for (const commit of log.split("\x01")) {
     const named = new Set(commit.slice(0, commit.indexOf("\0")).split("\n"));
     for (const [, blob = "", path = ""] of commit.matchAll(/ ([0-9a-f]{40}) [A-Z]\0([^\0]+)/g)) {
-      const isSealed = named.has(path) && /^\w+\/[\w-][\w.-]*$/.test(path);
+      const isSealed = seals(named, path);
       (isSealed ? sealed : altered).set(path, blob);
       if (isSealed) altered.delete(path);
       tampered.delete(path);

@@ -78,7 +78,7 @@ export async function endJob({ pid, started, mark }: Job): Promise<void> {
     const members = descendants(pid, started, mark);
     const pidWasReused = isAlive(pid) && !isAlive(pid, started);
     const group = pidWasReused ? [] : [-pid];
-    for (const target of [...group, ...members]) send(target, signal);
+    if (![...group, ...members].filter((target) => send(target, signal)).length) return;
     const anyLeft = (): boolean =>
       started ? members.some((member) => isAlive(member)) : group.some((target) => send(target, 0));
     for (let waited = 0; waited < GRACE_MS && anyLeft(); waited += 10) await sleep(10);

@@ -6,7 +6,8 @@ function evaluateOneTask(project, round) {
   project.run("task", "start", id);
   project.write(file, `// ${project.random.words(30)}\n`);
   project.run("task", "done", id);
-  return project.command("evaluate", id, "--evaluator", "none");
+  // The checkout outlives the evaluation, and must go with the project.
+  return { ...project.command("evaluate", id, "--evaluator", "none"), env: { TMPDIR: project.root } };
 }
 
 export default [
