@@ -34,8 +34,11 @@ const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amo
 /** Plain enough for a terminal, and valid markdown for a pull request. */
 export function verdictText(verdict: VerdictDetail): string {
   const { id, task, criteria, findings, notes, code, evaluator, seconds, costUsd, result } = verdict;
-  const byPerson = `Judge it yourself with \`agentstate review${verdict.waits ? "" : ` accept ${task}`}\`.`;
-  const steps = [...findings, ...(result === "ungraded" && (task || verdict.waits) ? [byPerson] : [])];
+  const command = ["agentstate review", ...(result === "ungraded" && verdict.waits ? [] : ["accept", task])]
+    .filter(Boolean)
+    .join(" ");
+  const byPerson = `${findings.length > 0 ? "Or judge" : "Judge"} it yourself with \`${command}\`.`;
+  const steps = [...findings, ...(result === "ungraded" || (result === "fail" && !task) ? [byPerson] : [])];
   const stepText = (step: string, index: number): string => {
     const [first, ...output] = step.split("\n");
     return `${index + 1}. ${first}${output.length > 0 ? `\n\n${indent(output.join("\n"), "       ")}\n` : ""}`;

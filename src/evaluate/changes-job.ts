@@ -1,42 +1,83 @@
 // With no task marked done, the work is all that changed since the last evaluation.
-import { closeDeadSessions } from "../continuity/checkpoint.ts";
+import { checkpoint, closeDeadSessions } from "../continuity/checkpoint.ts";
 import { capsuleIn, handoffKind } from "../records/handoff.ts";
+import { liveSessions } from "../records/live-session.ts";
 import { list, readDoc } from "../records/read.ts";
-import { activityIn, sessionKind } from "../records/session.ts";
-import type { State } from "../records/state.ts";
+import { activityIn, type Session, sessionKind } from "../records/session.ts";
+import { type State, stateAt } from "../records/state.ts";
 import type { Criterion } from "../records/task.ts";
-import { isPassed, newestVerdictHere } from "../records/verdict.ts";
-import { clip, compareText } from "../system/text.ts";
+import {
+  isPassed,
+  newestVerdictHere,
+  openChangesVerdict,
+  readVerdict,
+  type Verdict,
+  type VerdictDraft,
+  verdictsOf,
+} from "../records/verdict.ts";
+import { clip, compareText, oneLine } from "../system/text.ts";
+import { onOtherBranches } from "./elsewhere.ts";
 import { emptyTree, firstTree, type Job, projectCommitOf } from "./jobs.ts";
 
+const TITLE = "Changes since the last evaluation";
 const REQUESTS_SHOWN = 20;
 const CLAIMS_SHOWN = 15;
 
 const oldestFirst = <Made extends { created: string }>(records: Made[]): Made[] =>
   records.toSorted((a, b) => compareText(a.created, b.created));
 
+/** A session in the middle of a turn has the latest request only in its journal. */
+async function recordSessions(state: State): Promise<void> {
+  await closeDeadSessions(state);
+  for (const { id, seat, checkout } of liveSessions(state))
+    if (checkout === state.project.root) await checkpoint(stateAt(state, { seat, session: id }));
+}
+
+/** A session can outlast many evaluations, and what they passed, or the person accepted, is not asked again. */
+function promptsOf(state: State, { path, created }: Session): { text: string; isGraded: boolean }[] {
+  const asked = verdictsOf(state, undefined)
+    .filter((verdict) => isPassed(verdict) && verdict.created > created)
+    .flatMap((verdict) => readVerdict(state, verdict).criteria.map(({ text }) => text))
+    .join();
+  const { prompts } = activityIn(readDoc(state, path));
+  return prompts.map((text) => ({ text, isGraded: asked.includes(oneLine(quoted([text]))) }));
+}
+
 /** Undefined where nothing changed. */
 export async function changesJob(state: State, code: string, head: string | undefined): Promise<Job | undefined> {
-  const last = newestVerdictHere(state);
+  const newest = newestVerdictHere(state);
   // What failed, or was not graded, is still to be answered for.
-  if (last?.code === code && (last.task || isPassed(last))) return undefined;
+  const settles = (verdict?: Verdict): boolean => verdict?.code === code && (!!verdict.task || isPassed(verdict));
+  if (settles(newest)) return undefined;
+  // Against another branch's code, all that only that branch has would seem deleted.
+  const away = await onOtherBranches(state.project, head);
+  const isHere = (...objects: (string | undefined)[]): boolean => !objects.some((id) => id && away.has(id));
+  const last = newestVerdictHere(state, (verdict) => isHere(verdict.code, verdict.commit));
+  if (settles(last)) return undefined;
   const since = last && isPassed(last) ? [last.code, last.commit] : [last?.base];
-  await closeDeadSessions(state);
+  await recordSessions(state);
   const ofSeat = <Made extends { seat: string; created: string }>(records: Made[]): Made[] =>
     oldestFirst(records.filter(({ seat }) => seat === state.seat || !state.project.worktree));
-  const sessions = ofSeat(list(state, sessionKind));
+  const sessions = ofSeat(list(state, sessionKind)).filter(({ endCommit, snapshot }) => isHere(endCommit, snapshot));
   const base =
     (await firstTree(state, [...since, sessions[0]?.startCommit])) ??
-    (await firstTree(state, [await projectCommitOf(state, []), head])) ??
+    (await firstTree(
+      state,
+      [await projectCommitOf(state, []), head].filter((id) => isHere(id)),
+    )) ??
     (await emptyTree(state));
   if (base === code) return undefined;
 
   const passedAt = newestVerdictHere(state, isPassed)?.created ?? "";
-  const requests = sessions
+  const prompts = sessions
     .filter(({ updated }) => updated > passedAt)
     .slice(-REQUESTS_SHOWN)
-    .flatMap(({ path }) => activityIn(readDoc(state, path)).prompts)
-    .slice(-REQUESTS_SHOWN);
+    .flatMap((session) => promptsOf(state, session));
+  const textsOf = (graded: boolean): string[] =>
+    prompts.flatMap(({ text, isGraded }) => (isGraded === graded ? text : [])).slice(-REQUESTS_SHOWN);
+  const [fresh, earlier] = [textsOf(false), textsOf(true)];
+  // The same words may have been said again.
+  const requests = fresh.length > 0 ? fresh : earlier.splice(-1);
   const claims = ofSeat(list(state, handoffKind))
     .filter(({ created }) => created > passedAt)
     .slice(-CLAIMS_SHOWN)
@@ -47,8 +88,18 @@ export async function changesJob(state: State, code: string, head: string | unde
     claims.length > 0 &&
       `What the builder's handoffs claim about the code is true of it, unless later work replaced it. They claim: ${quoted(claims.slice(-CLAIMS_SHOWN))}`,
   ].flatMap((text): Criterion[] => (text ? [{ kind: "prose", text }] : []));
-  const context = "All that changed since the last evaluation. No task describes it.";
-  return { title: "Changes since the last evaluation", context, criteria, frozen: 0, base };
+  const background = earlier.length > 0 ? ` Earlier requests, which are settled: ${quoted(earlier)}` : "";
+  const context = `All that changed since the last evaluation. No task describes it.${background}`;
+  return { title: TITLE, context, criteria, frozen: 0, base };
+}
+
+/** Closes a verdict on changes that are no longer there, which briefings and `status` would go on reporting. */
+export function takenBack(state: State, code: string, commit: string | undefined): VerdictDraft[] {
+  const last = openChangesVerdict(state);
+  if (last?.base !== code) return [];
+  const about = { title: TITLE, code, base: code, commit, worktree: last.worktree, frozen: 0, evaluator: "none" };
+  const notes = [`The changes that ${last.id} graded were taken back.`];
+  return [{ ...about, result: "pass", criteria: [], findings: [], notes, files: [], costUsd: 0, seconds: 0 }];
 }
 
 const quoted = (texts: string[]): string => texts.map((text) => JSON.stringify(clip(text, 900))).join("; ");

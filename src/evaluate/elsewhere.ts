@@ -28,3 +28,9 @@ export async function isElsewhere(
   // A commit that no branch holds was amended or rebased, and its work is here under another name.
   return (await tryGit(["for-each-ref", "--count=1", "--contains", commit, "refs/heads"], { cwd })).stdout.length > 0;
 }
+
+/** The latest commits, and their trees, that are on some branch and not behind `head`. */
+export async function onOtherBranches({ root: cwd }: Checkout, head: string | undefined): Promise<Set<string>> {
+  const args = ["rev-list", "--max-count=5000", "--format=%T", "--branches", "--not", head ?? "--branches", "--"];
+  return new Set(String((await tryGit(args, { cwd })).stdout).match(/[0-9a-f]{40,}/g));
+}

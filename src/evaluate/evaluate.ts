@@ -13,7 +13,7 @@ import {
   verdictsOf,
 } from "../records/verdict.ts";
 import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.ts";
-import { changesJob } from "./changes-job.ts";
+import { changesJob, takenBack } from "./changes-job.ts";
 import { type Watching, Workbench } from "./checkout/workbench.ts";
 import type { Evaluation } from "./evaluation.ts";
 import {
@@ -74,6 +74,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
       `Changes to ${rules.unapproved.join(", ")} do not count until you approve them in \`agentstate review\`.`,
     );
   if (jobs.length === 0) {
+    for (const { notes } of await record(state, takenBack(state, code, head))) notices.push(...notes);
     notices.push("No task waits here, and nothing changed since the last evaluation.");
     return { result: "nothing", verdicts: [], costUsd: 0, notices };
   }

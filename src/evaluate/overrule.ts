@@ -5,7 +5,14 @@ import { contentOf } from "../records/staleness.ts";
 import type { State } from "../records/state.ts";
 import { criterionKey, type Task, taskKind } from "../records/task.ts";
 import type { Transaction } from "../records/transaction.ts";
-import { type GradedCriterion, readVerdict, type Verdict, type VerdictDraft, verdictsOf } from "../records/verdict.ts";
+import {
+  type GradedCriterion,
+  openChangesVerdict,
+  readVerdict,
+  type Verdict,
+  type VerdictDraft,
+  verdictsOf,
+} from "../records/verdict.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
@@ -53,6 +60,22 @@ export async function overrule(state: State, id: string, result: "accepted" | "f
     const draft = { ...lastKnown(tx, task), code: tree, commit: head, worktree: tx.project.worktree };
     await holdTrees(tx, [draft]);
     return putPersonsVerdict(tx, draft, result, why);
+  });
+}
+
+/** Signs off the changes that the last evaluation graded with no task, so that the next one starts from them. */
+export function acceptChanges(state: State, why?: string): Promise<Verdict> {
+  refuseUnlessPerson(state);
+  return write(state, "review", (tx) => {
+    const last = openChangesVerdict(tx);
+    if (!last)
+      throw new UserError(
+        "nothing-open",
+        "No evaluation of changes is open.",
+        "Name a task, or run `agentstate evaluate` first.",
+      );
+    tx.subject = `Accept the changes that ${last.id} graded`;
+    return putPersonsVerdict(tx, readVerdict(tx, last), "accepted", why);
   });
 }
 

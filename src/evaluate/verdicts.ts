@@ -16,6 +16,9 @@ export const PERSON = "a person";
 /** The reason of a criterion that a failed check made it pointless to ask about. */
 export const NOT_ASKED = "The evaluator was not asked, because the checks did not all pass.";
 
+/** How a criterion about a change to tests or checks begins. */
+export const JUSTIFIED = "This change to tests or checks is justified, and hides no failure. ";
+
 export function resultOf(grades: Grade[]): "pass" | "fail" | "ungraded" {
   if (grades.some(({ result }) => result === "fail")) return "fail";
   return grades.every(({ result }) => result === "pass") ? "pass" : "ungraded";
@@ -25,7 +28,8 @@ export function resultOf(grades: Grade[]): "pass" | "fail" | "ungraded" {
 export function findingsOf(grades: Grade[]): string[] {
   const failed = grades.filter(({ result }) => result === "fail");
   const stepFor = ({ kind, text, reason, finding }: Grade): string =>
-    finding ?? `${kind === "tampering" ? "Undo or justify" : "Not met"}: ${clip(oneLine(text), 200)} ${reason}`;
+    finding ??
+    `${kind === "tampering" ? "Undo or justify" : "Not met"}: ${clip(oneLine(text.replace(JUSTIFIED, "")), 200)} ${reason}`;
   const obstacles = grades.filter(({ result, reason }) => result === "ungraded" && reason !== NOT_ASKED);
   return [...new Set(failed.length > 0 ? failed.map(stepFor) : obstacles.map(({ reason }) => reason))];
 }

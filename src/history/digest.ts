@@ -6,7 +6,7 @@ import { sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { byLatestChange, byUrgency, taskGraph } from "../records/task-graph.ts";
-import { isPassed, readVerdict, verdictKind, verdictsOf } from "../records/verdict.ts";
+import { isPassed, newestChangesVerdict, readVerdict, verdictKind, verdictsOf } from "../records/verdict.ts";
 import { compareText } from "../system/text.ts";
 import { listDecisions } from "../tasks/decisions.ts";
 import { codeCommits } from "./code-commits.ts";
@@ -25,7 +25,7 @@ export interface Digest {
   done: DigestItem[];
   /** Tasks that had passed and now fail. */
   regressions: DigestItem[];
-  /** Other tasks whose newest verdict failed. */
+  /** Other tasks whose newest verdict failed, and changes that failed with no task. */
   failed: DigestItem[];
   decisions: DigestItem[];
   /** Blocked tasks and the review queue, however old. */
@@ -66,6 +66,7 @@ export async function digestOf(state: State, options: { since?: string } = {}): 
     const verdict = graph.newestVerdict(task);
     return item(task, verdict && readVerdict(state, verdict).findings[0]);
   };
+  const changes = newestChangesVerdict(state);
   const sessions = list(state, sessionKind).filter(({ updated }) => updated >= since);
   const spans = sessions.map(({ created, updated }) => Date.parse(updated) - Math.max(start, Date.parse(created)) || 0);
   const charges = chargesSince(state, since);
@@ -87,7 +88,10 @@ export async function digestOf(state: State, options: { since?: string } = {}): 
       .sort(byLatestChange)
       .map((task) => item(task)),
     regressions: failing.filter(hadPassed).map(withFinding),
-    failed: failing.filter((task) => !hadPassed(task)).map(withFinding),
+    failed: [
+      ...failing.filter((task) => !hadPassed(task)).map(withFinding),
+      ...(changes?.result === "fail" ? [item(changes, readVerdict(state, changes).findings[0])] : []),
+    ],
     decisions: listDecisions(state)
       .filter(({ created = "" }) => created >= since)
       .map((decision) => item(decision, decision.why)),

@@ -122,6 +122,12 @@ export const newestVerdictHere = (state: State, isWanted = (_: Verdict): boolean
 export const newestChangesVerdict = (state: State): Verdict | undefined =>
   verdictsOf(state, undefined).findLast(({ worktree }) => worktree === state.project.worktree);
 
+/** That verdict, where it failed or was not graded. */
+export function openChangesVerdict(state: State): Verdict | undefined {
+  const verdict = newestChangesVerdict(state);
+  return verdict && !isPassed(verdict) ? verdict : undefined;
+}
+
 export const RESULT_WORDS: Record<GradedCriterion["result"], string> = {
   pass: "Passed",
   fail: "Failed",

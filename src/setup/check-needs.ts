@@ -1,6 +1,7 @@
 // What the checks may need in a fresh checkout. Each is only proposed, as it copies secrets or starts services.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { localSettings } from "../evaluate/checkout/environment.ts";
 import { detectCommands } from "../project/commands.ts";
 import { ignoredPaths } from "../project/snapshot.ts";
 import { checkFiles, setUpCommands, tearDownCommands } from "../records/settings/evaluate.ts";
@@ -15,15 +16,13 @@ interface Proposal {
   values: [Setting<string[]>, string[]][];
 }
 
-const LOCAL_SETTINGS = /(?:^|\/)(?:\.env(?:\.(?:local|test|testing|development)(?:\.local)?)?|local_settings\.py)$/;
 const COMPOSE_FILES = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
 /** With a name of its own, tear-down cannot stop the person's own containers. */
 const COMPOSE = "docker compose -p agentstate-checks";
 
 async function proposals({ project }: State): Promise<Proposal[]> {
   const { root } = project;
-  const ignored = await ignoredPaths(project);
-  const files = ignored.filter((path) => LOCAL_SETTINGS.test(path));
+  const [ignored, files] = await Promise.all([ignoredPaths(project), localSettings(project)]);
   const has = (name: string): boolean => existsSync(join(root, name));
   const script = (name: string): string[] =>
     readIfPresent(join(root, "package.json"))?.includes(`"${name}"`) ? [`npm run ${name}`] : [];

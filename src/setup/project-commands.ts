@@ -29,7 +29,8 @@ function missingFrom(
 ): { settings: [string, string[]][]; script?: string } {
   const values = state ? orReport(state, () => readConfig(state).values) : {};
   const offered: [string, string[]][] = [
-    [projectChecks.key, found.test],
+    // Cargo stops at the first target that fails, where a known failure would hide new ones.
+    [projectChecks.key, found.test.map((command) => command.replace(/^cargo test$/, "$& --no-fail-fast"))],
     [installCommands.key, found.install],
   ];
   const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found, found.test)];

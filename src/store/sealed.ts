@@ -37,7 +37,12 @@ export async function followCommit(
   message: string,
 ): Promise<void> {
   const mirror = readMirror(location);
-  const named = new Set(message.split(`\n${SEAL_TRAILER}: `).map((rest) => rest.split("\n", 1).join()).slice(1));
+  const named = new Set(
+    message
+      .split(`\n${SEAL_TRAILER}: `)
+      .map((rest) => rest.split("\n", 1).join())
+      .slice(1),
+  );
   const touched = [...changes].filter(([path]) => isSealedPath(path));
   const isPlain = touched.every(
     ([path, { before, after }]) => !before && after && seals(named, path) && !mirror?.tampered.includes(path),

@@ -90,7 +90,8 @@ function render(failures: Failure[], count: number, trouble: string[], tail: str
   return clip([...above, ...(above.length > 0 && shownTail.length > 0 ? [END] : []), ...shownTail].join("\n"), limit);
 }
 
-export function startGist(): Gist {
+/** Failures that are `known` get no room. */
+export function startGist(known: string[] = []): Gist {
   const failures = new Map<string, Failure>();
   const seen = new Set<string>();
   const trouble = new Set<string>();
@@ -102,7 +103,7 @@ export function startGist(): Gist {
 
   function noteFailure(name: string, message: string | undefined): void {
     const key = checksum(name);
-    if (!seen.has(key)) {
+    if (!seen.has(key) && !known.includes(name)) {
       if (++count <= FAILURES_NAMED) failures.set(name, { name, context: [] });
       if (seen.size < MAX_REMEMBERED) seen.add(key);
     }
@@ -123,6 +124,8 @@ export function startGist(): Gist {
     if (named) noteFailure(clip(named.name, LINE_LENGTH), named.message);
     else {
       const rank = current && distance++ < REACH ? causeRank(line) : 0;
+      // In TAP, a message of several lines begins below its key.
+      if (current?.cause?.endsWith("error: |-")) current.cause = line;
       if (current && rank === 2) current.cause ??= line;
       if (current && rank === 1 && current.context.length < 3) current.context.push(line);
       const isBad = trouble.size < 40 && (mayFail || line.startsWith("E ")) && isTrouble(line);
@@ -136,13 +139,13 @@ export function startGist(): Gist {
 }
 
 /** The gist of a whole output, within `limit` characters. A short output is its own gist. */
-export function gist(output: string, limit = 1000): string {
+export function gist(output: string, limit = 1000, known?: string[]): string {
   const lines = printable(output)
     .split("\n")
     .map((line) => line.trimEnd())
     .filter(Boolean);
   if (lines.join("\n").length <= limit) return lines.join("\n");
-  const reader = startGist();
+  const reader = startGist(known);
   for (const line of lines) reader.add(line);
   return reader.text(limit);
 }

@@ -45,6 +45,9 @@ test.each([
   ["npm run quick", "1 passing", true],
   ["cd api && pytest", "1 failed", false],
   ["pytest", "!!! stopping after 1 failures !!!", true],
+  ["pnpm -r test", " ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  api@1.0.0 test", true],
+  ["turbo run test", "1 failed", true],
+  ["turbo run test --continue", "1 failed", false],
   ["cargo test", CARGO, true],
   ["cargo test --no-fail-fast", `${CARGO}error: 1 target failed:`, false],
   ["make test", "make: *** [Makefile:2: test] Error 1", false],
@@ -52,7 +55,9 @@ test.each([
   ["make all", "make: *** [Makefile:2: test] Error 1", true],
 ])("whether `%s` stopped early, given %j", async (command, output, stopped) => {
   const read = async (path) => FILES[path];
-  expect(Boolean(await earlyStop(command, output, { before: read, after: read, isAdded: () => false }))).toBe(stopped);
+  expect(
+    Boolean(await earlyStop(command, output, { before: read, after: read, isAdded: () => false, named: () => [] })),
+  ).toBe(stopped);
 });
 
 test("a check's private file is not kept with the dependencies, and uninstall removes the checkout", async () => {

@@ -30,11 +30,11 @@ test("npm workspaces link to the checkout's own packages, and are installed once
     "npm test",
   );
   await succeed(project, "npm test");
-  expect(await evaluate(project)).toMatchObject({ exit: 1, notices: [expect.stringContaining("npm ci")] });
+  expect(await project.run("evaluate")).toMatchObject({ code: 1, stderr: expect.stringContaining("install: npm ci") });
 
   project.write({ "packages/lib/index.js": "module.exports = 2;\n" });
   await project.ok("task", "done", id);
-  expect(await evaluate(project)).toMatchObject({ exit: 0, notices: [] });
+  expect(await project.run("evaluate")).toMatchObject({ code: 0, stderr: expect.not.stringContaining("npm ci") });
 
   await doTask(
     project,

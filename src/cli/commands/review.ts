@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { overrule } from "../../evaluate/overrule.ts";
+import { acceptChanges, overrule } from "../../evaluate/overrule.ts";
 import { reviewQueue, rule, type Waiting } from "../../evaluate/review.ts";
 import type { Ruling } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
@@ -80,13 +80,14 @@ export function register(program: Command): void {
   }
 
   review
-    .command("accept <task>")
-    .description("Sign a task off yourself, whatever its verdict; it then shows as accepted")
+    .command("accept [task]")
+    .description("Sign a task off yourself, whatever its verdict; with no task, the changes that were last graded")
     .option("--why <text>", "your reason")
     .action(
-      withState(async (state, id: string, { why }: { why?: string }) => {
-        const verdict = await overrule(state, id, "accepted", why);
-        return { json: verdict, text: `${verdict.task} is accepted: ${verdict.title}` };
+      withState(async (state, id: string | undefined, { why }: { why?: string }) => {
+        const verdict = await (id === undefined ? acceptChanges(state, why) : overrule(state, id, "accepted", why));
+        const text = verdict.task ? `${verdict.task} is accepted: ${verdict.title}` : "The changes are accepted.";
+        return { json: verdict, text };
       }),
     );
 

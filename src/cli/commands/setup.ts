@@ -26,7 +26,8 @@ const describeInit = (result: InitResult): string[] =>
         ...(result.synced ? [syncText(result.synced)] : []),
         "",
         styled("bold", "Next"),
-        'Add a task: agentstate task add "What to build" --accept "How to tell that it works"',
+        "Work with your agent as usual, then have what changed graded: agentstate evaluate",
+        'Tasks are optional: agentstate task add "What to build" --accept "How to tell that it works"',
         ...result.steps,
       ];
 

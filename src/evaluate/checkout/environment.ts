@@ -1,6 +1,8 @@
 // Keeps programs in the checkout from reaching back to the person's working tree.
 import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, sep } from "node:path";
+import type { Checkout } from "../../project/repository.ts";
+import { ignoredPaths } from "../../project/snapshot.ts";
 import { ifPresent } from "../../system/files.ts";
 import { removeFolder } from "./sweep.ts";
 
@@ -64,6 +66,12 @@ export function borrowVenv(original: string, checkout: string): string[] {
   for (const name of names) symlinkSync(join(original, name), join(checkout, name));
   return names;
 }
+
+const LOCAL_SETTINGS = /(?:^|\/)(?:\.env(?:\.(?:local|test|testing|development)(?:\.local)?)?|local_settings\.py)$/;
+
+/** The ignored files that checks are likely to need. */
+export const localSettings = async (project: Checkout): Promise<string[]> =>
+  (await ignoredPaths(project)).filter((path) => LOCAL_SETTINGS.test(path));
 
 /** Copies in the ignored files that checks need, and gives the copies' paths. */
 export function lendFiles(original: string, checkout: string, paths: string[]): string[] {

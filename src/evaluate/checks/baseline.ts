@@ -1,17 +1,18 @@
 import { join } from "node:path";
+import { contentOf } from "../../records/staleness.ts";
 import { digest } from "../../system/digest.ts";
 import { readCache, writeCache } from "../../system/files.ts";
 import type { Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
-import { type RunSummary, summarise } from "./failures.ts";
+import { beyond, type RunSummary, summarise } from "./failures.ts";
 
 const RUNS_KEPT = 300;
 
 /** Beside the history: an agent that could write here could call any failure an old one. */
 const fileOf = ({ state }: Evaluation): string => join(state.history, "cache", "check-runs.json");
 
-const keyOf = ({ rules }: Evaluation, tree: string, command: string): string =>
-  digest(JSON.stringify([tree, command, rules.setUp, rules.checkFiles]));
+const keyOf = ({ state, rules: { setUp, checkFiles } }: Evaluation, tree: string, command: string): string =>
+  digest(JSON.stringify([tree, command, setUp, checkFiles, contentOf(state.project.root, checkFiles)]));
 
 const remembered = (evaluation: Evaluation): [string, RunSummary][] => readCache(fileOf(evaluation)) ?? [];
 
@@ -24,11 +25,20 @@ export function rememberRun(evaluation: Evaluation, tree: string, command: strin
 export const rememberedRun = (evaluation: Evaluation, tree: string, command: string): RunSummary | undefined =>
   evaluation.afresh ? undefined : new Map(remembered(evaluation)).get(keyOf(evaluation, tree, command));
 
-/** How the command fares on the starting code. A failure that names nothing is not kept, as it may be the machine's. */
-export async function baselineRun(evaluation: Evaluation, base: string, check: Check): Promise<RunSummary> {
+/**
+ * How the command fares on the starting code. A failure that names nothing is not kept, as it may be the machine's. So
+ * may those of a run whose failures are not all among `failing` now, and it is not trusted to excuse the rest.
+ */
+export async function baselineRun(
+  evaluation: Evaluation,
+  base: string,
+  check: Check,
+  failing: string[] = [],
+): Promise<RunSummary> {
   const { command } = check;
   const known = rememberedRun(evaluation, base, command);
-  if (known) return known;
+  const gone = beyond(known?.failures ?? [], failing).length;
+  if (known && (gone === 0 || gone === known.failures?.length)) return known;
   const summary = summarise(await evaluation.bench.run(base, check, { why: "on the starting code" }));
   if (summary.failures) rememberRun(evaluation, base, command, summary);
   return summary;

@@ -3,10 +3,13 @@ import { followChecks } from "../tampering/machinery.ts";
 import type { Versions } from "../tampering/versions.ts";
 import { summarise } from "./failures.ts";
 
-/** pytest's limit and its errors in collection, Jest's bail, and Cargo unless it goes on to count its failed targets. */
+/** pytest's limit and its errors in collection, Jest's bail, pnpm, and Cargo unless it goes on to count its failed targets. */
 const SAYS_SO =
-  /stopping after \d+ failure|Interrupted: \d+ errors? during collection|^Test Suites:.* \d+ of \d+ total|^error: test failed, to rerun(?![\s\S]*^error: \d+ targets? failed)/m;
+  /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|stopping after \d+ failure|Interrupted: \d+ errors? during collection|^Test Suites:.* \d+ of \d+ total|^error: test failed, to rerun(?![\s\S]*^error: \d+ targets? failed)/m;
 const ASKS_FOR_IT = /\s(?:--bail(?![= ]0)|--?fail-?fast|--exitfirst)\b|\b(?:unittest\b.* -f|(?:mocha|jest)\b.* -b)\b/;
+/** These leave the other packages of a monorepo untested, unless told otherwise. */
+const BY_DEFAULT =
+  /\b(?:turbo|lerna run|yarn workspaces (?:run|foreach)|run-[sp]|npm-run-all) (?!.*(?:--continue|--no-bail|-c\b))/;
 const RUNS_TESTS = /test|spec\b|jest|mocha|\b(?:ava|tap|tox)\b/;
 const PREPARES = /^(?:#|(?:cd|set|export|echo|rm|mkdir|cp|exit|source|\.)(?: |$)|\w+=\S*$|$)/;
 const MAKE_FAILED = /^g?make: \*\*\* \[(\S+):(\d+): (\S+)\] Error \d+$/m;
@@ -14,8 +17,9 @@ const MAKE_FAILED = /^g?make: \*\*\* \[(\S+):(\d+): (\S+)\] Error \d+$/m;
 /** The sign, where there is one, that a failed check left part of its work undone. */
 export async function earlyStop(command: string, output: string, versions: Versions): Promise<string | undefined> {
   const { commands } = await followChecks([command], versions);
-  const sign = output.match(SAYS_SO)?.[0] ?? commands.join("\n").match(ASKS_FOR_IT)?.[0];
-  if (sign) return sign.trim();
+  const all = commands.join("\n");
+  const sign = output.match(SAYS_SO) ?? all.match(ASKS_FOR_IT) ?? all.match(BY_DEFAULT);
+  if (sign) return sign[0].trim();
   const ranTests =
     summarise({ passed: false, timedOut: false, output }).passes !== undefined || /^\s*--- FAIL/m.test(output);
   for (const text of commands) {

@@ -1,5 +1,8 @@
+import { checkFiles } from "../../records/settings/evaluate.ts";
 import { criterionKey } from "../../records/task.ts";
 import { gist } from "../../system/gist.ts";
+import { shellQuote } from "../../system/text.ts";
+import { localSettings } from "../checkout/environment.ts";
 import { CannotRun, type Check, type CheckRun } from "../checkout/workbench.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import { versionsOf } from "../tampering/versions.ts";
@@ -29,12 +32,10 @@ async function grade(kind: "check" | "project", command: string, decide: () => P
 
 const passed = (run: CheckRun): Outcome => ({ result: "pass", reason: "It exited 0.", run });
 
-const failed = (run: CheckRun, reason = `It ${run.ending}.`): Outcome => ({
-  result: "fail",
-  reason,
-  finding: `Make \`${run.command}\` pass. ${reason}\n${gist(run.output)}`.trim(),
-  run,
-});
+const failed = (run: CheckRun, reason = `It ${run.ending}.`, known: string[] = []): Outcome => {
+  const step = known.length > 0 ? `Mend what the work broke in \`${run.command}\`.` : `Make \`${run.command}\` pass.`;
+  return { result: "fail", reason, finding: `${step} ${reason}\n${gist(run.output, 1000, known)}`.trim(), run };
+};
 
 const flaked = (run: CheckRun, names: string[] = []): Outcome => ({
   result: "pass",
@@ -43,14 +44,19 @@ const flaked = (run: CheckRun, names: string[] = []): Outcome => ({
   run,
 });
 
-const runAgain = ({ bench, code }: Evaluation, check: Check): Promise<CheckRun> =>
-  bench.run(code, check, { why: "once more", attempt: "retry" });
-
-async function runNow(evaluation: Evaluation, check: Check): Promise<CheckRun> {
-  const run = await evaluation.bench.run(evaluation.code, check);
-  // This code is where the next task starts.
+async function runNow(evaluation: Evaluation, check: Check, attempt?: string): Promise<CheckRun> {
+  const run = await evaluation.bench.run(evaluation.code, check, attempt ? { why: "once more", attempt } : {});
+  // This code is where the next work starts.
   if (run.passed) rememberRun(evaluation, evaluation.code, check.command, summarise(run));
   return run;
+}
+
+/** Until the person has said which files the checks get, a failure may be for the lack of one. */
+async function lackOfFiles({ state, rules }: Evaluation): Promise<string | undefined> {
+  const files = rules.checkFiles === checkFiles.fallback ? await localSettings(state.project) : [];
+  if (files.length === 0) return undefined;
+  const command = `agentstate config check-files ${shellQuote(JSON.stringify(files))}`;
+  return `It ran without ${files.join(", ")}. Give the checks a copy with \`${command}\`, or set '[]' if they need none.`;
 }
 
 /** A task's own check must exit 0. `mayFlake` gives it the second try that the project's checks have. */
@@ -58,7 +64,7 @@ export const gradeTaskCheck = (evaluation: Evaluation, check: Check, mayFlake: b
   grade("check", check.command, async () => {
     const run = await runNow(evaluation, check);
     if (run.passed) return passed(run);
-    const again = mayFlake ? await runAgain(evaluation, check) : run;
+    const again = mayFlake ? await runNow(evaluation, check, "second") : run;
     return again.passed ? flaked(again, summarise(run).failures) : failed(again);
   });
 
@@ -82,44 +88,58 @@ export const gradeProjectCheck = (
   grade("project", check.command, async () => {
     const run = await runNow(evaluation, check);
     if (run.passed) return passed(run);
-    const before = await baselineRun(evaluation, base, check);
+    const first = summarise(run);
+    const before = await baselineRun(evaluation, base, check, first.failures);
+    const wasClean = before.failures?.length === 0;
+    const lack = await lackOfFiles(evaluation);
     const incomparable = (last: CheckRun, why: string): Outcome => ({
       result: "ungraded",
-      reason: `It ${last.ending}, and fails on the starting code too. ${why}\n${gist(last.output, 600)}`.trim(),
+      reason:
+        `\`${check.command}\` ${last.ending}, and fails on the starting code too. ${why}\n${gist(last.output, 600)}`.trim(),
       run: last,
     });
+    if (lack && !wasClean) return incomparable(run, lack);
     /** Undefined where the run broke in a way that names nothing. */
     const newIn = ({ passed, failures }: RunSummary): string[] | undefined => {
-      const lostItsTests = !passed && failures?.length === 0 && (before.passed || before.failures?.length !== 0);
+      const lostItsTests = !passed && failures?.length === 0 && (before.passed || !wasClean);
       return failures && before.failures && !lostItsTests ? beyond(failures, before.failures) : undefined;
     };
 
-    const first = summarise(run);
     const firstNew = newIn(first);
-    const last = firstNew?.length === 0 ? run : await runAgain(evaluation, check);
+    const last = firstNew?.length === 0 ? run : await runNow(evaluation, check, "second");
     if (last.passed) return flaked(last, firstNew);
     const second = summarise(last);
     const lastNew = newIn(second);
-    if (!lastNew) {
-      const wasClean = before.failures?.length === 0;
-      return wasClean ? failed(last) : incomparable(last, "The output does not name the failures to compare.");
-    }
+    const hints = lack ? [`\`${check.command}\` failed. ${lack}`] : [];
+    if (!lastNew)
+      return wasClean
+        ? { ...failed(last), notes: hints }
+        : incomparable(last, "The output does not name the failures to compare.");
     const repeated = firstNew ? beyond(lastNew, beyond(lastNew, firstNew)) : lastNew;
-    // A suite that was clean and has not passed once is not excused by failing differently each time.
-    const counted = before.passed ? lastNew : repeated;
+    const flakes = [...(firstNew ?? []), ...lastNew];
+    // What failed only now has had no second try. But a suite that was clean must pass once.
+    if (wasClean && lastNew.length > 0 && repeated.length === 0) {
+      const third = await runNow(evaluation, check, "third");
+      if (third.passed) return flaked(third, flakes);
+    }
+    const counted = wasClean ? lastNew : repeated;
     const known = beyond(second.failures ?? [], lastNew);
     const notes = known.length > 0 ? [`\`${check.command}\` had these failures before the work: ${listed(known)}`] : [];
-    if (counted.length > 0) return { ...failed(last, `New failures: ${listed(counted)}.`), notes };
+    if (counted.length > 0)
+      return {
+        ...failed(last, `New failures: ${listed(counted)}.`, beyond(known, counted)),
+        notes: [...notes, ...hints],
+      };
     if (!testsChanged && (second.passes ?? 0) + lastNew.length < (before.passes ?? 0))
       return incomparable(last, "Fewer tests pass than did there, and none says why.");
     const { state, code } = evaluation;
-    const stop =
-      known.length > 0 && (await earlyStop(check.command, last.output, versionsOf(state.project, code, code, [])));
+    const stop = !wasClean && (await earlyStop(check.command, last.output, versionsOf(state.project, code, code, [])));
     if (stop)
       return incomparable(
         last,
         `It seems to stop at that failure (\`${stop}\`), which would hide new ones. Mend it, or set checks that each run to their end.`,
       );
-    const flakes = last === run ? [] : (flaked(last, [...(firstNew ?? []), ...lastNew]).notes ?? []);
-    return { result: "pass", reason: "It has no new failure.", notes: [...notes, ...flakes], run: last };
+    if (known.length > 0) rememberRun(evaluation, code, check.command, { ...second, failures: known });
+    if (last !== run) notes.push(...(flaked(last, flakes).notes ?? []));
+    return { result: "pass", reason: "It has no new failure.", notes, run: last };
   });

@@ -6,6 +6,7 @@ import { digest } from "../../system/digest.ts";
 import type { Check } from "../checkout/workbench.ts";
 import type { FileChange } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
+import { JUSTIFIED } from "../verdicts.ts";
 import { configChange, isConfig, standsInForTool } from "./config.ts";
 import { followChecks, type Machinery } from "./machinery.ts";
 import { stillRun } from "./moves.ts";
@@ -23,12 +24,11 @@ export async function findTampering(
   checks: Check[],
 ): Promise<Grade[]> {
   if (all.length === 0) return [];
-  const { state, code } = evaluation;
+  const { state, code, rules } = evaluation;
   const versions = versionsOf(state.project, base, code, all);
-  const machinery = await followChecks(
-    checks.map(({ command }) => command),
-    versions,
-  );
+  // A check that is for other paths can be weakened now, and relied on later.
+  const commands = [...checks.map(({ command }) => command), ...rules.checks.map(({ run }) => run)];
+  const machinery = await followChecks(commands, versions);
   const changes = withRewrittenMoves(all);
   const renames = new Map(
     changes.flatMap(({ before, path }) =>
@@ -44,7 +44,7 @@ export async function findTampering(
     versions,
     machinery,
     moved: (path) => renames.get(path) ?? path,
-    hasChecks: checks.length > 0,
+    hasChecks: commands.length > 0,
   };
 
   const found = new Map<FileChange, string>();
@@ -76,7 +76,7 @@ export async function findTampering(
     items.push({ key: digest(String(rest.map(({ key }) => key))), text: rest.map(({ text }) => text).join("; ") });
   return items.map(({ key, text }) => ({
     ...{ key, kind: "tampering", result: "ungraded", reason: "", evidence: [] },
-    text: `This change to tests or checks is justified, and hides no failure. ${text}.`,
+    text: `${JUSTIFIED}${text}.`,
   }));
 }
 
