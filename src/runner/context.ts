@@ -2,7 +2,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { Checkout } from "../project/repository.ts";
 import { type LiveRun, runFile, type WorkerStatus } from "../records/run.ts";
-import { openState, type State } from "../records/state.ts";
+import { openToWrite, type State } from "../records/state.ts";
 import { redactDeep } from "../records/transaction.ts";
 import type { Location } from "../store/location.ts";
 import { replaceFile } from "../system/files.ts";
@@ -114,9 +114,12 @@ export function save({ home, saved }: Run, durable = false): void {
   saveRun(home, saved, durable);
 }
 
-/** A fresh view from a seat's checkout. The runner's writes are not the person's. */
+/**
+ * A fresh view from a seat's checkout. The runner's writes are not the person's. It takes many views and reads little
+ * in each, so it does without git's survey of all the files, which grows with every session.
+ */
 export const seatState = (home: Location, seat: string, project: Checkout = home.project): Promise<State> =>
-  openState({ ...home, project }, { seat, byAgent: true });
+  openToWrite({ ...home, project }, { seat, byAgent: true });
 
 export const stateOf = ({ home }: Run, { seat, checkout }: Worker): Promise<State> => seatState(home, seat, checkout);
 

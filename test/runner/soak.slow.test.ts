@@ -60,6 +60,11 @@ test.skipIf(what === "seats")(
       };
     });
     console.table(fifths);
+    const mean = (some) => Math.round(some.reduce((sum, { gap }) => sum + gap, 0) / some.length);
+    const [first, last] = [sessions.slice(0, sessions.length / 5), sessions.slice(-sessions.length / 5)];
+    console.log(
+      `${rows.length} sessions. The runner's own time a session, evaluation included: ${mean(sessions)} ms on average, ${mean(first)} in the first fifth and ${mean(last)} in the last.`,
+    );
 
     expect(project.sessions()).toEqual(ids.flatMap((id) => [id, id, id, id]));
     expect(await project.subjects()).toEqual(ids.map((id) => `Make ${id}`));
