@@ -1,7 +1,7 @@
 // From a worker's "done" to a commit on the branch.
 import { join } from "node:path";
 import { checkCommit } from "../evaluate/check-commit.ts";
-import { currentBranch, projectHead } from "../project/repository.ts";
+import { currentBranch, projectHead, resolveRevision } from "../project/repository.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type Task, taskKind } from "../records/task.ts";
@@ -119,11 +119,19 @@ export function countPass(run: Run, id: string): void {
   if (passes <= 2) run.saved.fruitless = 0;
 }
 
-/** What no snapshot holds would be neither graded nor committed. */
-async function uncommittable(state: State, { base }: Work): Promise<Step | undefined> {
-  const files = (await workSnapshot(state, base)).skipped
+/** In a new project, init.sh makes these before there is a .gitignore. */
+const GENERATED = /^(?:\.venv|node_modules|(?:.*\/)?__pycache__)(?=\/)/;
+
+/** What no snapshot holds would be neither graded nor committed, and what tools generate should not be. */
+async function uncommittable(state: State, { base }: Work, { once }: Task): Promise<Step | undefined> {
+  const { changed, skipped } = await workSnapshot(state, base);
+  const files = skipped
     .filter(({ path }) => !base.untouchable.includes(path))
     .map(({ path, reason }) => `${path} (${reason})`);
+  // A `once` task gets no second session in which to tidy up.
+  for (const folder of new Set(once ? [] : changed.flatMap((path) => path.match(GENERATED) ?? [])))
+    if (!(await resolveRevision(state.project.root, `${base.files}:${folder}`)))
+      files.unshift(`${folder}/ (generated)`);
   if (files.length === 0) return undefined;
   return retry(
     `These files cannot be committed. Have git ignore them or, if you wrote them, take any secret out. What git ignored before the task must stay ignored:\n${files.join("\n")}`,
@@ -137,10 +145,10 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (unresolved.length > 0) return conflict(unresolved);
   const broken = await smoke(run, worker, work);
   if (broken && work.smokePassed) return retry(`init.sh passed before this work, and fails now:\n${broken}`);
-  const misfit = await uncommittable(state, work);
+  let task = find(state, taskKind, work.task);
+  const misfit = await uncommittable(state, work, task);
   if (misfit) return misfit;
 
-  let task = find(state, taskKind, work.task);
   if (task.stored !== "done") task = await finishTask(state, task.id);
   work.undecided = false;
   const accepted = taskGraph(state).status(task) === "accepted";

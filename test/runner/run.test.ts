@@ -84,7 +84,7 @@ test("the person's uncommitted changes are neither swept in nor lost", async () 
 
 test("what git ignored stays out although the task rewrites .gitignore, and work that no commit can hold is not done", async () => {
   const project = await standIn(
-    `case $N in 1) echo dist > .gitignore; echo A=1 > .env;; 2) printf 'diary\\n.env\\n' >> .gitignore;; esac; build`,
+    `case $N in 1) echo dist > .gitignore; echo A=1 > .env; mkdir .venv; touch .venv/x;; 2) printf 'diary\\n.env\\n.venv\\n' >> .gitignore;; esac; build`,
     { a: {} },
     { files: { ".gitignore": "diary\n" } },
   );
@@ -92,7 +92,7 @@ test("what git ignored stays out although the task rewrites .gitignore, and work
 
   expectExit(await project.start(), 0);
 
-  expect(project.output("prompt-a-2")).toMatch(/cannot be committed.*\.env .*diary\/monday/s);
+  expect(project.output("prompt-a-2")).toMatch(/cannot be committed.*\.venv\/ .*\.env .*diary\/monday/s);
   expect(await project.git("ls-files")).toBe(".gitignore\na.txt");
   expect(project.read("diary/monday")).toBe("Mine.\n");
 });
