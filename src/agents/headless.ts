@@ -61,6 +61,8 @@ export interface Headless {
   reportsCost?: true;
   /** A worker runs the project's hooks even in a folder that the person has never trusted, such as a new worktree. */
   hooksNeedNoTrust?: true;
+  /** A worker may run any command inside the client's sandbox, and `allowedCommands` means nothing. */
+  sandboxed?: true;
   /** How to ask the client about its login without calling a model. `read` gives nothing where it cannot tell. */
   login?: { args: string[]; read(output: RunResult): Login | undefined };
 }

@@ -33,6 +33,11 @@ export function setupText({
     "each task's checks",
     ...profile.allowed,
   ];
+  const boxed = clients.filter(({ adapter }) => adapter.headless?.sandboxed);
+  const profiles = [
+    ...(boxed.length < clients.length ? [[...new Set(permitted)].join(", ")] : []),
+    ...boxed.map(({ adapter }) => `${adapter.name} runs any command, inside its own sandbox`),
+  ];
   const rows = {
     Worker: clients.map(({ adapter, login }) => adapter.name + (login ? " (logged in)" : "")).join(", then "),
     Grader: evaluator === "none" ? "checks alone; a task with prose criteria cannot be verified" : evaluator,
@@ -46,7 +51,7 @@ export function setupText({
       .join("; "),
     Seats: options.seats && `${seats.join(", ")}, each in its own worktree; work lands on ${branch}`,
     Limits: `${plural(limits.maxSessions, "session")}, ${plural(hours, "hour")} (until ${when(limits.until)}), $${limits.budgetUsd}${notional} with evaluation, ${plural(maxAttempts, "attempt")} a task`,
-    Profile: isProgram ? "none: a worker command runs with your own rights" : permitted.join(", "),
+    Profile: isProgram ? "none: a worker command runs with your own rights" : profiles.join("; "),
   };
   return redact(
     Object.entries(rows)

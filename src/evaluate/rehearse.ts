@@ -24,7 +24,11 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
       findings.push(await describe(await bench.run(tree, check), versionsOf(state.project, tree, tree, [])));
     if (rules.checks.length === 0) {
       await bench.prepare(tree, rules.checkFiles);
-      findings.push({ level: "warning", message: "The project has none. Set one: agentstate config checks 'COMMAND'" });
+      findings.push({
+        level: "warning",
+        message:
+          "The project has none yet. A run looks for its test command after each task, or you can set one: agentstate config checks 'COMMAND'",
+      });
     }
   } catch (error) {
     if (!(error instanceof CannotRun)) throw error;

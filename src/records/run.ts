@@ -5,6 +5,7 @@ import type { Location } from "../store/location.ts";
 import { ifPresent, readCache } from "../system/files.ts";
 import { isAlive } from "../system/process-table.ts";
 import type { Kind } from "./kind.ts";
+import { DEFAULT_SEAT } from "./state.ts";
 
 const ENDINGS = ["finished", "stalled", "blocked", "out-of-budget", "stopped", "failed"] as const;
 
@@ -87,3 +88,9 @@ export const liveRuns = (location: Location): LiveRun[] =>
       ...{ id, seat, pid, started, limits, workers },
       ...{ sessions, costUsd, notional, verified },
     }));
+
+/** How a run that is no longer going came to its end, and what to do next. */
+export const endingText = ({ id, seat, ending }: LiveRun): string =>
+  ending
+    ? `The last run's ending was "${ending}". Its summary is in .agentstate/runs/${id}.md.`
+    : `The last run was killed. \`agentstate run${seat === DEFAULT_SEAT ? "" : ` --seat ${seat}`}\` resumes it.`;

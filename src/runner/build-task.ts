@@ -1,7 +1,8 @@
 // Sessions on one task, until it has landed or is set aside, or the run ends.
 import { handoffKind } from "../records/handoff.ts";
+import { listLatest } from "../records/latest.ts";
 import { isOwnHold } from "../records/lease.ts";
-import { list, readStoredDoc } from "../records/read.ts";
+import { readStoredDoc } from "../records/read.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { criteriaOf, type Task } from "../records/task.ts";
@@ -30,7 +31,7 @@ import { afterFailure, afterSession, type Failure, limitReached, type SessionFac
 import { notify } from "./notify.ts";
 import { notLoggedIn } from "./prepare.ts";
 import { allowedFor, describeDenial } from "./profile.ts";
-import { recordsSince, runSession, type SessionEnd } from "./session.ts";
+import { runSession, type SessionEnd } from "./session.ts";
 import { verifyAndLand } from "./verify.ts";
 import { abortAll } from "./watch.ts";
 import { setAside, takeUp, tidyAfterSession } from "./work.ts";
@@ -58,17 +59,14 @@ function factsOf(
   changedCode: boolean,
 ): SessionFacts {
   const isProgram = adapter.id === COMMAND_WORKER;
-  const sessions = recordsSince(state, end.started);
   const hasChecks = task && criteriaOf(readStoredDoc(state, task.path)).some(({ kind }) => kind === "check");
   return {
     outcome: end.outcome,
     status: task?.stored,
     once: Boolean(task?.once),
-    idle: isProgram
-      ? end.outcome === "usage-limit"
-      : sessions.length > 0 && sessions.every(({ did }) => did === "nothing" || did === "talk"),
+    idle: end.idle,
     changedCode,
-    handedOff: list(state, handoffKind).some(
+    handedOff: listLatest(state, handoffKind).some(
       (handoff) => handoff.seat === state.seat && handoff.created >= end.started && handoff.task === task?.id,
     ),
     askedToHandOff: end.askedToHandOff,

@@ -2,8 +2,7 @@
 import { reflectIfConfigured } from "../memory/reflect.ts";
 import type { State } from "../records/state.ts";
 import { taskGraph } from "../records/task-graph.ts";
-import { initialise } from "../setup/init.ts";
-import { choicesOf } from "../setup/installation.ts";
+import { setUpClients } from "../setup/init.ts";
 import { asUserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
 import { executable } from "../system/package.ts";
@@ -137,16 +136,6 @@ async function reflectWithinBudget(run: Run, state: State): Promise<void> {
   run.notices.add(reflection.text);
 }
 
-/** A client that the person names needs no `init` of its own first. */
-async function setUpClients(run: Run): Promise<void> {
-  const known = [COMMAND_WORKER, ...(choicesOf(run.home)?.agents ?? [])];
-  const agents = run.clients.map(({ adapter }) => adapter.id).filter((id) => !known.includes(id));
-  if (agents.length === 0) return;
-  const { changes, warnings } = await initialise(run.home.project.root, { agents });
-  for (const text of changes) run.emit({ type: "notice", text });
-  for (const text of warnings) notice(run, text);
-}
-
 async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
   const { saved, home } = run;
   for (const worker of run.workers) {
@@ -216,7 +205,8 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   signal?.addEventListener("abort", () => abortAll(run));
   if (signal?.aborted) abortAll(run);
   try {
-    await setUpClients(run);
+    const clients = run.clients.flatMap(({ adapter }) => (adapter.id === COMMAND_WORKER ? [] : adapter.id));
+    for (const text of await setUpClients(state.project.root, clients)) emit({ type: "notice", text });
     await handBackWork(run);
     return await conclude(run, await workUntilDone(run));
   } finally {

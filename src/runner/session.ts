@@ -7,8 +7,8 @@ import { buildBriefing } from "../continuity/briefing/build.ts";
 import { checkpoint } from "../continuity/checkpoint.ts";
 import { record } from "../continuity/recorder.ts";
 import { type Fullness, fullnessOf } from "../records/fullness.ts";
+import { listLatest } from "../records/latest.ts";
 import { isRunning, type LiveSession, liveSessions, saveLiveSession } from "../records/live-session.ts";
-import { list } from "../records/read.ts";
 import { type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
@@ -29,6 +29,8 @@ export interface SessionEnd extends Omit<SessionResult, "outcome"> {
   outcome: SessionFacts["outcome"];
   started: string;
   askedToHandOff: boolean;
+  /** Whether the session of a `once` task is known to have done nothing at all. */
+  idle: boolean;
 }
 
 /** Percentages of the window. The first leaves room for a handoff; past the second, the recorder's account has to do. */
@@ -40,8 +42,8 @@ const sessionsOf = (location: Location, run: string, seat: string): LiveSession[
   liveSessions(location).filter((session) => session.run === run && session.seat === seat);
 
 /** What the hooks recorded of the seat's sessions from a time on. */
-export const recordsSince = (state: State, time: string): Session[] =>
-  list(state, sessionKind).filter(({ seat, created }) => seat === state.seat && created >= time);
+const recordsSince = (state: State, time: string): Session[] =>
+  listLatest(state, sessionKind).filter(({ seat, created }) => seat === state.seat && created >= time);
 
 export function contextOf(state: State, run: string, seat: string): Fullness | undefined {
   const context = sessionsOf(state, run, seat).find(isRunning)?.context;
@@ -66,7 +68,7 @@ export async function runSession(
   const { seat } = worker;
   const { adapter } = client;
   const isClient = adapter.id !== COMMAND_WORKER;
-  const allowed = isClient ? allowedFor(state, run.setup.profile, task) : undefined;
+  const allowed = isClient && !adapter.headless?.sandboxed ? allowedFor(state, run.setup.profile, task) : undefined;
   const history = historyOf(run.saved, task.id);
   withdrawWrapUp(state, seat);
   const hasHooks = worker.hooksRan.get(adapter.id) ?? adapter.headless?.hooksNeedNoTrust;
@@ -77,10 +79,9 @@ export async function runSession(
     ...steering,
   ].join("\n\n");
 
-  // A plain program has no hooks, so the runner tells the recorder of its start and end.
-  const ownId = isClient ? undefined : randomToken(20);
+  // Where there are no hooks, the runner tells the recorder of the start and the end.
+  const ownId = randomToken(20);
   const tell = (happening: Happening, pid?: number): unknown =>
-    ownId &&
     record(state, sessionId(ownId), adapter, {
       ...happening,
       ...{ clientSession: ownId, cwd: state.project.root, pid, attended: false, payload: {} },
@@ -114,38 +115,48 @@ export async function runSession(
     maxUsd,
     timeoutMs: run.setup.sessionMs,
     signal: ending.signal,
-    onStart: ({ pid }) => tell({ type: "start", source: "startup" }, pid),
+    onStart: ({ pid }) => isClient || tell({ type: "start", source: "startup" }, pid),
     env: {
       ...WORKER_IDENTITY,
       PATH: [process.env.PATH, binFolder(state)].join(delimiter),
       AGENTSTATE_RUN: run.saved.id,
       AGENTSTATE_SEAT: seat,
       AGENTSTATE_TASK: task.id,
-      AGENTSTATE_SESSION: ownId,
+      AGENTSTATE_SESSION: isClient ? undefined : ownId,
     },
   }).finally(() => clearInterval(watcher));
   withdrawWrapUp(state, seat);
-  tell({ type: "stop", lastWords: result.text, continued: false, backgroundWork: false });
-  tell({ type: "end", reason: "exit" });
+  const hooksRan =
+    isClient &&
+    (sessionsOf(state, run.saved.id, seat).length > 0 || recordsSince(await stateOf(run, worker), started).length > 0);
+  if (!hooksRan) {
+    tell({ type: "stop", lastWords: result.text, continued: false, backgroundWork: false });
+    tell({ type: "end", reason: "exit" });
+  }
 
   if (result.outcome === "usage-limit" || result.outcome === "not-logged-in")
     for (const text of steering) leaveSteering(state, seat, text);
   for (const failure of await closeSessions(await stateOf(run, worker), run.saved.id))
     notice(run, `A checkpoint was incomplete: ${failure}`);
   if (isClient && result.outcome === "finished") {
-    const ran = recordsSince(await stateOf(run, worker), started).length > 0;
-    worker.hooksRan.set(adapter.id, ran);
-    if (!ran)
+    worker.hooksRan.set(adapter.id, hooksRan);
+    if (!hooksRan)
       notice(
         run,
-        `${adapter.name} ran no hooks in ${state.project.root}; it may not trust that folder. It is briefed and steered in its prompts, and its context is not watched.`,
+        `${adapter.name} ran no hooks in ${state.project.root}, so it is briefed and steered in its prompts, and its commands and context are not watched. ${adapter.install.trustStep ?? "See `agentstate doctor`."}`,
       );
   }
+  // Only hooks can show that a client did nothing.
+  const seen = hooksRan && task.once ? recordsSince(await stateOf(run, worker), started) : [];
+  const idle = isClient
+    ? seen.length > 0 && seen.every(({ did }) => did === "nothing" || did === "talk")
+    : result.outcome === "usage-limit";
   const wasStopped = worker.stopAsked !== undefined && result.outcome === "finished" && isClient;
   return {
     ...result,
     outcome: cutOff ?? (wasStopped ? "interrupted" : result.outcome),
     started,
     askedToHandOff: asked,
+    idle,
   };
 }

@@ -6,7 +6,7 @@ import { checkoutsAround } from "../project/repository.ts";
 import { openState, stateAt } from "../records/state.ts";
 import { createStore } from "../store/create.ts";
 import { refuseTrackedFolder } from "../store/folder.ts";
-import { type Location, locationIn } from "../store/location.ts";
+import { findLocation, type Location, locationIn } from "../store/location.ts";
 import { asUserError, UserError } from "../system/errors.ts";
 import { redact } from "../system/redact.ts";
 import { type SyncResult, setRemote, sync } from "../team/sync/sync.ts";
@@ -110,4 +110,18 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
       ...needs.steps,
     ],
   };
+}
+
+/** For a command that is about to start clients: adds those that are not set up yet, and says so briefly. */
+export async function setUpClients(cwd: string, ids: string[]): Promise<string[]> {
+  const location = findLocation(cwd);
+  const known = (location && choicesOf(location)?.agents) ?? [];
+  const agents = ids.filter((id) => !known.includes(id));
+  if (agents.length === 0) return [];
+  const { created, warnings } = await initialise(cwd, { agents });
+  const names = agents.map((id) => adapterNamed(id).name).join(" and ");
+  return [
+    `${created ? "Made the state in .agentstate/, and set" : "Set"} up the hooks for ${names}, as \`agentstate init\` does.`,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ];
 }

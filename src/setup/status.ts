@@ -4,6 +4,7 @@ import { decisionKind } from "../records/decision.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";
 import { list, orReport } from "../records/read.ts";
+import { endingText, isGoing, lastRuns } from "../records/run.ts";
 import { readConfig } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
@@ -61,6 +62,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
       ...sealWarnings(state),
       ...gradingWarnings(state, graph),
       ...hookWarnings(state),
+      ...lastRuns(state).flatMap((run) => (run.ending || isGoing(run) ? [] : endingText(run))),
     ],
   };
 }

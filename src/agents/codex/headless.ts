@@ -34,6 +34,7 @@ function statusOf(message: string): number | undefined {
 }
 
 export const headless: Headless = {
+  sandboxed: true,
   command: (request) => ({
     args: [
       ...["exec", "--json", ...config('approval_policy="never"')],

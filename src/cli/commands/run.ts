@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
 import { adapterNamed } from "../../agents/registry.ts";
 import { rehearseChecks } from "../../evaluate/rehearse.ts";
-import { liveRuns } from "../../records/run.ts";
+import { endingText, lastRuns, liveRuns } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
 import { detachRun } from "../../runner/detach.ts";
 import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
@@ -59,7 +59,8 @@ function listing(state: State): Outcome {
   const seats = tmuxSeats(state);
   for (const { seat, client, refreshes, note } of seats)
     lines.push(`${seat} (${client} in tmux): ${plural(refreshes, "refresh", "refreshes")}${note && `; ${note}`}`);
-  return { json: [...runs, ...seats], text: lines.join("\n") || "No run is going." };
+  const text = lines.length > 0 ? lines : ["No run is going.", ...lastRuns(state).map(endingText)];
+  return { json: [...runs, ...seats], text: text.join("\n") };
 }
 
 async function inTmux(state: State, { agent, model, detach, drive }: Flags, args: string[]): Promise<Outcome> {

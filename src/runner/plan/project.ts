@@ -2,9 +2,8 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkoutsAround, projectHead } from "../../project/repository.ts";
-import { initialise } from "../../setup/init.ts";
-import { choicesOf } from "../../setup/installation.ts";
-import { findLocation, locate } from "../../store/location.ts";
+import { setUpClients } from "../../setup/init.ts";
+import { locate } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { git } from "../../system/git.ts";
 import { commitIdentity } from "../workspace/commit.ts";
@@ -26,11 +25,9 @@ export async function ensureProject(cwd: string, { file }: Spec, agent: string):
         "Run `git init` first.",
       );
     await git(["init", "--quiet"], { cwd });
-    changes.push("Made a git repository");
+    changes.push("Made a git repository.");
   }
-  const known = findLocation(cwd);
-  if (!known || !choicesOf(known)?.agents.includes(agent))
-    changes.push(...(await initialise(cwd, { agents: [agent] })).changes);
+  changes.push(...(await setUpClients(cwd, [agent])));
   const { project } = locate(cwd);
   if (isEmpty && project.root === cwd && !(await projectHead(project))) {
     await gitOnPaths(project, ["add", "--force"], own);
@@ -42,7 +39,7 @@ export async function ensureProject(cwd: string, { file }: Spec, agent: string):
       "-m",
       "Start the project",
     ]);
-    changes.push("Made the first commit");
+    changes.push("Made the first commit.");
   }
   return changes;
 }
