@@ -38,7 +38,6 @@ export function isAlive(pid: number, started?: number): boolean {
 
 /** What a program started, even after it left the process group: children by parent, orphans by their `mark`. */
 export function descendants(root: number, started: number, mark: string): number[] {
-  if (process.platform !== "linux") return [];
   const all = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && processInfo(Number(name))) || []);
   const adopters = new Set([1, ...all.filter(({ name }) => name === "systemd").map(({ pid }) => pid)]);
   const later = all.filter((info) => info.started >= started && !info.zombie);

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { errorCode, UserError } from "./errors.ts";
+import { findProgram } from "./files.ts";
 import { randomToken } from "./ids.ts";
 import { descendants, isAlive, processInfo } from "./process-table.ts";
 import { sleep } from "./time.ts";
@@ -9,6 +10,8 @@ export interface Job {
   pid: number;
   started: number;
   mark: string;
+  /** When it began, by the clock, for a system that does not tell `started`. */
+  began?: number;
 }
 
 export interface RunOptions {
@@ -68,19 +71,35 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+/** A living program and its descendants, where there is no /proc. Undefined if a later process has its pid. */
+async function familyByPs({ pid, began = Date.now() }: Job): Promise<number[] | undefined> {
+  const columns = ["pid=", "ppid=", "lstart="].flatMap((column) => ["-o", column]);
+  const table = await run("ps", ["-A", ...columns], { env: { LC_ALL: "C", TZ: "UTC0" } }).catch(() => undefined);
+  const rows = [...String(table?.stdout).matchAll(/^ *(\d+) +(\d+) +(.+)/gm)];
+  if (rows.some(([, own, , start]) => Number(own) === pid && Date.parse(`${start} UTC`) > began + GRACE_MS))
+    return undefined;
+  const family = new Set([pid]);
+  for (const member of family)
+    for (const [, own, parent] of rows) if (Number(parent) === member) family.add(Number(own));
+  return [...family];
+}
+
 /** Ends a contained program and all that it started: SIGTERM, then SIGKILL for what is left after a grace period. */
-export async function endJob({ pid, started, mark }: Job): Promise<void> {
+export async function endJob(job: Job): Promise<void> {
+  const { pid, started, mark } = job;
   if (process.platform === "win32") {
     await run("taskkill", ["/pid", String(pid), "/t", "/f"]);
     return;
   }
+  const family = started || !isAlive(pid) ? [] : await familyByPs(job);
+  if (!family) return;
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-    const members = descendants(pid, started, mark);
+    const members = started ? descendants(pid, started, mark) : family;
     const pidWasReused = isAlive(pid) && !isAlive(pid, started);
     const group = pidWasReused ? [] : [-pid];
     if (![...group, ...members].filter((target) => send(target, signal)).length) return;
     const anyLeft = (): boolean =>
-      started ? members.some((member) => isAlive(member)) : group.some((target) => send(target, 0));
+      members.some((member) => isAlive(member)) || (!started && group.some((target) => send(target, 0)));
     for (let waited = 0; waited < GRACE_MS && anyLeft(); waited += 10) await sleep(10);
   }
 }
@@ -112,13 +131,20 @@ function track(job: Job): () => void {
   };
 }
 
+/** Windows starts no `.cmd` file by itself. npm puts a shell script beside each, which Git's `sh` can run. */
+function startable(command: string, args: string[]): [string, string[]] {
+  if (process.platform !== "win32" || command === "git") return [command, args];
+  const file = findProgram(command) ?? command;
+  return file.endsWith(".cmd") ? startable("sh", ["-c", 'exec "$0" "$@"', command, ...args]) : [file, args];
+}
+
 /** The one place that starts programs. It is asynchronous because Codex's sandbox breaks Node's synchronous spawn. */
 export async function run(command: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
   const { cwd, input, onOutput, stdio, timeoutMs, signal } = options;
   const contained = options.contained ?? (timeoutMs !== undefined || signal !== undefined);
   const mark = `AGENTSTATE_JOB_${randomToken(12)}`;
   const stdin = options.sharesStdin ? "inherit" : "ignore";
-  const child = spawn(command, args, {
+  const child = spawn(...startable(command, args), {
     cwd,
     env: environment(contained ? { ...options.env, [mark]: "1" } : options.env),
     stdio: stdio === "inherit" ? stdio : [input === undefined ? stdin : "pipe", stdio ?? "pipe", stdio ?? "pipe"],
@@ -139,7 +165,7 @@ export async function run(command: string, args: string[], options: RunOptions =
 
   let timedOut = false;
   if (contained && child.pid) {
-    const job = { pid: child.pid, started: processInfo(child.pid)?.started ?? 0, mark };
+    const job = { pid: child.pid, started: processInfo(child.pid)?.started ?? 0, mark, began: Date.now() };
     const untrack = track(job);
     let grace: NodeJS.Timeout | undefined;
     const end = (): void => {
@@ -193,7 +219,7 @@ export function startDetached(
 
 /** Runs a program if this process dies, even by `kill -9`, which closes the pipe that it waits on. Returns its dismissal. */
 export function startWatchdog(command: string, args: string[], { cwd, env }: RunOptions = {}): () => void {
-  const child = spawn("sh", ["-c", 'read -r dismissed || exec "$@"', "sh", command, ...args], {
+  const child = spawn(...startable("sh", ["-c", 'read -r dismissed || exec "$@"', "sh", command, ...args]), {
     cwd,
     env: environment(env),
     stdio: ["pipe", "ignore", "ignore"],

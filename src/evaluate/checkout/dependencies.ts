@@ -42,7 +42,7 @@ export class Dependencies {
 
   private isDependency(path: string): boolean {
     const isCargos = basename(path) === "target" && existsSync(join(dirname(path), "Cargo.toml"));
-    const isNamed = this.furtherFolders.includes(relative(this.repository.folder, path));
+    const isNamed = this.furtherFolders.includes(relative(this.repository.folder, path).replaceAll("\\", "/"));
     return DEPENDENCY.test(basename(path)) || isCargos || isNamed;
   }
 

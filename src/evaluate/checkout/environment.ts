@@ -35,7 +35,10 @@ export function checkoutEnvironment(original: string, checkout: string, scratch:
   return {
     ...Object.fromEntries(PATH_VARIABLES.map((name) => [name, moved(name).join(delimiter) || undefined])),
     ...Object.fromEntries([...ofTheCaller, "INIT_CWD", "OLDPWD", "VIRTUAL_ENV"].map((name) => [name, undefined])),
-    PATH: [...VENVS.map((name) => join(checkout, name, "bin")), ...moved("PATH")].join(delimiter),
+    PATH: [
+      ...VENVS.map((name) => join(checkout, name, process.platform === "win32" ? "Scripts" : "bin")),
+      ...moved("PATH"),
+    ].join(delimiter),
     PWD: checkout,
     PYTHONPATH: [python, ...moved("PYTHONPATH")].join(delimiter),
     // Python trusts a cached module whose source has the same size and second, as two versions of a file can.
@@ -63,7 +66,7 @@ export function borrowVenv(original: string, checkout: string): string[] {
   const names = [...VENVS, "env"].filter(
     (name) => existsSync(join(original, name, "pyvenv.cfg")) && !existsSync(join(checkout, name)),
   );
-  for (const name of names) symlinkSync(join(original, name), join(checkout, name));
+  for (const name of names) symlinkSync(join(original, name), join(checkout, name), "junction");
   return names;
 }
 
