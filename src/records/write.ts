@@ -1,11 +1,13 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
+import { join } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
 import { recallTime, rememberTime } from "../store/clock.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
-import { readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
+import { isWorthSurveying, readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
+import { preloadCache } from "../store/listing.ts";
 import type { AssertHeld } from "../store/lock.ts";
 import { publish } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
@@ -36,8 +38,8 @@ export async function write<T>(
     refuseDuringMerge(state);
     const commits = historyIsWritable(state);
     const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
-    // Nearly every write parses, and the parsers load while git looks for hand edits.
-    if (operation !== HAND_EDIT) readDocument("---\nid: warm\n---\n# Up\n- now");
+    if (operation !== HAND_EDIT) loadParsers();
+    if (isWorthSurveying(state)) preloadCache(join(state.local, "cache", "tasks.json"));
     const [surveyed, head] = await looking;
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
@@ -69,6 +71,9 @@ export async function write<T>(
   });
 }
 
+/** Nearly every write parses. Call this while git is at work on what comes before. */
+export const loadParsers = (): unknown => readDocument("---\nid: warm\n---\n# Up\n- now");
+
 /** Gives edits made outside the tool their own commit. */
 export const commitHandEdits = (state: State): Promise<void> => write(state, HAND_EDIT, () => {});
 
@@ -86,7 +91,6 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
   if (tx.changes.size === 0) return;
   if (!tx.isTentative) for (const derive of DERIVATIONS) await derive(tx);
   const sealed = [...tx.changes].filter(([path, { byHand }]) => isSealedPath(path) && !byHand).map(([path]) => path);
-  let newTrees: Map<string, string> | undefined;
   if (tx.commits) {
     const trailers: Trailer[] = [
       ["Operation", operation],
@@ -98,12 +102,12 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
     const message = commitMessage(screened(tx, redactTyped(tx.subject)), trailers);
-    newTrees = (await commitChanges(tx, tx.changes, message, assertHeld))?.trees;
+    await commitChanges(tx, tx.changes, message, assertHeld, (trees) => warmCaches(tx, trees));
   } else {
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);
     assertHeld();
     await publish(tx, tx.changes);
+    warmCaches(tx, undefined);
   }
-  warmCaches(tx, newTrees);
 }

@@ -6,7 +6,7 @@ import { clip, oneLine } from "../system/text.ts";
 import { historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
-import { type Author, type WrittenCommit, writeCommitObjects } from "./objects.ts";
+import { type Author, writeCommitObjects } from "./objects.ts";
 import { type FileChange, publish, refreshIndex } from "./publish.ts";
 import { followCommit } from "./sealed.ts";
 
@@ -29,29 +29,34 @@ export async function authorOf({ history, project }: Location): Promise<Author> 
   return { name, email };
 }
 
-/** Commits `changes` and puts them in the files. Returns the commit, or undefined where HEAD already had them. */
+/** Commits `changes` and puts them in the files. `then` is given the new id of each folder's tree, where that is known. */
 export async function commitChanges(
   location: Location,
   changes: Map<string, FileChange>,
   message: string,
   assertHeld: AssertHeld,
-): Promise<WrittenCommit | undefined> {
+  then: (trees?: Map<string, string>) => void,
+): Promise<void> {
   const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
   for (let attempt = 1; ; attempt++) {
     const parent = await historyHead(location);
     const written = await writeCommitObjects(location, parent, contents, message, await authorOf(location));
-    const commit = written?.commit;
     assertHeld();
+    if (!written) {
+      await publish(location, changes);
+      await refreshIndex(location, [...changes.keys()]);
+      return then();
+    }
+    const move = { parent, commit: written.commit };
     try {
-      await publish(location, changes, commit ? { parent, commit } : undefined);
+      return await publish(location, changes, move, async () => {
+        await followCommit(location, move, changes, message);
+        // After a retry, the trees also hold what someone else committed.
+        then(attempt > 1 ? new Map() : written.trees);
+      });
     } catch (error) {
       const head = await historyHead(location);
-      if (head !== parent && head !== commit && attempt < 20) continue;
-      throw error;
+      if (head === parent || head === move.commit || attempt >= 20) throw error;
     }
-    if (commit) await followCommit(location, { parent, commit }, changes, message);
-    else await refreshIndex(location, [...changes.keys()]);
-    // After a retry, the trees also hold what someone else committed.
-    return written && attempt > 1 ? { ...written, trees: new Map() } : written;
   }
 }

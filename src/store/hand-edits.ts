@@ -2,8 +2,10 @@ import { lstatSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
-import { historyGit, historyGitSucceeds } from "./history.ts";
+import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
+import { rootTree } from "./read-trees.ts";
+import { subfolders } from "./tree.ts";
 
 export const MAX_FILE_BYTES: number = 10 * 1024 * 1024;
 
@@ -22,10 +24,10 @@ export const isWorthSurveying = ({ history }: Location): boolean =>
 export async function survey(location: Location): Promise<Survey> {
   const [status, root] = await Promise.all([
     historyGit(location, ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"]),
-    historyGit(location, ["ls-tree", "-d", "-z", "HEAD"]),
+    historyHead(location).then((head) => rootTree(location, head)),
   ]);
   const edited = nulSeparated(status).map((line) => line.slice(3));
-  const trees = new Map(nulSeparated(root).map((line) => [line.slice(53), line.slice(12, 52)]));
+  const trees = subfolders(root);
   for (const path of edited) trees.delete(path.slice(0, path.indexOf("/")));
   return { edited, trees };
 }

@@ -24,17 +24,17 @@ export const historyGitSucceeds = async (location: Location, args: string[], opt
 export const historyHead = async (location: Location): Promise<string> =>
   looseHead(location.history, location.history) ?? historyGit(location, ["rev-parse", "--verify", "HEAD"]);
 
-/** The content of each object (an id, or `commit:path`), or undefined where there is none of that type. One process reads all. */
-export async function readObjects(location: Location, names: string[], type?: "tree"): Promise<(Buffer | undefined)[]> {
+/** The content of each object (an id, or `commit:path`), or undefined where there is none. One process reads all. */
+export async function readObjects(location: Location, names: string[]): Promise<(Buffer | undefined)[]> {
   if (names.length === 0) return [];
   const input = names.map((name) => `${name}\n`).join("");
   const output = await gitBytes(historyArgs(location, ["cat-file", "--batch"]), { cwd: location.folder, input });
   let offset = 0;
   return names.map(() => {
     const start = output.indexOf(10, offset) + 1;
-    const [, found, size] = output.toString("latin1", offset, start).match(/^[0-9a-f]{40} (\w+) (\d+)\n$/) ?? [];
+    const [, size] = output.toString("latin1", offset, start).match(/^[0-9a-f]{40} \w+ (\d+)\n$/) ?? [];
     offset = size === undefined ? start : start + Number(size) + 1;
-    return size === undefined || (type && found !== type) ? undefined : output.subarray(start, offset - 1);
+    return size === undefined ? undefined : output.subarray(start, offset - 1);
   });
 }
 

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { replaceFile } from "../system/files.ts";
-import { historyGit, readObjects } from "./history.ts";
+import { type NewFile, replaceFiles } from "../system/files.ts";
+import { historyGit } from "./history.ts";
 import { writeCommit, writeObject } from "./isomorphic-git.lib.ts";
 import type { Location } from "./location.ts";
-import { damagedHistory, editTree, TREE_MODE, type TreeEntry } from "./tree.ts";
+import { treesAt } from "./read-trees.ts";
+import { editTree, TREE_MODE, type TreeEntry } from "./tree.ts";
 
 /** New content by path; null removes the file. */
 export type Contents = Map<string, Buffer | null>;
@@ -25,8 +26,11 @@ export const BULK = 64;
 
 export const isScript = (content: Buffer): boolean => content.toString("latin1", 0, 2) === "#!";
 
-/** All that isomorphic-git needs to write objects, made atomic: by itself it writes in place. */
-function atomicFileSystem(history: string): {
+/** All that isomorphic-git needs to make objects. It would write them in place, so they are only added to `made`. */
+function collectingFileSystem(
+  history: string,
+  made: NewFile[],
+): {
   promises: Record<
     "readFile" | "writeFile" | "stat" | "lstat" | "mkdir" | "rmdir" | "unlink" | "readdir",
     (path: string, bytes: Uint8Array) => Promise<unknown>
@@ -38,9 +42,9 @@ function atomicFileSystem(history: string): {
     if (stats.isFile() && stats.size === 0) throw Object.assign(new Error("empty object"), { code: "ENOENT" });
     return stats;
   };
-  const writeFile = async (path: string, bytes: Uint8Array): Promise<void> =>
-    replaceFile(path, bytes, { durable: true, stagingFolder: join(history, "objects"), mode: 0o444 });
-  // It insists on the other calls, and retries a failed write once after `mkdir`, which `replaceFile` does itself.
+  const writeFile = async (file: string, content: Uint8Array): Promise<unknown> =>
+    made.push({ file, content, stagingFolder: join(history, "objects"), mode: 0o444 });
+  // It insists on the other calls.
   const unused = async (): Promise<void> => {};
   const others = {
     readFile: unused,
@@ -64,7 +68,8 @@ export async function writeCommitObjects(
   secondParent?: string,
 ): Promise<WrittenCommit | undefined> {
   const trees = new Map<string, string>();
-  const store = { fs: atomicFileSystem(location.history), gitdir: location.history };
+  const made: NewFile[] = [];
+  const store = { fs: collectingFileSystem(location.history, made), gitdir: location.history };
   const put = (type: "blob" | "tree", object: Buffer): Promise<string> =>
     writeObject({ ...store, type, object, format: "content" });
 
@@ -74,38 +79,23 @@ export async function writeCommitObjects(
       edits.set(folder, new Map());
   }
   const folders = [...edits.keys()].sort((a, b) => depth(b) - depth(a));
-  const oldTrees = parent
-    ? readObjects(
-        location,
-        folders.map((folder) => `${parent}:${folder === "." ? "" : folder}`),
-        "tree",
-      )
-    : [];
+  const olds = parent ? await treesAt(location, parent, folders) : undefined;
   const record = (path: string, entry: TreeEntry | null): unknown =>
     edits.get(posix.dirname(path))?.set(posix.basename(path), entry);
-  const writeBlobs = async (): Promise<void> => {
-    const packed = contents.size > BULK ? await packBlobs(location, contents) : undefined;
-    for (const [path, object] of contents) {
-      const oid = object && (packed?.get(path) ?? (await put("blob", object)));
-      record(path, object && oid ? { mode: isScript(object) ? "100755" : "100644", oid } : null);
-    }
-  };
-  const [olds] = await Promise.all([oldTrees, writeBlobs()]);
-  if (parent)
-    await assertReadable(
-      location,
-      parent,
-      folders.filter((_, index) => !olds[index]),
-    );
+  const packed = contents.size > BULK ? await packBlobs(location, contents) : undefined;
+  for (const [path, object] of contents) {
+    const oid = object && (packed?.get(path) ?? (await put("blob", object)));
+    record(path, object && oid ? { mode: isScript(object) ? "100755" : "100644", oid } : null);
+  }
 
-  for (const [index, folder] of folders.entries()) {
-    const before = olds[index] ?? Buffer.alloc(0);
+  for (const folder of folders) {
+    const before = olds?.get(folder) ?? Buffer.alloc(0);
     const after = editTree(before, edits.get(folder) ?? new Map());
     if (folder !== ".") {
       const oid = after.length > 0 ? await put("tree", after) : undefined;
       if (oid) trees.set(folder, oid);
       // A file may have the name of a folder that is gone, or that never was.
-      if (oid || (olds[index] && !contents.get(folder))) record(folder, oid ? { mode: TREE_MODE, oid } : null);
+      if (oid || (olds?.has(folder) && !contents.get(folder))) record(folder, oid ? { mode: TREE_MODE, oid } : null);
     } else if (secondParent || !after.equals(before)) {
       const who = { ...author, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
       const commit = {
@@ -115,21 +105,15 @@ export async function writeCommitObjects(
         committer: who,
         message,
       };
-      return { commit: await writeCommit({ ...store, commit }), trees };
+      const id = await writeCommit({ ...store, commit });
+      await replaceFiles(made);
+      return { commit: id, trees };
     }
   }
   return undefined;
 }
 
 const depth = (folder: string): number => (folder === "." ? 0 : folder.split("/").length);
-
-/** A damaged tree reads like a new folder, and building on that would drop every file in it. */
-async function assertReadable(location: Location, parent: string, absent: string[]): Promise<void> {
-  if (absent.length === 0) return;
-  if (!absent.includes(".") && !(await historyGit(location, ["ls-tree", "-d", "--name-only", parent, "--", ...absent])))
-    return;
-  throw damagedHistory();
-}
 
 /** Gives each file's blob id. */
 async function packBlobs(location: Location, contents: Contents): Promise<Map<string, string | undefined>> {

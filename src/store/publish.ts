@@ -2,9 +2,9 @@
 // before anything changes. From the moment the intent is saved, the next command finishes what a killed one began.
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifPresent, readSaved, renameOver, replaceFile } from "../system/files.ts";
+import { ifPresent, type NewFile, readSaved, renameOver, replaceFile, replaceFiles } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
-import { sleep } from "../system/time.ts";
+import { allDone, nextTurn, sleep } from "../system/time.ts";
 import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import { BULK, isScript } from "./objects.ts";
@@ -44,9 +44,17 @@ const fingerprint = (content: Buffer | null | undefined): string | null =>
 
 export const hasUnfinishedWrite = (location: Location): boolean => existsSync(intentFile(location));
 
-/** Applies `changes` to the files and moves HEAD. With no `move`, as in a sandbox, only the files change. */
-export async function publish(location: Location, changes: Map<string, FileChange>, move?: Move): Promise<void> {
-  const files = stage(location, changes);
+/**
+ * Applies `changes` to the files and moves HEAD. With no `move`, as in a sandbox, only the files change. `meanwhile`
+ * runs once both are done, while git updates its index.
+ */
+export async function publish(
+  location: Location,
+  changes: Map<string, FileChange>,
+  move?: Move,
+  meanwhile?: () => Promise<void>,
+): Promise<void> {
+  const files = await stage(location, changes);
   if (!move) return putInPlace(location, files);
   replaceFile(intentFile(location), JSON.stringify({ ...move, files } satisfies Intent));
   try {
@@ -55,7 +63,7 @@ export async function publish(location: Location, changes: Map<string, FileChang
     rmSync(intentFile(location), { force: true });
     throw error;
   }
-  await finish(location, files);
+  await finish(location, files, meanwhile);
 }
 
 /** Completes the write of a process that died. The caller holds the lock. */
@@ -74,20 +82,23 @@ export async function finishInterruptedWrite(location: Location): Promise<void> 
   await finish(location, landed ? intent.files : []);
 }
 
-function stage(location: Location, changes: Map<string, FileChange>): StagedFile[] {
+async function stage(location: Location, changes: Map<string, FileChange>): Promise<StagedFile[]> {
   const [folder, inBulk] = [stagingFolder(location), changes.size > BULK];
   // Nothing reads a staged file before all are written, so thousands can do without a temporary name each.
   if (inBulk) rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  return [...changes].map(([path, { before, after }], index) => {
+  const few: NewFile[] = [];
+  const files = [...changes].map(([path, { before, after }], index): StagedFile => {
     const unchanged = before && after ? before.equals(after) : before === after;
     if (after && !unchanged) {
       const [file, mode] = [`${folder}/${index}`, isScript(after) ? 0o777 : 0o666];
       if (inBulk) writeFileSync(file, after, { flag: "wx", mode });
-      else replaceFile(file, after, { durable: true, mode });
+      else few.push({ file, content: after, mode });
     }
     return { path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" };
   });
+  await replaceFiles(few);
+  return files;
 }
 
 function putInPlace(location: Location, files: StagedFile[]): void {
@@ -105,12 +116,11 @@ function putInPlace(location: Location, files: StagedFile[]): void {
   }
 }
 
-async function finish(location: Location, files: StagedFile[]): Promise<void> {
+async function finish(location: Location, files: StagedFile[], meanwhile?: () => Promise<void>): Promise<void> {
   putInPlace(location, files);
-  await refreshIndex(
-    location,
-    files.map(({ path }) => path),
-  );
+  const paths = files.map(({ path }) => path);
+  // Git gets the end of its input only when the event loop turns.
+  await allDone([refreshIndex(location, paths), nextTurn().then(meanwhile)]);
   rmSync(intentFile(location), { force: true });
 }
 

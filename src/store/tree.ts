@@ -27,6 +27,19 @@ function boundaries(tree: string): number[] {
   return offsets;
 }
 
+/** The id of each folder in a tree, by name. */
+export function subfolders(bytes: Buffer): Map<string, string> {
+  const tree = bytes.toString("latin1");
+  const offsets = boundaries(tree);
+  const folders = new Map<string, string>();
+  for (const [index, end] of offsets.slice(1).entries()) {
+    const [start, id] = [offsets[index] ?? 0, end - ID_BYTES];
+    if (tree.startsWith(`${TREE_MODE} `, start))
+      folders.set(bytes.toString("utf8", start + TREE_MODE.length + 1, id - 1), bytes.toString("hex", id, end));
+  }
+  return folders;
+}
+
 /** Sets or, with null, removes entries by name. Strings here hold one byte a character. */
 export function editTree(bytes: Buffer, edits: Map<string, TreeEntry | null>): Buffer {
   const tree = bytes.toString("latin1");

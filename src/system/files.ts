@@ -1,6 +1,7 @@
 import {
   closeSync,
   existsSync,
+  fsync,
   fsyncSync,
   mkdirSync,
   openSync,
@@ -11,8 +12,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { ContentError, errorCode } from "./errors.ts";
 import { randomToken } from "./ids.ts";
+import { allDone } from "./time.ts";
 
 /** The result of `action`, or undefined where the path that it reads does not exist. */
 export function ifPresent<T>(action: () => T): T | undefined {
@@ -57,26 +60,45 @@ export interface ReplaceOptions {
   mode?: number;
 }
 
-/** Writes a file so that a reader, or a crash, sees all of the old content or all of the new. */
-export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
+/** The steps of replacing a file. It pauses, with the open file, where that can be flushed. */
+function* replacing(file: string, content: string | Uint8Array, options: ReplaceOptions): Generator<number> {
   const staging = options.stagingFolder ?? dirname(file);
   const temporary = join(staging, `tmp_obj_${randomToken(10)}`);
+  let isInPlace = false;
   mkdirSync(staging, { recursive: true });
   try {
     const descriptor = openSync(temporary, "wx", options.mode);
     try {
       writeFileSync(descriptor, content);
-      if (options.durable) fsyncSync(descriptor);
+      yield descriptor;
     } finally {
       closeSync(descriptor);
     }
     if (options.stagingFolder) mkdirSync(dirname(file), { recursive: true });
     renameOver(temporary, file);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    isInPlace = true;
+  } finally {
+    if (!isInPlace) rmSync(temporary, { force: true });
   }
 }
+
+/** Writes a file so that a reader, or a crash, sees all of the old content or all of the new. */
+export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
+  for (const descriptor of replacing(file, content, options)) if (options.durable) fsyncSync(descriptor);
+}
+
+export interface NewFile extends Omit<ReplaceOptions, "durable"> {
+  file: string;
+  content: Uint8Array;
+}
+
+/** `replaceFile` for several durable files, which wait for the disk together. */
+export const replaceFiles = (files: NewFile[]): Promise<void> =>
+  allDone(
+    files.map(async ({ file, content, ...options }) => {
+      for (const descriptor of replacing(file, content, options)) await promisify(fsync)(descriptor);
+    }),
+  );
 
 /** Sets the time of a file that holds nothing else, and makes it if need be. */
 export function touch(file: string, time: Date): void {

@@ -21,6 +21,13 @@ export function timeOrder(
 export const sleep = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
+/** Unlike `Promise.all`, it leaves nothing under way when it fails, so a lock can be given up after it. */
+export async function allDone(steps: Promise<unknown>[]): Promise<void> {
+  for (const result of await Promise.allSettled(steps)) if (result.status === "rejected") throw result.reason;
+}
+
 const UNITS: [string, number][] = [
   ["day", 86_400_000],
   ["hour", 3_600_000],

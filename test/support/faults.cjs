@@ -48,6 +48,15 @@ for (const name of [...CHANGES, ...READS]) {
   };
 }
 
+// As a call that waits, it is counted in a set order.
+fs.fsync = (descriptor, done) => {
+  try {
+    process.nextTick(done, fs.fsyncSync(descriptor));
+  } catch (error) {
+    process.nextTick(done, error);
+  }
+};
+
 const { spawn } = childProcess;
 childProcess.spawn = (command, args, options) => {
   const verb = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
