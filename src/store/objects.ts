@@ -29,7 +29,7 @@ export const isScript = (content: Buffer): boolean => content.toString("latin1",
 /** All that isomorphic-git needs to make objects. It would write them in place, so they are only added to `made`. */
 function collectingFileSystem(
   history: string,
-  made: NewFile[],
+  made: Map<string, NewFile>,
 ): {
   promises: Record<
     "readFile" | "writeFile" | "stat" | "lstat" | "mkdir" | "rmdir" | "unlink" | "readdir",
@@ -43,7 +43,7 @@ function collectingFileSystem(
     return stats;
   };
   const writeFile = async (file: string, content: Uint8Array): Promise<unknown> =>
-    made.push({ file, content, stagingFolder: join(history, "objects"), mode: 0o444 });
+    made.set(file, { file, content, stagingFolder: join(history, "objects"), mode: 0o444 });
   // It insists on the other calls.
   const unused = async (): Promise<void> => {};
   const others = {
@@ -68,7 +68,7 @@ export async function writeCommitObjects(
   secondParent?: string,
 ): Promise<WrittenCommit | undefined> {
   const trees = new Map<string, string>();
-  const made: NewFile[] = [];
+  const made = new Map<string, NewFile>();
   const store = { fs: collectingFileSystem(location.history, made), gitdir: location.history };
   const put = (type: "blob" | "tree", object: Buffer): Promise<string> =>
     writeObject({ ...store, type, object, format: "content" });
@@ -106,7 +106,7 @@ export async function writeCommitObjects(
         message,
       };
       const id = await writeCommit({ ...store, commit });
-      await replaceFiles(made);
+      await replaceFiles([...made.values()]);
       return { commit: id, trees };
     }
   }
