@@ -33,8 +33,10 @@ async function agentstate({ dir, env }, ...args) {
 const [first] = clones;
 const remote = join(first.root, "state.git");
 first.git("init", "-q", "--bare", remote);
+// A server packs in the background. Here that would happen inside a seat's push.
+first.git("-C", remote, "config", "receive.autogc", "false");
 for (let task = 0; task < sizes.tasks; task++)
-  first.write(`.agentstate/tasks/job-${task}.md`, `# Job ${task}\n\n## Acceptance\n- Part ${task} is in place.\n`);
+  first.write(`.agentstate/tasks/job-${task}.md`, `# Job ${task}\n\n## Acceptance\n- check: test -f part-${task}\n`);
 await agentstate(first, "status");
 for (const clone of shared) await agentstate(clone, "sync", "--remote", remote);
 
