@@ -2,12 +2,17 @@
 // beside the history, so that an approval on one machine approves nothing on another.
 import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { type Doc, readDocument, sectionItems } from "../markdown/document.ts";
 import { templateFolder } from "../store/create.ts";
+import { scan } from "../store/listing.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
-import { criteriaFrozenIn, frozenKind } from "./frozen.ts";
+import { redact } from "../system/redact.ts";
+import { cachedDoc } from "./doc-cache.ts";
+import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
 import { EVALUATOR_PROMPT, frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
-import { list, orReport, readStoredDoc, readText } from "./read.ts";
+import type { Kind } from "./kind.ts";
+import { list, orReport, readStoredDoc, readText, sourceOf } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { settingIn } from "./settings/setting.ts";
@@ -122,23 +127,34 @@ const promptPaths = (): string[] =>
     .map((name) => promptPath(basename(name, ".md")))
     .filter((path) => path !== promptPath(EVALUATOR_PROMPT));
 
+/** Every merge asks for the checks of all files, so those have a cache of their own. */
+function checksIn(state: State, kind: Kind, paths: string[] | undefined, pick: (doc: Doc) => string[]): string[] {
+  // Listing them also names the unreadable ones.
+  const records = list(state, kind);
+  if (paths) return records.flatMap(({ path }) => (paths.includes(path) ? pick(readStoredDoc(state, path)) : []));
+  const source = sourceOf(state, kind);
+  const { rows } = scan({
+    ...source,
+    cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"),
+    read: (name, text) => pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? readDocument(redact(text))),
+  });
+  return rows.flatMap(([, , , checks]) => checks ?? []);
+}
+
 /** Every command that `evaluate` or `run` could run, init.sh as one, and every prompt override; or those in some files. */
 export function commandsIn(state: State, paths?: string[]): Set<string> {
   const isAsked = (path: string): boolean => paths?.includes(path) ?? true;
   const textOf = (path: string): string | undefined =>
     isAsked(path) ? orReport(state, () => readText(state, path)) : undefined;
-  const criteria = [
-    ...list(state, taskKind).flatMap(({ path, implied }) =>
-      implied || !isAsked(path) ? [] : criteriaOf(readStoredDoc(state, path)),
+  const ofTasks = [
+    ...checksIn(state, taskKind, paths, (doc) =>
+      criteriaOf(doc).flatMap(({ kind, text }) => (kind === "check" ? text : [])),
     ),
-    ...list(state, frozenKind).flatMap((record) =>
-      record.hasChecks && isAsked(record.path) ? criteriaFrozenIn(state, record) : [],
-    ),
+    ...checksIn(state, frozenKind, paths, (doc) => sectionItems(doc, CRITERIA_HEADINGS.check)),
   ];
   const ofRules = (isAsked(CONFIG_FILE) ? [statedRules, frozenRules] : []).flatMap((read) =>
     orReport(state, () => commandsOf(read(state) ?? { values: {}, lines: {} })),
   );
-  const ofTasks = criteria.filter(({ kind }) => kind === "check").map(({ text }) => text);
   const prompts = promptPaths().map((path) => {
     const text = textOf(path);
     return text === undefined ? undefined : promptEntry(path, text);

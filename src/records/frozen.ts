@@ -17,8 +17,6 @@ export interface FrozenSummary {
   /** The keys of the criteria that it adds, and of those that a person let go. */
   criteria: string[];
   released: string[];
-  /** Spares a sync from opening the record to look for commands. */
-  hasChecks?: true;
   /** The tree when the task was started, uncommitted work included. */
   code?: string;
   commit?: string;
@@ -37,13 +35,12 @@ export const frozenKind: Kind<FrozenSummary> = {
   folder: "frozen",
   prefix: "f",
   listCommand: "log",
-  summarize: (doc, stored) => ({
+  summarize: (doc) => ({
     task: textField(doc, "task"),
     sequence: numberField(doc, "sequence") ?? 0,
     status: textField(doc, "status") as FrozenSummary["status"],
     criteria: listField(doc, "criteria"),
     released: listField(doc, "released"),
-    hasChecks: sectionItems(stored, CRITERIA_HEADINGS.check).length > 0 || undefined,
     code: objectField(doc, "code"),
     commit: objectField(doc, "commit"),
     worktree: textField(doc, "worktree"),
