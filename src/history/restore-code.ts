@@ -94,11 +94,13 @@ function isInTheWay(root: string, path: string, removed: string[]): boolean {
     return inside.length > 0 ? inside.some((child) => stays(`${name}/${child}`)) : !removed.includes(name);
   };
   const parts = path.split("/");
-  return parts.some((_, index) => {
-    const start = parts.slice(0, index + 1).join("/");
-    const stats = ifPresent(() => lstatSync(join(root, start)));
-    return stats && (index === parts.length - 1 || !stats.isDirectory()) && stays(start);
-  });
+  const obstacle = parts
+    .map((_, index) => parts.slice(0, index + 1).join("/"))
+    .find((start) => {
+      const stats = ifPresent(() => lstatSync(join(root, start)));
+      return stats && (start === path || !stats.isDirectory());
+    });
+  return obstacle !== undefined && stays(obstacle);
 }
 
 function removeWithEmptyFolders(root: string, path: string): void {

@@ -26,11 +26,20 @@ export interface SnapshotOptions {
 export const SECRET_FILE: RegExp =
   /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(?:\.json)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:p12|pfx|jks|keystore|tfstate))$/i;
 
-export async function uncommitted({ root }: Checkout): Promise<{ path: string; staged: boolean; edited: boolean }[]> {
+interface Change {
+  path: string;
+  staged: boolean;
+  edited: boolean;
+  gone: boolean;
+}
+
+export async function uncommitted({ root }: Checkout): Promise<Change[]> {
   const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
   return nulSeparated(await git(args, { cwd: root })).map((line) => ({
     staged: line[0] !== " " && line[0] !== "?",
     edited: line[1] !== " ",
+    // In a conflict the letters are about the two sides, not the file.
+    gone: /^[^UD]D/.test(line),
     path: line.slice(3),
   }));
 }
@@ -69,9 +78,14 @@ export async function takeSnapshot(project: Checkout, options: SnapshotOptions):
       some.length > 0
         ? git([...WITHOUT_HOOKS, ...args], { cwd, env, input: some.map(({ path }) => `${path}\0`).join("") })
         : undefined;
+    // `--remove` refuses a path whose folder has become a link.
+    await withPaths(
+      ["update-index", "--force-remove", "-z", "--stdin"],
+      kept.filter(({ gone }) => gone),
+    );
     await withPaths(
       ["-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-      kept.filter(({ edited }) => edited),
+      kept.filter(({ edited, gone }) => edited && !gone),
     );
     await withPaths(["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"], toUnstage);
     return git([...WITHOUT_HOOKS, "write-tree"], { cwd, env });

@@ -51,6 +51,13 @@ test("conflicts, links and nested repositories do not stop a snapshot", async ()
   expect(await project.git("status", "--porcelain")).toContain("UU README.md");
 });
 
+test("a folder that was moved, with a link left in its place, does not stop a snapshot", async () => {
+  const project = await createProject({ files: { "lib/a.js": "1" } });
+  await project.sh("mv lib shared; ln -s shared lib");
+  const { snapshot } = await project.json("checkpoint");
+  expect(await treeOf(project, snapshot.ref)).toEqual(["lib", "shared/a.js"]);
+});
+
 test("it works before the first commit, beside a stale index lock", async () => {
   const project = await createProject({ files: null });
   project.write({ "a.js": "1", ".git/index.lock": "" });
