@@ -29,13 +29,15 @@ export function readRules(state: State, { asStated = false } = {}): Rules {
   const rules = asStated ? stated : rulesInForce(state);
   const get = <Value>(setting: Setting<Value>): Value =>
     setting.optIn ? readSetting(state, setting) : settingIn(rules, setting);
+  const unapproved = differences(rules, stated);
+  // Commands that wait for approval must not put an end to the detected ones.
+  const isInstallSet =
+    installCommands.key in rules.values ||
+    (installCommands.key in stated.values && !unapproved.includes(installCommands.key));
   return {
     checks: get(projectChecks),
     // A project may have had nothing to install when it was set up.
-    install: (checkout) =>
-      (rules.values[installCommands.key] ?? stated.values[installCommands.key]) === undefined
-        ? detectCommands(checkout).install
-        : get(installCommands),
+    install: (checkout) => (isInstallSet ? get(installCommands) : detectCommands(checkout).install),
     setUp: get(settings.setUpCommands),
     tearDown: get(settings.tearDownCommands),
     checkFiles: get(settings.checkFiles),
@@ -51,6 +53,6 @@ export function readRules(state: State, { asStated = false } = {}): Rules {
       canRun: get(settings.evaluatorCanRun),
     },
     prompt: rules.prompt || builtInPrompt(EVALUATOR_PROMPT),
-    unapproved: differences(rules, stated),
+    unapproved,
   };
 }

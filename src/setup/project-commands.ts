@@ -1,4 +1,5 @@
 import { detectCommands, type ProjectCommands } from "../project/commands.ts";
+import { frozenRecords } from "../records/frozen.ts";
 import { orReport, readText } from "../records/read.ts";
 import { installCommands, projectChecks } from "../records/settings/project.ts";
 import { putSetting, readConfig } from "../records/settings/setting.ts";
@@ -31,7 +32,8 @@ function missingFrom(
   const offered: [string, string[]][] = [
     // Cargo stops at the first target that fails, where a known failure would hide new ones.
     [projectChecks.key, found.test.map((command) => command.replace(/^cargo test$/, "$& --no-fail-fast"))],
-    [installCommands.key, found.install],
+    // Once work is being graded this would wait for approval. Unset, it is detected in each checkout.
+    [installCommands.key, state && frozenRecords(state, undefined).length > 0 ? [] : found.install],
   ];
   const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found, found.test)];
   return {

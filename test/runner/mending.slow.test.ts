@@ -55,6 +55,23 @@ test("in a repository with no commit, the checks are found once the skeleton exi
   expect(await project.git("log", "--format=%s")).toBe("Make b\nScaffold");
 });
 
+test.each([
+  ["the skeleton brings", ":"],
+  ["wait for approval", "echo 'install: [npm ci]' >> .agentstate/config.yaml"],
+])("install commands that %s do not leave later checks without their dependencies", async (_, edit) => {
+  const project = await standIn(
+    `[ $T = b ] || { mkdir lib; echo '{"name":"lib"}' > lib/package.json; echo node_modules > .gitignore
+       echo '{"dependencies":{"lib":"file:lib"}}' > package.json; ${edit}; }; build`,
+    { a: {}, b: { after: ["a"], check: "test -f b.txt -a -e node_modules/lib" } },
+  );
+  Object.assign(project.sandbox.env, { npm_config_offline: "true", npm_config_audit: "false" });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a", "b"]);
+  expect(await project.json("review")).toHaveLength(edit === ":" ? 0 : 1);
+});
+
 test("work that waits for the person stays off the branch, and lands once it is accepted", async () => {
   const project = await standIn(
     `rm a.test.js; build`,
