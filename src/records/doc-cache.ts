@@ -32,8 +32,18 @@ const shardFile = (location: Location, path: string): string =>
 
 const stamp = (text: string): string => CACHE_VERSION + checksum(text);
 
+/** A loop over many records reads each shard once. Held weakly, they do not pile up in a long run. */
+const inMemory = new Map<string, WeakRef<Shard>>();
+
+function readShard(file: string): Shard {
+  const shard = { ...readCache<Shard>(file) };
+  inMemory.set(file, new WeakRef(shard));
+  return shard;
+}
+
 export function cachedDoc(location: Location, path: string, text: string): Parsed | undefined {
-  const cached = readCache<Shard>(shardFile(location, path))?.[path];
+  const file = shardFile(location, path);
+  const cached = (inMemory.get(file)?.deref() ?? readShard(file))[path];
   return cached?.[0] === stamp(text) ? cached[1] : undefined;
 }
 
@@ -41,7 +51,7 @@ export function rememberDocs(location: Location, files: ParsedFiles): void {
   const shards = new Map<string, Shard>();
   for (const [path, parsed] of files) {
     const file = shardFile(location, path);
-    const shard = shards.get(file) ?? { ...readCache<Shard>(file) };
+    const shard = shards.get(file) ?? readShard(file);
     shard[path] = parsed && [stamp(parsed.text), { doc: parsed.doc, clean: parsed.clean }];
     shards.set(file, shard);
   }
