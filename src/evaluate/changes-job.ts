@@ -45,14 +45,15 @@ function promptsOf(state: State, { path, created }: Session): { text: string; is
 
 /** Undefined where nothing changed. */
 export async function changesJob(state: State, code: string, head: string | undefined): Promise<Job | undefined> {
-  const newest = newestVerdictHere(state);
-  // What failed, or was not graded, is still to be answered for.
+  // What failed, or was not graded, is still to be answered for, even if a task has passed since.
+  const open = openChangesVerdict(state);
   const settles = (verdict?: Verdict): boolean => verdict?.code === code && (!!verdict.task || isPassed(verdict));
-  if (settles(newest)) return undefined;
+  if (settles(open ?? newestVerdictHere(state))) return undefined;
   // Against another branch's code, all that only that branch has would seem deleted.
   const away = await onOtherBranches(state.project, head);
   const isHere = (...objects: (string | undefined)[]): boolean => !objects.some((id) => id && away.has(id));
-  const last = newestVerdictHere(state, (verdict) => isHere(verdict.code, verdict.commit));
+  const owed = open && isHere(open.code, open.commit) ? open : undefined;
+  const last = owed ?? newestVerdictHere(state, (verdict) => isHere(verdict.code, verdict.commit));
   if (settles(last)) return undefined;
   const since = last && isPassed(last) ? [last.code, last.commit] : [last?.base];
   await recordSessions(state);
@@ -68,7 +69,9 @@ export async function changesJob(state: State, code: string, head: string | unde
     (await emptyTree(state));
   if (base === code) return undefined;
 
-  const passedAt = newestVerdictHere(state, isPassed)?.created ?? "";
+  const passedAt =
+    newestVerdictHere(state, (verdict) => isPassed(verdict) && !(owed && verdict.sequence > owed.sequence))?.created ??
+    "";
   const prompts = sessions
     .filter(({ updated }) => updated > passedAt)
     .slice(-REQUESTS_SHOWN)

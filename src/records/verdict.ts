@@ -122,10 +122,11 @@ export const newestVerdictHere = (state: State, isWanted = (_: Verdict): boolean
 export const newestChangesVerdict = (state: State): Verdict | undefined =>
   verdictsOf(state, undefined).findLast(({ worktree }) => worktree === state.project.worktree);
 
-/** That verdict, where it failed or was not graded. */
+/** That verdict, where it failed, or was not graded and nothing has been since. */
 export function openChangesVerdict(state: State): Verdict | undefined {
   const verdict = newestChangesVerdict(state);
-  return verdict && !isPassed(verdict) ? verdict : undefined;
+  const isOpen = verdict?.result === "fail" || (verdict?.result === "ungraded" && verdict === newestVerdictHere(state));
+  return isOpen ? verdict : undefined;
 }
 
 export const RESULT_WORDS: Record<GradedCriterion["result"], string> = {

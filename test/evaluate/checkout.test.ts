@@ -13,10 +13,13 @@ async function checkouts() {
   const project = await createProject({ files: FILES, init: false });
   const sh = (script, cwd) => execSync(script, { cwd, env: project.sandbox.env, encoding: "utf8" });
   const [source] = checkoutsAround(project.dir);
+  const repositories = {};
   const show = async (name) => {
     const folder = join(project.sandbox.root, name);
     const [tree, head] = sh("git rev-parse HEAD^{tree} HEAD", project.dir).split("\n");
-    const repository = new ThrowawayRepository(source, folder, `${folder}.index`);
+    repositories[name] ??= new ThrowawayRepository(source, folder, `${folder}.index`);
+    const repository = repositories[name];
+    repository.clear({ onlyAdded: true });
     await repository.show(tree, head);
     repository.commit(tree, head);
     return folder;

@@ -34,6 +34,18 @@ test("failures from a day when the database was down excuse nothing later", asyn
   expect(await project.ok("brief")).not.toContain("Failed evaluations");
 });
 
+test("a task that passes does not carry off the changes that failed before it", async () => {
+  const project = await createProject();
+  await project.ok("config", "checks", `[{run: "test ! -e bug", paths: [bug]}]`);
+  project.write({ bug: "" });
+  expect((await evaluate(project)).exit).toBe(1);
+  await doTask(project, { work: "" }, "--check", "true");
+  expect((await evaluate(project)).exit).toBe(0);
+  expect((await evaluate(project)).exit).toBe(1);
+  await project.ok("review", "accept");
+  expect((await evaluate(project)).result).toBe("nothing");
+});
+
 test("a failure counts as known once the person says that the checks need no .env", async () => {
   const project = await createProject({ files: { ".gitignore": ".env\n" } });
   configure(project, `checks: ['echo "not ok 1 - old"; exit 1']`);

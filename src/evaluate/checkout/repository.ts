@@ -6,12 +6,13 @@ import { deflateSync } from "node:zlib";
 import { type Checkout, checkoutsAround } from "../../project/repository.ts";
 import { ifPresent } from "../../system/files.ts";
 import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
-import { discard, seal, sweep } from "./sweep.ts";
+import { discard, type Listings, seal, sweep } from "./sweep.ts";
 
 const hashOf = (tree: string): string => (tree.length === 64 ? "sha256" : "sha1");
 
 export class ThrowawayRepository {
   private submodules: ThrowawayRepository[] = [];
+  private readonly listings: Listings = new Map();
 
   constructor(
     private readonly source: Checkout,
@@ -69,9 +70,9 @@ export class ThrowawayRepository {
   }
 
   /** Leaves only files that are as git wrote them, and gives the tree that they came from. */
-  clear(): string | undefined {
+  clear({ onlyAdded = false } = {}): string | undefined {
     this.submodules = [];
-    return sweep(this.folder, this.index);
+    return sweep(this.folder, this.index, this.listings, onlyAdded);
   }
 
   private hasAttributes(): boolean {

@@ -1,6 +1,6 @@
 // Writing out a tree costs more than all else that evaluate does, so the files that nothing has touched are used again.
 // What tells them is the time of an inode's last change, which no program can set. Git's own test is to the second.
-import { chmodSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, type Dirent, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { ifPresent, readCache } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
 
@@ -43,8 +43,14 @@ export async function seal(folder: string, index: string, tree: string): Promise
   }
 }
 
-/** Removes all that was made or changed since the seal, and gives the tree that the remaining files belong to. */
-export function sweep(folder: string, index: string): string | undefined {
+/** The entries of the folders that a sweep found untouched, by path and time of change. */
+export type Listings = Map<string, Dirent[]>;
+
+/**
+ * Removes all that was made or changed since the seal, and gives the tree that the remaining files belong to.
+ * `onlyAdded` leaves the files that were edited in place to the next sweep, and so need not look at each.
+ */
+export function sweep(folder: string, index: string, listings: Listings, onlyAdded = false): string | undefined {
   const sealed = readCache<Seal>(sealOf(index));
   const isSound =
     sealed &&
@@ -58,7 +64,12 @@ export function sweep(folder: string, index: string): string | undefined {
   const visit = (path: string): void => {
     const stats = lstatSync(path);
     if (stats.ctimeMs > sealed.time) removeFolder(path);
-    else if (stats.isDirectory()) for (const name of readdirSync(path)) visit(`${path}/${name}`);
+    else if (stats.isDirectory()) {
+      const key = `${stats.ctimeMs} ${path}`;
+      const entries = listings.get(key) ?? readdirSync(path, { withFileTypes: true });
+      listings.set(key, entries);
+      for (const entry of entries) if (!onlyAdded || entry.isDirectory()) visit(`${path}/${entry.name}`);
+    }
   };
   try {
     for (const name of readdirSync(folder))

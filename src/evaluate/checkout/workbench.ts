@@ -246,7 +246,8 @@ export class Workbench {
     try {
       await this.leave();
     } finally {
-      this.repository.clear();
+      // A check may have copied a private file's content into any other.
+      this.repository.clear({ onlyAdded: this.rules.checkFiles.length === 0 });
       removeFolder(this.left);
       this.slot.release();
     }
