@@ -10,7 +10,7 @@ import { taskGraph } from "../records/task-graph.ts";
 import { write } from "../records/write.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { holdTask } from "../tasks/lifecycle.ts";
-import { syncIfAutomatic } from "../team/sync/auto.ts";
+import { publishHolds, syncIfAutomatic } from "../team/sync/auto.ts";
 import { settleSession, takeShare, waitForBudget } from "./budget.ts";
 import { nextClient, noteLimit } from "./clients.ts";
 import { COMMAND_WORKER } from "./command-worker.ts";
@@ -141,11 +141,14 @@ async function holdAgain(state: State, id: string, evenIfDone: boolean): Promise
     task?.stored === "todo" || task?.stored === "doing" || (evenIfDone && task?.stored === "done");
   const known = ownTask(state, id);
   if (known?.stored === "doing") return known;
-  return write(state, "task start", (tx) => {
+  const held = await write(state, "task start", (tx) => {
     const task = ownTask(tx, id);
     tx.subject = `Mark ${id} doing again`;
     return isOpen(task) ? holdTask(tx, task) : undefined;
   });
+  // Another machine may have seen it free. The merge then gives it to that one.
+  if (held) await publishHolds(state);
+  return held;
 }
 
 async function leave(run: Run, worker: Worker, work: Work, why?: string): Promise<void> {

@@ -9,7 +9,7 @@ import { executable } from "../system/package.ts";
 import { startWatchdog, watchJobs } from "../system/process.ts";
 import { processInfo } from "../system/process-table.ts";
 import { timestamp } from "../system/time.ts";
-import { publishHolds, syncIfAutomatic } from "../team/sync/auto.ts";
+import { publishHolds } from "../team/sync/auto.ts";
 import { budgetLeft } from "./budget.ts";
 import { restedClient } from "./clients.ts";
 import { COMMAND_WORKER } from "./command-worker.ts";
@@ -172,7 +172,8 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   refuseClash(state, setup.seats, !setup.options.seats);
   const last = lastRunOf(state);
   if (last) await recover(state, last);
-  await syncIfAutomatic(state);
+  // The hold on work in hand may have lapsed, and passed to another machine.
+  await publishHolds(state);
   const saved = nextSaved(await seatState(state, state.seat), setup, last);
   const run: Run = {
     home: state,

@@ -51,17 +51,48 @@ test("a coordinating agent starts, lists and stops workers, and a stopped one's 
   expect(await project.git("for-each-ref", "refs/agentstate/shelf")).toBe("");
 });
 
+async function shareWithOther(project) {
+  const remote = join(project.sandbox.root, "state.git");
+  await project.git("init", "-q", "--bare", remote);
+  await project.ok("init", "--agent", "none", "--remote", remote);
+  await project.git("clone", "-q", ".", "../other");
+  const other = inFolder(project.sandbox, join(project.sandbox.root, "other"));
+  await other.ok("init", "--agent", "none", "--remote", remote);
+  return other;
+}
+
+test("a task that another machine took while it was free is not tried again here", async () => {
+  const project = await standIn("agentstate task reopen a; agentstate sync; cd ../other; agentstate task take", {
+    a: {},
+  });
+  await shareWithOther(project);
+
+  expectExit(await project.start(), 5);
+
+  expect(project.sessions()).toEqual(["a"]);
+});
+
+test("a run does not resume a task that has passed to another machine", async () => {
+  const project = await standIn("[ $N = 1 ] && touch $OUT/begun && sleep 600; build", { a: {} });
+  const other = await shareWithOther(project);
+  const running = project.start();
+  await project.reached("begun");
+  await project.ok("stop", "--now");
+  await running;
+  await other.ok("sync");
+  await other.ok("task", "start", "a", "--force");
+  await other.ok("sync");
+
+  expectExit(await project.start(), 5);
+
+  expect(project.sessions()).toEqual(["a"]);
+});
+
 test("with a remote, two machines never build the same task", async () => {
   const tasks = { a: {}, b: {}, c: {}, d: {} };
   const project = await standIn(`touch $OUT/$(basename $PWD); await app; await other; build`, tasks);
-  const { sandbox } = project;
-  const remote = join(sandbox.root, "state.git");
-  await project.git("init", "-q", "--bare", remote);
-  await project.ok("init", "--agent", "none", "--remote", remote);
+  const other = await shareWithOther(project);
   await project.ok("config", "auto-sync", "on");
-  await project.git("clone", "-q", ".", "../other");
-  const other = inFolder(sandbox, join(sandbox.root, "other"));
-  await other.ok("init", "--agent", "none", "--remote", remote);
   await other.ok("review", "approve", ...(await other.json("review")).map(({ id }) => id));
 
   await Promise.all([project.start(), project.start({ cwd: other.dir })]);

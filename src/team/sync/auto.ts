@@ -24,7 +24,7 @@ async function syncIf(state: State, isDue: () => boolean | Promise<boolean>): Pr
 export const syncIfAutomatic = (state: State): Promise<string | undefined> =>
   syncIf(state, () => readSetting(state, autoSync));
 
-/** For the end of a run. A pushed hold that is never seen to end lapses, and another machine does the task again. */
+/** For when a run starts, holds a task again or ends. A pushed hold that is never seen to end lapses, and another machine does the task again. */
 export const publishHolds = (state: State): Promise<string | undefined> => syncIf(state, () => true);
 
 /** For whatever works on a seat's behalf to call each minute. It syncs only a few times in each lease. */
