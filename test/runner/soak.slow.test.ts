@@ -92,4 +92,5 @@ test.runIf(what === "seats")("4 seats and one each finish 8 tasks that wait for 
   console.log(
     `1 seat: ${seconds[1].toFixed(1)} s. 4 seats: ${seconds[4].toFixed(1)} s. ${(seconds[1] / seconds[4]).toFixed(2)} times as fast.`,
   );
+  expect(seconds[1] / seconds[4]).toBeGreaterThanOrEqual(3);
 });
