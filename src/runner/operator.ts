@@ -6,7 +6,7 @@ import { quoteBlock } from "../records/quote.ts";
 import { find } from "../records/read.ts";
 import { liveRuns, runFolder, runKind } from "../records/run.ts";
 import type { State } from "../records/state.ts";
-import { type Task, taskKind } from "../records/task.ts";
+import { ANSWERS, type Task, taskKind } from "../records/task.ts";
 import { edit, redactDeep } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import type { Location } from "../store/location.ts";
@@ -14,6 +14,7 @@ import { requireText, UserError, usageError } from "../system/errors.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { timestamp } from "../system/time.ts";
 import { refuseSecondGo, setStatus } from "../tasks/lifecycle.ts";
+import { strandedTasks } from "../team/overview.ts";
 import { leaveSteering, MAX_STEERING } from "./inbox.ts";
 import { stopTmuxSeats } from "./refresh/seats.ts";
 
@@ -96,13 +97,13 @@ export function stopRuns(state: State, { now, seat }: { now?: boolean; seat?: st
   return inTmux.length > 0 ? [...targets, { run: "tmux", seats: inTmux }] : targets;
 }
 
-/** Writes the answer into a blocked task, where its next attempt reads it, and reopens the task. */
+/** Writes the answer into a blocked or stranded task, where its next attempt reads it, and reopens the task. */
 export function answerTask(state: State, id: string, typed: string): Promise<Task> {
   refuseWorker("answer");
   const answer = redactDeep(requireText(typed, "The answer"));
   return write(state, "answer", (tx) => {
     const task = find(tx, taskKind, id);
-    if (task.stored !== "blocked")
+    if (task.stored !== "blocked" && !strandedTasks(tx).includes(task))
       throw new UserError(
         "not-blocked",
         `${task.id} is not blocked, so it waits for no answer.`,
@@ -111,7 +112,7 @@ export function answerTask(state: State, id: string, typed: string): Promise<Tas
     refuseSecondGo(tx, task);
     tx.subject = `Answer ${task.id}: ${answer}`;
     const item = `${task.why ? `Blocked: ${task.why}\n` : ""}Answer from ${speaker(tx)}: ${answer}`;
-    const answered = edit(tx, taskKind, task, (text) => appendItems(text, ["Answers"], [item]));
+    const answered = edit(tx, taskKind, task, (text) => appendItems(text, [ANSWERS], [item]));
     return setStatus(tx, answered, "todo", { seat: undefined });
   });
 }

@@ -36,8 +36,7 @@ async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
   const isFree = (task: Task): boolean =>
     mayTake(task) && !run.workers.some(({ status }) => status.task?.id === task.id);
   const shelved = graph.tasks.find((task) => isShelved(task) && !run.graded.has(task.id) && isFree(task));
-  // A `once` task that something else began may have happened already.
-  const open = tasksFor(state).filter((task) => isFree(task) && !(task.once && task.stored === "doing"));
+  const open = tasksFor(state).filter(isFree);
   if (isStopping(run, worker) || (!shelved && (open.length === 0 || !mayStart(run, worker)))) return undefined;
   // A task's work is measured against the code as it is when the task is taken.
   await refreshCheckout(run, worker);

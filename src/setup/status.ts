@@ -103,7 +103,7 @@ const onceWarnings = (state: State): string[] =>
     .slice(0, SHOWN)
     .map(
       ({ id }) =>
-        `${id} must happen only once. It was begun, and no agent is seen at its seat. Find out what happened, then \`agentstate task done ${id}\`, or \`task reopen\` for what is left.`,
+        `${id} must happen only once. It was begun, and no agent is seen at its seat. Find out what happened, then \`agentstate task done ${id}\`, or say what is left: \`agentstate answer ${id} TEXT\`.`,
     );
 
 const sealWarnings = (state: State): string[] =>
