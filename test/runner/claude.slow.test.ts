@@ -45,6 +45,19 @@ test("steering reaches the worker once and no other session, and stop waits for 
   expect(await project.ok("brief")).toContain("Create a.txt holding the letter a");
 });
 
+test("a once task that was cut off goes on only if its session had done nothing", async () => {
+  const { project, model } = await setUp({ mail: { once: true } });
+  const cutOff = () => project.ok("stop", "--now").then(() => new Promise(() => {}));
+
+  model.steps = [bash("git status"), cutOff];
+  expectExit(await project.run("run"), 7);
+  model.steps = [bash("echo sent >> outbox"), cutOff];
+  expectExit(await project.run("run"), 7);
+
+  expect(expectExit(await project.run("run"), 5)).toContain("It must happen only once");
+  expect(model.requests).toHaveLength(4);
+});
+
 test("a denial uses no attempt, names its rule, and no worker can widen the profile", async () => {
   const { project, model } = await setUp({ a: {} });
   await project.ok("config", "run-attempts", "2");
