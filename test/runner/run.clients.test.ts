@@ -18,7 +18,7 @@ test("at a usage limit the next client takes over, and no attempt is used", asyn
   expect(output).toMatch(/Codex.* reports no cost/);
   expect(output).toContain("1 task verified in 1 session");
   expect(model.requests).toHaveLength(1);
-  expect(codex.model.requests[0].text).toContain("agentstate next");
+  expect(codex.model.requests[0].text).toContain("# agentstate briefing");
   expect(await statuses(project)).toEqual({ a: "verified" });
 });
 
