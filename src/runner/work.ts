@@ -58,8 +58,8 @@ export async function takeUp(run: Run, worker: Worker, { id, title }: Task): Pro
   worker.status.task = { id, title };
   remember(run.saved, id, {});
   save(run, true);
-  const ref = run.keptPersonsChanges ? undefined : await keepPersonsChanges(state, base, `runs/${run.saved.id}`);
-  if (ref) {
+  const ref = await keepPersonsChanges(state, base, run.saved.id);
+  if (ref && !run.keptPersonsChanges) {
     run.keptPersonsChanges = true;
     run.emit({ type: "notice", text: `Your uncommitted changes stay out of the run's commits. A copy is in ${ref}.` });
   }
@@ -94,7 +94,9 @@ export async function standingBack(run: Run, worker: Worker, wait: () => Promise
   work.left = await tidyAfterSession(run, worker, work);
   await wait();
   if (isStopping(run, worker)) return;
-  work.base = await takeBaseline(await stateOf(run, worker), work);
+  const state = await stateOf(run, worker);
+  work.base = await takeBaseline(state, work);
+  await keepPersonsChanges(state, work.base, run.saved.id);
   work.left = undefined;
   save(run, true);
 }

@@ -180,6 +180,18 @@ test("what the person writes after a power cut is not taken for the task's work"
   expect(await project.git("status", "--porcelain")).toBe("?? mine.txt");
 });
 
+test("what the person writes during a wait is kept, although a worker then writes over it", async () => {
+  const project = await standIn("[ $N != 1 ] || exit 75; echo theirs > README.md; build", { a: {} });
+  const running = project.start();
+  await until(async () => (await project.json("run", "--list"))[0]?.workers[0].phase === "waiting");
+  project.write({ "README.md": "Mine.\n" });
+
+  const command = expectExit(await running, 0).match(/For your version: (.*)/)[1];
+
+  await project.git("gc", "--quiet", "--prune=now");
+  expect((await project.sh(command)).stdout).toBe("Mine.\n");
+});
+
 test("the time limit ends a session that will not", async () => {
   const project = await standIn("sleep 600", { a: {} });
 

@@ -75,10 +75,12 @@ export async function takeBaseline(state: State, earlier?: { base: Baseline; lef
   };
 }
 
-/** Keeps a copy of the person's uncommitted changes, and returns its ref. */
-export async function keepPersonsChanges(state: State, base: Baseline, name: string): Promise<string | undefined> {
-  if (base.staged !== base.committed) await keepSnapshot(state.project, `${name}/staged`, base.staged);
-  return base.files === base.committed ? undefined : keepSnapshot(state.project, `${name}/files`, base.files);
+/** Keeps a copy of the person's uncommitted changes, and returns its ref. A later copy never replaces an earlier. */
+export async function keepPersonsChanges({ project }: State, base: Baseline, run: string): Promise<string | undefined> {
+  const keep = async (tree: string): Promise<string | undefined> =>
+    tree === base.committed ? undefined : keepSnapshot(project, `runs/${run}/${tree.slice(0, 12)}`, tree);
+  await keep(base.staged);
+  return keep(base.files);
 }
 
 /** Moves the baseline onto the present HEAD, and puts the index back as the person had it. */
