@@ -10,10 +10,10 @@ export interface ProcessInfo {
   zombie: boolean;
 }
 
-/** A process can vanish between two reads, and only Linux has /proc. */
+/** A process can vanish between two reads, and only Linux has /proc. UTF-8 takes Node's fast path. */
 function readProc(path: string): string | undefined {
   try {
-    return readFileSync(`/proc/${path}`, "latin1");
+    return readFileSync(`/proc/${path}`, "utf8");
   } catch {
     return undefined;
   }

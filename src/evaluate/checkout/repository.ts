@@ -1,6 +1,6 @@
 // A repository that borrows the project's objects and shares nothing else: no branch, config, hook or remote.
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { type Checkout, checkoutsAround } from "../../project/repository.ts";
@@ -42,7 +42,8 @@ export class ThrowawayRepository {
     ];
     writeFileSync(join(dotGit, "config"), `${settings.join("\n")}\n`);
     // Builds read their version from tags.
-    for (const name of ["shallow", "packed-refs", "refs/tags"])
+    const hasLooseTags = ifPresent(() => readdirSync(join(commonDir, "refs/tags")))?.length;
+    for (const name of ["shallow", "packed-refs", ...(hasLooseTags ? ["refs/tags"] : [])])
       if (existsSync(join(commonDir, name))) cpSync(join(commonDir, name), join(dotGit, name), { recursive: true });
   }
 
