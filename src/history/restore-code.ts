@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { Checkout } from "../project/repository.ts";
 import { withIndexCopy } from "../project/snapshot.ts";
 import { ifPresent } from "../system/files.ts";
-import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
+import { askGit, git, nulSeparated, WITHOUT_HOOKS } from "../system/git.ts";
 
 export interface RestoredFiles {
   written: string[];
@@ -60,9 +60,7 @@ export async function restoreFiles(
 
   // A file that the restored .gitignore covers is missing from the tree for that reason, and may well have been there.
   const input = asInput(doomed.map(({ path }) => `./${path}`));
-  const ignored = new Set(
-    nulSeparated(String((await tryGit(["check-ignore", "-z", "--stdin"], { cwd, input })).stdout)),
-  );
+  const ignored = new Set(nulSeparated(await askGit(["check-ignore", "-z", "--stdin"], { cwd, input })));
   result.removed = doomed.map(({ path }) => path).filter((path) => !ignored.has(`./${path}`));
   if (!dryRun) for (const path of result.removed) removeWithEmptyFolders(cwd, path);
   await write(blocked.filter(isFree));

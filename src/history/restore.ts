@@ -85,13 +85,15 @@ const restoreState = (state: State, point: Point, result: Restored): Promise<voi
   });
 
 async function restoreCode(state: State, tree: string, result: Restored): Promise<void> {
-  const saved = (await snapshotOf(state)).tree;
+  const { tree: saved, skipped } = await snapshotOf(state);
   if (saved !== tree && !result.dryRun) {
     await pruneWaysBack(state);
     const ref = await keepSnapshot(state.project, `${WAYS_BACK}/${Date.now()}`, saved);
     result.wayBack.push(`agentstate restore ${ref}`);
   }
-  result.code = { tree, ...(await restoreFiles(state.project, saved, tree, result.dryRun)) };
+  const files = await restoreFiles(state.project, saved, tree, result.dryRun);
+  // For a file that it leaves out, the snapshot has the committed version, which may look restored already.
+  result.code = { tree, ...files, left: [...new Set([...files.left, ...skipped.map(({ path }) => path)])].sort() };
 }
 
 /** They last as long as other snapshots, however many there are. Each is named by its time. */

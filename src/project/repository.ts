@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readIfPresent } from "../system/files.ts";
-import { tryGit } from "../system/git.ts";
+import { askGit, tryGit } from "../system/git.ts";
 
 /** One checkout of the project's repository. */
 export interface Checkout {
@@ -29,8 +29,7 @@ export function* checkoutsAround(cwd: string): Generator<Checkout> {
 
 /** The object that a revision names, or undefined: HEAD names nothing before the first commit. */
 export async function resolveRevision(root: string, revision = "HEAD"): Promise<string | undefined> {
-  const { code, stdout } = await tryGit(["rev-parse", "-q", "--verify", "--end-of-options", revision], { cwd: root });
-  return code === 0 ? stdout.toString().trim() : undefined;
+  return (await askGit(["rev-parse", "-q", "--verify", "--end-of-options", revision], { cwd: root })) || undefined;
 }
 
 /** HEAD's commit where git's plain files tell it, which saves starting git. */
@@ -42,7 +41,7 @@ export function looseHead(gitDir: string, commonDir: string): string | undefined
 
 /** The checkout's commit, or undefined before the first. */
 export const projectHead = async ({ root, gitDir, commonDir }: Checkout): Promise<string | undefined> =>
-  looseHead(gitDir, commonDir) ?? resolveRevision(root);
+  looseHead(gitDir, commonDir) ?? resolveRevision(root).catch(() => undefined);
 
 /** The checked-out branch, or undefined where HEAD is detached. */
 export async function currentBranch({ root, gitDir }: Checkout): Promise<string | undefined> {

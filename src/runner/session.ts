@@ -1,5 +1,5 @@
 // One fresh session on one task.
-import { delimiter } from "node:path";
+import { delimiter, sep } from "node:path";
 import type { Happening } from "../agents/events.ts";
 import { runHeadless, type SessionResult } from "../agents/headless.ts";
 import { sessionId } from "../agents/presence.ts";
@@ -109,7 +109,7 @@ export async function runSession(
     cwd: state.project.root,
     prompt,
     allowedCommands: allowed,
-    folders: state.folder.startsWith(`${state.project.root}/`) ? [] : [state.folder],
+    folders: state.folder.startsWith(state.project.root + sep) ? [] : [state.folder],
     // One client's model means nothing to the next.
     model: client === run.clients[0] ? run.setup.options.model : undefined,
     maxUsd,

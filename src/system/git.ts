@@ -12,8 +12,19 @@ export const tryGit = (args: string[], options: RunOptions = {}): Promise<RunRes
 export async function gitBytes(args: string[], options?: RunOptions): Promise<Buffer> {
   const { code, stdout, stderr } = await tryGit(args, options);
   if (code === 0) return stdout;
+  throw gitFailure(args, stderr);
+}
+
+/** For a question that git answers with exit code 1, or silently, when it finds nothing. Its failure is no such answer. */
+export async function askGit(args: string[], options?: RunOptions): Promise<string> {
+  const { code, stdout, stderr } = await tryGit(args, options);
+  if (code > 128 || (code > 1 && stderr)) throw gitFailure(args, stderr);
+  return stdout.toString().replace(/\n$/, "");
+}
+
+function gitFailure(args: string[], stderr: string): UserError {
   const verb = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
-  throw new UserError("git", `git ${verb} failed: ${stderr.trim()}`, "Run `agentstate doctor` to check the set-up.");
+  return new UserError("git", `git ${verb} failed: ${stderr.trim()}`, "Run `agentstate doctor` to check the set-up.");
 }
 
 /** Git's output without its final line break. */

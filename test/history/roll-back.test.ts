@@ -140,7 +140,7 @@ test("restore touches no file that a snapshot leaves out, on the way there or ba
   project.write(precious);
   const kept = () => Object.fromEntries(Object.keys(precious).map((path) => [path, project.read(path)]));
   const result = await project.json("restore", first, "--code");
-  expect(result.code.left).toEqual([".env", "build/out.js", "cache", "key.js", "local.json"]);
+  expect(result.code.left).toEqual([".env", ".env.local", "build/out.js", "cache", "key.js", "local.json"]);
   expect(project.exists(".gitignore")).toBe(false);
   expect(kept()).toEqual(precious);
   await goBack(project, result);

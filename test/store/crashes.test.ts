@@ -48,7 +48,7 @@ test("kill -9 at random moments, git included, leaves the old state or the new",
 
 test("a sample of the full fault sweep", async () => {
   const project = await createProject();
-  const { injected, ...problems } = await sweepFaults(project, { args: ["task", "add", "New"] }, { sample: 8 });
-  expect(problems).toEqual({ lost: [], wrong: [] });
+  const { injected, lost, wrong } = await sweepFaults(project, { args: ["task", "add", "New"] }, { sample: 8 });
+  expect([...lost, ...wrong]).toEqual([]);
   expect(injected).toBeGreaterThan(4);
 });

@@ -1,4 +1,5 @@
-// A sample of the faults for each kind of write, chosen by FAULT_SEED. With FAULTS=all, every one.
+// A sample of the faults for each kind of write, chosen by FAULT_SEED. With FAULTS=all, every one, or every one at
+// the calls that match FAULT_AT.
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, test } from "vitest";
@@ -7,7 +8,8 @@ import { everythingIn, pretendOldGit, SETTINGS } from "../setup/support.ts";
 import { createProject, createSandbox } from "../support/sandbox.ts";
 import { callsIn, stateOf, sweepFaults, withFault } from "../support/sweep.ts";
 
-const { FAULTS = "5", FAULT_SEED = "1" } = process.env;
+const { FAULTS = "5", FAULT_SEED = "1", FAULT_AT: only } = process.env;
+const namesFile = (said) => /left alone: .*injected/.test(said);
 const OLD = ".agentstate/tasks/old.md";
 
 /** A state with one task. The launcher and git's sample hooks would only make each copy slower. */
@@ -17,6 +19,11 @@ async function withState(project) {
   project.write({ [OLD]: "# Old\n\n## Acceptance\n- check: `true`\n" });
   await project.ok("status");
 }
+
+const stateWithout = (lines) => async (project) => {
+  const { listed, state } = await stateOf(project);
+  return { listed, state: state.filter((line) => !lines.test(line)) };
+};
 
 const snapshots = async (project) => ({
   snapshots: await project.git("for-each-ref", "--format=%(objectname)", "refs/agentstate/snapshots"),
@@ -29,7 +36,16 @@ async function inSession(project, event, fields) {
   await session.prompt("Mend the parser");
   await session.edit("parser.js", "half done");
   const input = JSON.stringify({ session_id: "one", cwd: project.dir, ...fields });
-  return { session, args: ["hook", "claude", event], input, env: { CLAUDE_PID: String(process.pid) } };
+  const record = `.agentstate/sessions/${session.id}.md`;
+  // A hook always exits 0. It logs its failures, and the record names the files that a snapshot leaves out.
+  return {
+    session,
+    args: ["hook", "claude", event],
+    input,
+    env: { CLAUDE_PID: String(process.pid) },
+    admits: (said) =>
+      said.includes("injected") || (project.exists(record) && project.read(record).includes("cannot be read")),
+  };
 }
 
 /** The person's settings, a shell hook that gets a line, and a linked one that is moved aside. */
@@ -49,7 +65,8 @@ async function withOwnFiles(project) {
     const [settings, hook] = [SETTINGS, ".git/hooks/post-merge"].map(project.read);
     const ownHookRuns = (await project.sh("AGENTSTATE=off .git/hooks/post-commit")).stdout;
     await project.ok("init");
-    const afterInit = files();
+    // The hook that is moved aside gets a link to each neighbour that it had at that moment.
+    const afterInit = files().filter((file) => !/before-agentstate\S* 120777 \.\.\/hooks\//.test(file));
     await project.ok("uninstall");
     await project.stateGit("fsck");
     return { settings, hook, ownHookRuns, afterInit, afterUninstall: files() };
@@ -65,7 +82,11 @@ const command =
 
 const KINDS = {
   "a new record": command("task", "add", "New"),
-  "an edit with a sealed record": command("task", "start", "old"),
+  "an edit with a sealed record": async (project) => ({
+    ...(await command("task", "start", "old")(project)),
+    // Where no snapshot can be made, the task starts all the same, and is graded against the commit.
+    observe: stateWithout(/^frozen.*:code:/),
+  }),
   "a setting": command("config", "checks", "make test"),
   async "an opt-in"(project) {
     await withState(project);
@@ -104,15 +125,8 @@ const KINDS = {
     project.write({ "parser.js": "half done" });
     return {
       args: ["handoff", "--did", "Wrote the lexer in parser.js", "--next", "Add the grammar rules to parser.js"],
-      // Where no snapshot can be made, the capsule is stored without one.
-      async observe() {
-        const { state } = await stateOf(project);
-        return {
-          state: state.filter(
-            (line) => !/^handoffs.*(snapshot|files|parser\.js):|Changed files|:- parser|:$/.test(line),
-          ),
-        };
-      },
+      // What the tool adds about the code is left out where the code cannot be read. The capsule matters more.
+      observe: stateWithout(/^handoffs.*(:snapshot:|:files:|: {2}- \w+ parser\.js|Changed files|:- parser|:$)/),
     };
   },
   async "a hook's journal"(project) {
@@ -145,18 +159,17 @@ const KINDS = {
       );
       return { ...(await stateOf(project)), code: project.read("README.md"), kept: stdout.includes("Unsaved work") };
     };
-    return { args: ["restore", point, "--state", "--code"], observe };
+    return {
+      args: ["restore", point, "--state", "--code"],
+      observe,
+      admits: (said) => said.includes("Left untouched"),
+    };
   },
   async "an import of many files"(project) {
     await withState(project);
     project.write({ "TODO.md": Array.from({ length: 66 }, (_, n) => `- [ ] Job ${n}\n`).join("") });
-    return {
-      args: ["import", "TODO.md"],
-      async observe() {
-        const { listed, state } = await stateOf(project);
-        return { listed, state: state.filter((line) => !line.startsWith("PROGRESS.md")) };
-      },
-    };
+    // Which six tasks it names depends on their times.
+    return { args: ["import", "TODO.md"], observe: stateWithout(/^PROGRESS\.md/) };
   },
   async "a sync's merge"(project) {
     await withState(project);
@@ -178,24 +191,28 @@ const KINDS = {
     };
     return { args: ["sync"], observe };
   },
-  "init's edits of the person's files": async (project) => ({ args: ["init"], observe: await withOwnFiles(project) }),
+  "init's edits of the person's files": async (project) => ({
+    args: ["init"],
+    admits: namesFile,
+    observe: await withOwnFiles(project),
+  }),
   async "uninstall's edits of them"(project) {
     const observe = await withOwnFiles(project);
     await project.ok("init");
-    return { args: ["uninstall"], observe };
+    return { args: ["uninstall"], observe, admits: namesFile };
   },
 };
 
 const outcomes = [];
 const totals = (some) => {
   const sum = (count) => some.reduce((total, outcome) => total + count(outcome), 0);
-  return `${sum(({ injected }) => injected)} faults injected, ${sum(({ lost }) => lost.length)} writes lost`;
+  return `${sum(({ injected }) => injected)} of ${sum(({ possible }) => possible)} faults injected, ${sum(({ lost }) => lost.length)} writes lost`;
 };
 afterAll(() => process.stdout.write(`In all: ${totals(outcomes)}\n`));
 
 test.concurrent.for(Object.keys(KINDS))("faults in %s", async (kind, { expect, onTestFinished }) => {
   const project = await createProject({ sandbox: createSandbox(onTestFinished), init: false });
-  const choice = { sample: FAULTS === "all" ? undefined : Number(FAULTS), seed: Number(FAULT_SEED) };
+  const choice = { sample: FAULTS === "all" ? undefined : Number(FAULTS), seed: Number(FAULT_SEED), only };
 
   const outcome = await sweepFaults(project, await KINDS[kind](project), choice);
 

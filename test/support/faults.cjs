@@ -57,6 +57,12 @@ fs.fsync = (descriptor, done) => {
   }
 };
 
+// Flushes that wait side by side meet their fault as they begin.
+fs.fsync = (descriptor, done) => {
+  fs.fsyncSync(descriptor);
+  process.nextTick(done, null);
+};
+
 const { spawn } = childProcess;
 childProcess.spawn = (command, args, options) => {
   const verb = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");

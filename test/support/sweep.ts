@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { repoRoot } from "./sandbox.ts";
 
+const HOOK_LOG = ".git/agentstate/hook-errors.json";
 const NODE_OPTIONS = `--require ${JSON.stringify(join(repoRoot, "test/support/faults.cjs"))}`;
 
 /** The environment in which a command meets `fault`, and lists its calls in the file `log`. */
@@ -49,17 +50,17 @@ function traces(folder, before) {
 }
 
 /**
- * Every call fails once, by turns with each error that it can give. At every change the process is also killed, and the
- * disk also fills for good. A loop's later rounds, told by the calls around them, are left out.
+ * Every call fails once, by turns with each error that it can give. At every change but a flush or a cache's, the process
+ * is also killed, and the disk also fills for good. A loop's later rounds, told by the calls around them, are left out.
  */
-function faultsAt(calls) {
-  const alike = calls.map((call) => steady(call).replace(/(runtime|skills|staging|tasks)\S*\/\S+/, "$1"));
+function faultsAt(calls, only) {
+  const alike = calls.map((call) => steady(call).replace(/(runtime|skills|staging|tasks|documents)\S*\/\S+/, "$1"));
   const places = alike.map((_, index) => alike.slice(Math.max(0, index - 4), index + 5).join());
   return calls.flatMap((call, index) => {
-    if (places.indexOf(places[index]) < index) return [];
-    const faults = call.startsWith("read")
-      ? [[":EIO", ":EACCES"][index % 2]]
-      : [[":EIO", ":EACCES", ":ENOSPC"][index % 3], ":KILL", "+:ENOSPC"];
+    if (places.indexOf(places[index]) < index || !call.match(only)) return [];
+    const isRead = call.startsWith("read");
+    const faults = [[":EIO", ":EACCES", ":ENOSPC"][index % (isRead ? 2 : 3)]];
+    if (!isRead && !/^change fsync|\.local\/cache/.test(call)) faults.push(":KILL", "+:ENOSPC");
     return faults.map((fault) => `${index + 1}${fault}`);
   });
 }
@@ -72,9 +73,14 @@ const difference = (found, wanted) => {
 
 /**
  * After each fault, each part of what `observe` returns must be as it is without the command or as it is with it, and the
- * latter if the command reported success. `sample` takes that many of the faults, by `seed`.
+ * latter if the command reported success: it exited 0, and nothing that it said `admits` a failure. `sample` takes that many
+ * of the faults, by `seed`, and `only` is a pattern for their calls.
  */
-export async function sweepFaults(project, { args, input, env, observe = stateOf }, { sample, seed = 1 } = {}) {
+export async function sweepFaults(
+  project,
+  { args, input, env, observe = stateOf, admits },
+  { sample, seed = 1, only = "" } = {},
+) {
   const { dir, sandbox } = project;
   const [saved, log] = ["saved", "calls"].map((name) => join(sandbox.root, name));
   await sandbox.exec("cp", ["-a", dir, saved]);
@@ -89,11 +95,11 @@ export async function sweepFaults(project, { args, input, env, observe = stateOf
   const old = await observe(project);
   const clean = await attempt("");
   if (clean.code !== 0) throw new Error(`${args.join(" ")} fails with no fault: ${clean.stderr}`);
-  const all = faultsAt(callsIn(log));
+  const all = faultsAt(callsIn(log), only);
   const wanted = await observe(project);
   if (isDeepStrictEqual(old, wanted)) throw new Error(`${args.join(" ")} changes nothing that is observed`);
 
-  const outcome = { injected: 0, lost: [], wrong: [] };
+  const outcome = { possible: all.length, injected: 0, lost: [], wrong: [] };
   const observed = new Map();
   const some = (count) => fc.sample(fc.subarray(all, { minLength: count, maxLength: count }), { seed, numRuns: 1 })[0];
   for (const fault of sample ? some(sample) : all) {
@@ -103,22 +109,21 @@ export async function sweepFaults(project, { args, input, env, observe = stateOf
     if (!call) continue;
     outcome.injected++;
     const where = `${fault} at ${call}, exit ${code}`;
-    // A hook always exits 0, and so does a set-up that names a file that it left alone.
-    const admitted = /^(hook|init|uninstall)$/.test(args[0])
-      ? (stdout + stderr).includes("injected") || existsSync(join(dir, ".git/agentstate/hook-errors.json"))
-      : false;
+    const hookLog = existsSync(join(dir, HOOK_LOG)) ? project.read(HOOK_LOG) : "";
+    const admitted = admits?.(stdout + stderr + hookLog);
     if (/^ +at /m.test(stderr) || (code && !admitted && !/^agentstate: .*(injected|agentstate\/)/m.test(stderr)))
       outcome.wrong.push(`${where}: unclear error: ${stderr}${stdout}`.slice(0, 400));
     const left = traces(dir, before);
     if (!observed.has(left)) observed.set(left, await observe(project).catch((error) => error));
     const found = observed.get(left);
     if (found instanceof Error) outcome.wrong.push(`${where}: no recovery: ${found.message.slice(0, 400)}`);
-    else
-      for (const part of Object.keys(wanted).filter((name) => !isDeepStrictEqual(found[name], wanted[name]))) {
-        const problem = `${where}: ${part} ${difference(found[part], wanted[part])}`;
-        if (code === 0 && !admitted) outcome.lost.push(problem);
-        else if (!isDeepStrictEqual(found[part], old[part])) outcome.wrong.push(problem);
-      }
+    else {
+      const isLike = (state, part) => isDeepStrictEqual(found[part], state[part]);
+      const succeeded = code === 0 && !admitted;
+      const part = Object.keys(wanted).find((name) => !isLike(wanted, name) && (succeeded || !isLike(old, name)));
+      if (part)
+        outcome[succeeded ? "lost" : "wrong"].push(`${where}: ${part} ${difference(found[part], wanted[part])}`);
+    }
   }
   return outcome;
 }

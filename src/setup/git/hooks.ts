@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { hookCommand, type Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
 import { ifPresent, readIfPresent } from "../../system/files.ts";
-import { git, tryGit } from "../../system/git.ts";
+import { askGit, git } from "../../system/git.ts";
 import { isInside } from "../placing/plan.ts";
 import { isWrapper } from "../placing/wrapper.ts";
 
@@ -67,12 +67,12 @@ const cannotHook = (reason: string): string =>
 
 export async function planGitHooks(location: Location, roots: string[]): Promise<GitHookPlan> {
   const { root, commonDir } = location.project;
-  const [isModern, { stdout }] = await Promise.all([
+  const [isModern, setting] = await Promise.all([
     hasConfigHooks(),
-    tryGit(["config", "--show-scope", "--type=path", "core.hooksPath"], { cwd: root }),
+    askGit(["config", "--show-scope", "--type=path", "core.hooksPath"], { cwd: root }),
   ]);
   if (isModern) return { files: GIT_EVENTS.map((event) => inConfig(location, event)), warnings: [] };
-  const [, scope, hooksPath = join(commonDir, "hooks")] = stdout.toString().match(/^(\w+)\t(.+)/) ?? [];
+  const [, scope, hooksPath = join(commonDir, "hooks")] = setting.match(/^(\w+)\t(.+)/) ?? [];
   const isOwn = [commonDir, ...roots].some((folder) => isInside(folder, resolve(root, hooksPath)));
   if (!isOwn && (scope !== "local" || hooksPath === "/dev/null"))
     return { files: [], warnings: [cannotHook(`core.hooksPath is ${hooksPath}, which is not this project's own`)] };

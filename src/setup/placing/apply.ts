@@ -47,8 +47,13 @@ function removeEmptyFolders(folder: string, count: number): void {
   removeEmptyFolders(dirname(folder), count - 1);
 }
 
+/** The name is always the same, so that the next command can take away what a killed one left. */
+const stagedAs = (file: string): string => `${file}.agentstate-new`;
+
 /** A link stays a link, and a file keeps its mode. */
 export function applyEdits(edits: FileEdit[]): void {
+  for (const { file } of edits.filter(({ refusal }) => !refusal))
+    for (const path of new Set([file, realPath(file)])) rmSync(stagedAs(path), { force: true });
   for (const { file, before, after, receipt } of edits.filter(isChange)) {
     const wraps = receipt.format === "wrapper";
     if (wraps && before === null) keepAside(file);
@@ -60,9 +65,7 @@ export function applyEdits(edits: FileEdit[]): void {
     }
     const real = wraps ? file : realPath(file);
     const mode = wraps ? undefined : ifPresent(() => statSync(real).mode);
-    // The name is always the same, so that the next edit takes away what a killed one left.
-    const staged = `${real}.agentstate-new`;
-    rmSync(staged, { force: true });
+    const staged = stagedAs(real);
     mkdirSync(dirname(real), { recursive: true });
     try {
       const fresh = wraps || receipt.format === "script" ? 0o777 : 0o666;

@@ -5,7 +5,7 @@ import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
 import { ContentError } from "../../system/errors.ts";
 import { decodeText, ifPresent, readIfPresent } from "../../system/files.ts";
-import { nulSeparated, tryGit } from "../../system/git.ts";
+import { git, nulSeparated } from "../../system/git.ts";
 import { EDITORS } from "./editors.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { isWrapper } from "./wrapper.ts";
@@ -108,8 +108,8 @@ export async function withholdShared({ project }: Location, roots: string[], edi
     const here = [...unplaced].filter(([, real]) => isInside(root, real));
     if (here.length === 0) continue;
     const paths = here.map(([, real]) => real);
-    const { stdout } = await tryGit(["--literal-pathspecs", "ls-files", "-z", "--", ...paths], { cwd: root });
-    const tracked = nulSeparated(stdout.toString()).map((path) => join(root, path));
+    const listed = await git(["--literal-pathspecs", "ls-files", "-z", "--", ...paths], { cwd: root });
+    const tracked = nulSeparated(listed).map((path) => join(root, path));
     for (const [edit, real] of here) {
       if (tracked.includes(real)) withhold(edit, "the project tracks it");
       unplaced.delete(edit);

@@ -51,15 +51,16 @@ export async function incomingDifferences(
 ): Promise<Map<string, Difference>> {
   const chunks: Buffer[] = [];
   const stop = new AbortController();
-  let size = 0;
-  const onOutput = (chunk: Buffer): void => {
+  let [size, complaint] = [0, ""];
+  const onOutput = (chunk: Buffer, stream: string): void => {
+    if (stream === "stderr") complaint += chunk;
     size += chunk.length;
     if (size > MAX_LISTING_BYTES) stop.abort();
-    else chunks.push(chunk);
+    else if (stream === "stdout") chunks.push(chunk);
   };
   await historyGit(location, [...DIFF, from, to], { onOutput, signal: stop.signal, timeoutMs: 120_000 }).catch(
     (error) => {
-      if (!stop.signal.aborted) throw error;
+      if (!stop.signal.aborted) throw Object.assign(error, { message: error.message + complaint.trim() });
     },
   );
   if (stop.signal.aborted) throw tooLarge();

@@ -13,7 +13,7 @@ import { publishMerge } from "../../store/merge.ts";
 import type { FileChange } from "../../store/publish.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
-import { tryGit } from "../../system/git.ts";
+import { askGit } from "../../system/git.ts";
 import { incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
 import { type Meeting, planMerge } from "./plan.ts";
 
@@ -24,8 +24,7 @@ export interface Received {
 }
 
 async function commonAncestor(state: State, ours: string, theirs: string): Promise<string | undefined> {
-  const { stdout } = await tryGit(historyArgs(state, ["merge-base", ours, theirs]), { cwd: state.folder });
-  return stdout.toString().trim() || undefined;
+  return (await askGit(historyArgs(state, ["merge-base", ours, theirs]), { cwd: state.folder })) || undefined;
 }
 
 /** States started apart share no commit, but both grew from the template, which is what a first commit holds. */
