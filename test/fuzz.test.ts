@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { jsonLines } from "../src/agents/headless.ts";
-import { ADAPTERS } from "../src/agents/registry.ts";
+import { allAdapters } from "../src/agents/registry.ts";
 import { measure } from "../src/continuity/recorder.ts";
 import { placeTasks } from "../src/import/links.ts";
 import { readSources } from "../src/import/sources.ts";
@@ -57,7 +57,7 @@ test("whatever a hook is sent, every client's reader gives a sound event or none
     mutated([{ ...payload, conversation_id: "a", conversationId: "a" }]).map((changed) => [event, changed]),
   );
   holds(fc.oneof(...inputs), ([name, payload]) => {
-    for (const adapter of ADAPTERS) {
+    for (const adapter of allAdapters()) {
       const event = adapter.readEvent(name, { ...payload, transcript_path: nowhere });
       if (!event) continue;
       const { clientSession, cwd, text = "", output = "", lastWords = "", call = {} } = event;
@@ -87,7 +87,7 @@ test("whatever a transcript holds, its readers give counts and text or nothing",
   );
   holds(fc.array(line, { maxLength: 8 }), fc.constantFrom("\n", "\r\n"), (lines, ending) => {
     writeFileSync(transcript, lines.join(ending));
-    for (const adapter of ADAPTERS) {
+    for (const adapter of allAdapters()) {
       const usage = measure(adapter, { type: "stop", transcript, cwd: root, payload: {} });
       const { tokens = 0, window = 0 } = usage ?? {};
       expect(
