@@ -34,6 +34,15 @@ const page = await build({
 });
 const [script, style] = [".js", ".css"].map((end) => page.outputFiles.find(({ path }) => path.endsWith(end)).text);
 
+/** In Node 20 each object that begins with a spread gets a hidden class of its own, which halves js-yaml's speed. */
+const steadyShapes = {
+  name: "steady-shapes",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /js-yaml\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/((?:state =|opts =|return) \{)(?=\s+\.\.\.)/g, "$1 unused: 0,"),
+    })),
+};
+
 const sources = readdirSync("src", { recursive: true }).sort();
 const libraryFiles = sources.filter((file) => file.endsWith(".lib.ts"));
 const libraries = await build({
@@ -41,8 +50,8 @@ const libraries = await build({
   entryPoints: Object.fromEntries(libraryFiles.map((file) => [basename(file, ".ts"), join("src", file)])),
   outdir: bundles,
   write: false,
-  // In Node 20 each `{ ...defaults, more }` gets a hidden class of its own, which halves js-yaml's speed.
-  supported: { "dynamic-import": false, "object-rest-spread": false },
+  supported: { "dynamic-import": false },
+  plugins: [steadyShapes],
   // isomorphic-git's ES build can be trimmed to what is used. Node's zlib beats its portable one.
   alias: {
     "isomorphic-git": "./node_modules/isomorphic-git/index.js",

@@ -77,7 +77,7 @@ const BLOCK = new RegExp(
 );
 
 /** More than an id, a number or a time. */
-const WORDY = /[^\w.:-]/;
+const WORDY = /[^\w.:#-]/;
 
 /** The paragraphs and list items to hold. The whole of one goes, since the order itself is often in the next sentence. */
 export function suspectPassages(text: string): Passage[] {

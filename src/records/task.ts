@@ -123,8 +123,8 @@ export const taskKind: Kind<TaskSummary> = {
   prefix: "t",
   listCommand: "task list --all",
   summarize: (doc, stored) => ({
-    ...readStatus(doc),
     priority: readPriority(doc),
+    ...readStatus(doc),
     after: listField(doc, "after"),
     parent: textField(doc, "parent"),
     seat: textField(doc, "seat"),

@@ -9,7 +9,7 @@ import { isWorthSurveying, readHandEdits, surveyOrRebuild } from "../store/hand-
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
 import { preloadCache } from "../store/listing.ts";
 import type { AssertHeld } from "../store/lock.ts";
-import { publish } from "../store/publish.ts";
+import { publish, stage } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
 import { redactTyped } from "../system/redact.ts";
@@ -107,7 +107,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);
     assertHeld();
-    await publish(tx, tx.changes);
+    await publish(tx, await stage(tx, tx.changes));
     warmCaches(tx, undefined);
   }
 }

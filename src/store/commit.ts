@@ -3,11 +3,12 @@ import { readCache, writeCache } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
+import { allDone } from "../system/time.ts";
 import { historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
 import { type Author, writeCommitObjects } from "./objects.ts";
-import { type FileChange, publish, refreshIndex } from "./publish.ts";
+import { type FileChange, publish, refreshIndex, stage } from "./publish.ts";
 import { followCommit } from "./sealed.ts";
 
 export type Trailer = [name: string, value: string | undefined];
@@ -40,16 +41,21 @@ export async function commitChanges(
   const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
   for (let attempt = 1; ; attempt++) {
     const parent = await historyHead(location);
-    const written = await writeCommitObjects(location, parent, contents, message, await authorOf(location));
+    const author = await authorOf(location);
+    assertHeld();
+    const [written, files] = await allDone([
+      writeCommitObjects(location, parent, contents, message, author),
+      stage(location, changes),
+    ]);
     assertHeld();
     if (!written) {
-      await publish(location, changes);
+      await publish(location, files);
       await refreshIndex(location, [...changes.keys()]);
       return then();
     }
     const move = { parent, commit: written.commit };
     try {
-      return await publish(location, changes, move, async () => {
+      return await publish(location, files, move, async () => {
         await followCommit(location, move, changes, message);
         // After a retry, the trees also hold what someone else committed.
         then(attempt > 1 ? new Map() : written.trees);

@@ -2,7 +2,7 @@ import { authorOf } from "./commit.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
 import { writeCommitObjects } from "./objects.ts";
-import { type FileChange, publish } from "./publish.ts";
+import { type FileChange, publish, stage } from "./publish.ts";
 import { catchUp } from "./sealed.ts";
 
 export interface Merge {
@@ -21,7 +21,7 @@ export async function publishMerge(location: Location, merge: Merge, assertHeld:
   const written =
     message && (await writeCommitObjects(location, ours, contents, message, await authorOf(location), theirs));
   assertHeld();
-  await publish(location, changes, { parent: ours, commit: written ? written.commit : theirs });
+  await publish(location, await stage(location, changes), { parent: ours, commit: written ? written.commit : theirs });
   // The commits that came in carry their own seals.
   await catchUp(location);
 }

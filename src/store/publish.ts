@@ -45,16 +45,15 @@ const fingerprint = (content: Buffer | null | undefined): string | null =>
 export const hasUnfinishedWrite = (location: Location): boolean => existsSync(intentFile(location));
 
 /**
- * Applies `changes` to the files and moves HEAD. With no `move`, as in a sandbox, only the files change. `meanwhile`
+ * Puts staged files in place and moves HEAD. With no `move`, as in a sandbox, only the files change. `meanwhile`
  * runs once both are done, while git updates its index.
  */
 export async function publish(
   location: Location,
-  changes: Map<string, FileChange>,
+  files: StagedFile[],
   move?: Move,
   meanwhile?: () => Promise<void>,
 ): Promise<void> {
-  const files = await stage(location, changes);
   if (!move) return putInPlace(location, files);
   replaceFile(intentFile(location), JSON.stringify({ ...move, files } satisfies Intent));
   try {
@@ -82,21 +81,25 @@ export async function finishInterruptedWrite(location: Location): Promise<void> 
   await finish(location, landed ? intent.files : []);
 }
 
-async function stage(location: Location, changes: Map<string, FileChange>): Promise<StagedFile[]> {
+/** Writes the new files where `publish` finds them. The caller holds the lock. */
+export async function stage(location: Location, changes: Map<string, FileChange>): Promise<StagedFile[]> {
   const [folder, inBulk] = [stagingFolder(location), changes.size > BULK];
   // Nothing reads a staged file before all are written, so thousands can do without a temporary name each.
   if (inBulk) rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
+  const files: StagedFile[] = [];
   const few: NewFile[] = [];
-  const files = [...changes].map(([path, { before, after }], index): StagedFile => {
+  for (const [path, { before, after }] of changes) {
     const unchanged = before && after ? before.equals(after) : before === after;
     if (after && !unchanged) {
-      const [file, mode] = [`${folder}/${index}`, isScript(after) ? 0o777 : 0o666];
+      const [file, mode] = [`${folder}/${files.length}`, isScript(after) ? 0o777 : 0o666];
       if (inBulk) writeFileSync(file, after, { flag: "wx", mode });
       else few.push({ file, content: after, mode });
     }
-    return { path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" };
-  });
+    files.push({ path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" });
+    // Git is packing the same files, and is fed only when the event loop turns.
+    if (files.length % BULK === 0) await nextTurn();
+  }
   await replaceFiles(few);
   return files;
 }

@@ -93,7 +93,7 @@ export interface NewFile extends Omit<ReplaceOptions, "durable"> {
 }
 
 /** `replaceFile` for several durable files, which wait for the disk together. */
-export const replaceFiles = (files: NewFile[]): Promise<void> =>
+export const replaceFiles = (files: NewFile[]): Promise<unknown> =>
   allDone(
     files.map(async ({ file, content, ...options }) => {
       for (const descriptor of replacing(file, content, options)) await promisify(fsync)(descriptor);

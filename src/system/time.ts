@@ -24,8 +24,11 @@ export const sleep = (milliseconds: number): Promise<void> =>
 export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 /** Unlike `Promise.all`, it leaves nothing under way when it fails, so a lock can be given up after it. */
-export async function allDone(steps: Promise<unknown>[]): Promise<void> {
-  for (const result of await Promise.allSettled(steps)) if (result.status === "rejected") throw result.reason;
+export async function allDone<Steps extends Promise<unknown>[] | []>(
+  steps: Steps,
+): Promise<{ -readonly [At in keyof Steps]: Awaited<Steps[At]> }> {
+  await Promise.allSettled(steps);
+  return Promise.all(steps);
 }
 
 const UNITS: [string, number][] = [
