@@ -2,10 +2,12 @@
 import type { StoredStatus } from "../records/task.ts";
 
 export const plain = (word: string): string =>
-  word
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "");
+  /^[a-z]*$/.test(word)
+    ? word
+    : word
+        .normalize("NFKC")
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N}]/gu, "");
 
 const words = (text: string): string[] => text.split(/\s+/);
 

@@ -132,10 +132,7 @@ function asHeading(block: Block, text: string): Heading[] {
 
 /** What headings are compared by: `## In Progress:` and `**in progress**` are the same section. */
 export const headingKey = (heading: string): string =>
-  heading
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
+  (/^[a-z]+(?: [a-z]+)*$/i.test(heading) ? heading : heading.replace(/[^\p{L}\p{N}]+/gu, " ").trim()).toLowerCase();
 
 export const titleOf = ({ headings }: Outline): Heading | undefined => headings.find(({ depth }) => depth === 1);
 

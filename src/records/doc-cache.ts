@@ -1,6 +1,6 @@
 // Parsed files, so that showing a record needs no parser. They are spread over 256 files a folder: one each would
 // double the time of a large import, and one for all would have to be read whole.
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import type { Doc } from "../markdown/document.ts";
 import { CACHE_VERSION } from "../store/listing.ts";
 import type { Location } from "../store/location.ts";
@@ -21,14 +21,10 @@ export type ParsedFiles = Map<string, (Parsed & { text: string }) | undefined>;
 
 /** What is cached of sealed records lies beside the history, out of a sandboxed agent's reach. */
 export const cacheFolder = ({ history, local }: Location, path: string): string =>
-  join(isSealedPath(path) ? history : local, "cache");
+  `${isSealedPath(path) ? history : local}/cache`;
 
 const shardFile = (location: Location, path: string): string =>
-  join(
-    cacheFolder(location, path),
-    "documents",
-    `${posix.dirname(path)}-${Number.parseInt(checksum(path).slice(-4), 36) % 256}.json`,
-  );
+  `${cacheFolder(location, path)}/documents/${posix.dirname(path)}-${Number.parseInt(checksum(path).slice(-4), 36) % 256}.json`;
 
 const stamp = (text: string): string => CACHE_VERSION + checksum(text);
 

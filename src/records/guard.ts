@@ -32,7 +32,7 @@ function plain(text: string): string {
     : text.toLowerCase();
   return letters
     .replace(/[*`"“”]|\b_+|(?<!_)_+\b|^[ \t]*>+/gm, "")
-    .replace(/\s+/g, " ")
+    .replace(/\s{2,}|[^\S ]/g, " ")
     .trim();
 }
 

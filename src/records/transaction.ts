@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { type Draft, renderDocument } from "../markdown/render.ts";
 import type { Trailer } from "../store/commit.ts";
@@ -26,6 +26,8 @@ export interface Transaction extends State {
   commits: boolean;
   /** Set for a change that may yet be taken back. Nothing is derived from it until a later write confirms it. */
   isTentative?: boolean;
+  /** The folder that was last found fit to write in, which spares a look for each of thousands of files. */
+  openFolder?: string;
 }
 
 export function redactBytes(bytes: Buffer): Buffer {
@@ -44,6 +46,7 @@ export function redactDeep<T>(value: T): T {
 
 /** The history would hold one name as both a file and a folder. */
 function refuseBlockedFolder(tx: Transaction, path: string): void {
+  if (tx.openFolder === dirname(path)) return;
   for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
     if (ifPresent(() => lstatSync(`${tx.folder}/${folder}`, { throwIfNoEntry: false }))?.isDirectory() !== false)
       continue;
@@ -53,10 +56,11 @@ function refuseBlockedFolder(tx: Transaction, path: string): void {
       "Move it out of the way, then try again. Nothing was changed.",
     );
   }
+  tx.openFolder = dirname(path);
 }
 
 function stage(tx: Transaction, path: string, after: Buffer | null, record?: Change["record"]): void {
-  if (path.split(/[/\\]/).some((part) => /^(\.{0,2}|\.git|\.local)$/i.test(part)) || /[\0\n]/.test(path)) {
+  if (/(?:^|[/\\])(?:\.{0,2}|\.git|\.local)(?:$|[/\\])|[\0\n]/i.test(path)) {
     throw new UserError(
       "bad-path",
       `"${path}" cannot name a file in the state.`,
@@ -64,7 +68,7 @@ function stage(tx: Transaction, path: string, after: Buffer | null, record?: Cha
     );
   }
   if (after) refuseBlockedFolder(tx, path);
-  const file = join(tx.folder, path);
+  const file = `${tx.folder}/${path}`;
   const earlier = tx.changes.get(path);
   const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
   tx.changes.set(path, { before, after, record });

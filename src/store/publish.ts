@@ -107,7 +107,7 @@ export async function stage(location: Location, changes: Map<string, FileChange>
 function putInPlace(location: Location, files: StagedFile[]): void {
   const [staging, made] = [stagingFolder(location), new Set<string>()];
   for (const [index, { path, before, action }] of files.entries()) {
-    const file = join(location.folder, path);
+    const file = `${location.folder}/${path}`;
     // A file saved by hand in the meantime stays; the history has this write's version.
     if (action === "keep" || fingerprint(existsSync(file) ? readFileSync(file) : null) !== before) continue;
     if (action === "remove") rmSync(file, { force: true });

@@ -15,7 +15,10 @@ export function printable(text: string): string {
 /** Text copied from a web page has no-break spaces, which markdown, YAML and shells take for letters. */
 export const plainSpaces = (text: string): string => text.replaceAll("\u00a0", " ");
 
-export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
+export const oneLine = (text: string): string =>
+  printable(text)
+    .replace(/\s{2,}|[^\S ]/g, " ")
+    .trim();
 
 /** At most `limit` UTF-16 units, ending in an ellipsis where something was cut. */
 export const clip = (text: string, limit: number): string =>
@@ -34,7 +37,11 @@ export const shellQuote = (text: string): string =>
   /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 /** The line, from 1, that holds an offset. */
-export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+export function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < offset; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}
 
 /** Orders by code unit. `localeCompare` loads collation data, and differs between machines. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
