@@ -1,11 +1,11 @@
 // Situations in which tools of this kind have failed their users, and which no feature's own tests cover.
-import { symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { playSession, TOKEN } from "./continuity/support.ts";
 import { expectExit, standIn } from "./runner/support.ts";
 import { fireHook } from "./setup/support.ts";
-import { createProject, inFolder, writeFiles } from "./support/sandbox.ts";
+import { cli, createProject, inFolder, writeFiles } from "./support/sandbox.ts";
 import { callsIn, withFault } from "./support/sweep.ts";
 import { createClones, syncAll } from "./team/clones.ts";
 
@@ -253,3 +253,22 @@ test("a hook's input that is too large or too deep fails no turn, and doctor nam
   expect(project.read(".git/agentstate/hook-errors.json")).toMatch(/limit of 32 MB.*claude PreToolUse/);
   expect((await project.run("doctor")).stdout).toContain("failed just now");
 });
+
+const otherNode = join(process.env.AGENTSTATE_TEST_TOOLS ?? "/nowhere", "node");
+
+test.runIf(existsSync(otherNode))(
+  "state and caches made under one major version of Node work under another",
+  async () => {
+    const project = await createProject();
+    const underOther = (...args) => project.sandbox.exec(otherNode, args, { cwd: project.dir });
+    expect((await underOther("-v")).stdout.split(".")[0]).not.toBe(process.version.split(".")[0]);
+
+    for (let round = 0; round < 4; round++) {
+      await project.ok("task", "add", `Here ${round}`);
+      expect(await underOther(cli, "task", "add", `There ${round}`)).toMatchObject({ code: 0, stderr: "" });
+    }
+
+    expect(JSON.parse((await underOther(cli, "--json", "search", "here")).stdout)).toHaveLength(4);
+    expect(await project.json("task", "list")).toHaveLength(8);
+  },
+);
