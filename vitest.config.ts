@@ -1,7 +1,15 @@
 import { defineConfig } from "vitest/config";
 
 const project = (name: string, include: string, exclude: string[], testTimeout: number) => ({
-  test: { name, include: [include], exclude: ["**/node_modules/**", ...exclude], testTimeout, hookTimeout: 300_000 },
+  test: {
+    name,
+    include: [include],
+    exclude: ["**/node_modules/**", ...exclude],
+    testTimeout,
+    hookTimeout: 300_000,
+    // Real terminals and browsers have time limits of their own, which a pause of a shared machine can trip.
+    retry: process.env.CI && name !== "main" ? 1 : 0,
+  },
 });
 
 export default defineConfig({
