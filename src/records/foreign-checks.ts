@@ -12,7 +12,7 @@ import { cachedDoc } from "./doc-cache.ts";
 import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
 import { EVALUATOR_PROMPT, frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
 import type { Kind } from "./kind.ts";
-import { list, orReport, readStoredDoc, readText, sourceOf } from "./read.ts";
+import { list, orReport, readStoredDoc, readText, report, sourceOf } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { settingIn } from "./settings/setting.ts";
@@ -129,7 +129,6 @@ const promptPaths = (): string[] =>
 
 /** Every merge asks for the checks of all files, so those have a cache of their own. */
 function checksIn(state: State, kind: Kind, paths: string[] | undefined, pick: (doc: Doc) => string[]): string[] {
-  // Listing them also names the unreadable ones.
   const records = list(state, kind);
   if (paths) return records.flatMap(({ path }) => (paths.includes(path) ? pick(readStoredDoc(state, path)) : []));
   const source = sourceOf(state, kind);
@@ -138,6 +137,8 @@ function checksIn(state: State, kind: Kind, paths: string[] | undefined, pick: (
     cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"),
     read: (name, text) => pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? readDocument(redact(text))),
   });
+  for (const [name, , , , unreadable] of rows)
+    if (unreadable) report(state, { path: `${kind.folder}/${name}`, ...unreadable });
   return rows.flatMap(([, , , checks]) => checks ?? []);
 }
 

@@ -221,3 +221,14 @@ test.concurrent.for(Object.keys(KINDS))("faults in %s", async (kind, { expect, o
   expect(outcome.injected).toBeGreaterThan(0);
   expect([...outcome.lost.map((write) => `LOST ${write}`), ...outcome.wrong].join("\n")).toBe("");
 });
+
+test("a check that arrives by sync waits, whichever read of its file fails", async ({ expect }) => {
+  const project = await createProject({ init: false });
+
+  const { injected, lost, wrong } = await sweepFaults(project, await KINDS["a sync's merge"](project), {
+    only: `readFile ${OLD}`,
+  });
+
+  expect(injected).toBeGreaterThan(2);
+  expect([...lost, ...wrong]).toEqual([]);
+});
