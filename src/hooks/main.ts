@@ -38,7 +38,7 @@ async function main(): Promise<void> {
   const adapter = senderOf(client, payload, location?.project.root ?? "", via);
   const event = adapter?.readEvent(name, payload);
   if (!adapter || !event) return;
-  const here = findLocation(event.cwd);
+  const here = event.cwd === location?.project.root ? location : findLocation(event.cwd);
   if (here && (!location || here.history === location.history)) location = here;
   if (!location) return;
   const state = stateAt(location, { session: sessionId(event.clientSession), byAgent: true });

@@ -70,8 +70,10 @@ const openFolder = ({ history }: Location): string => join(history, "open-sessio
 export const pidSpace = (): string | undefined => ifPresent(() => readlinkSync("/proc/self/ns/pid"));
 
 /** The newest whole line counts. */
-export const storedSession = (location: Location, id: string): LiveSession | undefined =>
-  jsonLines<LiveSession>(readIfPresent(statusFile(location, id)) ?? "").at(-1);
+export function storedSession(location: Location, id: string): LiveSession | undefined {
+  const text = readIfPresent(statusFile(location, id)) ?? "";
+  return jsonLines<LiveSession>(text.slice(text.lastIndexOf("\n")))[0] ?? jsonLines<LiveSession>(text).at(-1);
+}
 
 export const canSeeProcess = (session: LiveSession): boolean => Boolean(session.pid) && session.pidSpace === pidSpace();
 

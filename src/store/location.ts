@@ -35,7 +35,7 @@ export function locationIn(project: Checkout): Location {
 
 /** The state that serves `cwd`, looking past nested repositories that have none. Links are resolved, as git does. */
 export function findLocation(cwd: string): Location | undefined {
-  for (const project of checkoutsAround(ifPresent(() => realpathSync(cwd)) ?? cwd)) {
+  for (const project of checkoutsAround(ifPresent(() => realpathSync.native(cwd)) ?? cwd)) {
     if (existsSync(join(historyOf(project), "HEAD"))) return locationIn(project);
   }
   return undefined;

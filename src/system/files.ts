@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import {
   closeSync,
   existsSync,
@@ -30,12 +31,9 @@ export function ifPresent<T>(action: () => T): T | undefined {
 export const readIfPresent = (file: string): string | undefined => ifPresent(() => readFileSync(file, "utf8"));
 
 /** Decodes a user's file. A byte order mark is kept, so that an edit can write it back. */
-export function decodeText(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw new ContentError("the file is not UTF-8 text; save it as UTF-8");
-  }
+export function decodeText(bytes: Buffer): string {
+  if (!isUtf8(bytes)) throw new ContentError("the file is not UTF-8 text; save it as UTF-8");
+  return bytes.toString();
 }
 
 /** Windows refuses while the file is open, as it is for a moment in another command or a virus scanner. */
