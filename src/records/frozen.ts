@@ -85,8 +85,10 @@ export const criteriaFrozenIn = (state: State, record: Frozen): Criterion[] =>
 
 /** The frozen criteria that the task's file no longer has. */
 export function lostCriteria(state: State, task: Task): { criterion: Criterion; subject: string }[] {
+  const isLost = (key: string): boolean => key !== task.implied && !task.criteria.includes(key);
+  if (!frozenRecords(state, task.id).some(({ criteria }) => criteria.some(isLost))) return [];
   return [...frozenKeys(state, task.id)]
-    .filter(([key]) => key !== task.implied && !task.criteria.includes(key))
+    .filter(([key]) => isLost(key))
     .flatMap(([key, record]) =>
       criteriaFrozenIn(state, record)
         .filter((criterion) => criterionKey(criterion) === key)

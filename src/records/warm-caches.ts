@@ -32,9 +32,12 @@ export function warmCaches(tx: Transaction, newTrees: Map<string, string> | unde
 
   for (const [kind, files] of written) {
     const isSealed = isSealedPath(`${kind.folder}/`);
-    const rows = isSealed
-      ? undefined
-      : remember(sourceOf(tx, kind), files, tx.rows.get(kind), newTrees?.get(kind.folder));
+    const [source, scanned, newTree] = [sourceOf(tx, kind), tx.rows.get(kind), newTrees?.get(kind.folder)];
+    // The mirror's version is the new one already, so only rows that this write read can be built on.
+    const rows =
+      isSealed && !(scanned && newTree)
+        ? undefined
+        : remember(source, files, scanned, isSealed ? source.version : newTree);
     tx.trees.delete(kind.folder);
     if (rows) tx.rows.set(kind, rows);
     else tx.rows.delete(kind);

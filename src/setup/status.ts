@@ -37,7 +37,7 @@ const SHOWN = 5;
 const DAY_MS = 86_400_000;
 
 export async function projectStatus(state: State): Promise<ProjectStatus> {
-  if (sealedFoldersTouched(state)) await commitHandEdits(state);
+  if (sealedFoldersTouched(state, state.trees)) await commitHandEdits(state);
   const graph = taskGraph(state);
   const counts = { todo: 0, ready: 0, doing: 0, blocked: 0, done: 0, verified: 0, accepted: 0, dropped: 0 };
   for (const task of graph.tasks) counts[graph.status(task)]++;

@@ -99,11 +99,13 @@ async function replay(location: Location, head: string, from: Mirror | undefined
   saveMirror(location, { head, version: from && sealed.size === 0 ? from.version : head, tampered: [...tampered] });
 }
 
-/** Whether anything in a sealed folder was touched since the last commit. It costs a stat for each file. */
-export function sealedFoldersTouched(location: Location): boolean {
+/** Whether anything in a sealed folder was touched since the last commit. `unedited` has those that git has checked. */
+export function sealedFoldersTouched(location: Location, unedited: Map<string, string>): boolean {
   const since = ifPresent(() => statSync(mirrorFile(location)).mtimeMs) ?? 0;
   const touched = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > since;
-  return SEALED_FOLDERS.map((name) => join(location.folder, name)).some(
-    (folder) => touched(folder) || ifPresent(() => readdirSync(folder))?.some((name) => touched(`${folder}/${name}`)),
-  );
+  return SEALED_FOLDERS.filter((name) => !unedited.has(name))
+    .map((name) => join(location.folder, name))
+    .some(
+      (folder) => touched(folder) || ifPresent(() => readdirSync(folder))?.some((name) => touched(`${folder}/${name}`)),
+    );
 }

@@ -117,7 +117,8 @@ export function readSaved<T>(file: string): T | undefined {
 /** Reads a JSON cache. One that is missing or damaged reads as absent, and its owner rebuilds it. */
 export function readCache<T>(file: string): T | undefined {
   try {
-    return JSON.parse(readFileSync(file, "utf8")) ?? undefined;
+    // Asked for text, Node reads 8 KB at a time.
+    return JSON.parse(readFileSync(file).toString()) ?? undefined;
   } catch {
     return undefined;
   }
