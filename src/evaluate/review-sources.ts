@@ -22,7 +22,7 @@ import { putPersonsVerdict } from "./overrule.ts";
 
 export const changedCriteria = (state: State): ReviewItem[] =>
   list(state, taskKind)
-    .filter(({ stored }) => stored !== "dropped")
+    .filter(({ id, stored }) => stored !== "dropped" && newestFrozen(state, id))
     .flatMap((task) =>
       lostCriteria(state, task).map(({ criterion, subject }) => ({
         subject,

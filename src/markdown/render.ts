@@ -33,23 +33,35 @@ export const renderHeading = (depth: 1 | 2, text: string): string =>
 
 export const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
 
-export const renderList = (items: string[], numbered = false): string =>
+const listOf = (items: string[], ordered: boolean): string =>
   stringify({
     type: "list",
-    ordered: numbered,
+    ordered,
     spread: false,
-    // After a bullet, a line of dashes would turn the item into a horizontal rule.
-    children: items.map((item) => ({
-      type: "listItem",
-      children: [
-        raw(
-          printable(item)
-            .trim()
-            .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
-        ),
-      ],
-    })),
+    children: items.map((item) => ({ type: "listItem", children: [raw(item)] })),
   });
+
+/** Lists of one-line items differ only in their words, so remark lays out each length once. */
+const layouts = new Map<string, string>();
+
+export function renderList(given: string[], numbered = false): string {
+  // After a bullet, a line of dashes would turn the item into a horizontal rule.
+  const items = given.map((item) =>
+    printable(item)
+      .trim()
+      .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
+  );
+  if (items.length > 20 || items.some((item) => !item || item.includes("\n"))) return listOf(items, numbered);
+  const key = `${numbered} ${items.length}`;
+  const layout =
+    layouts.get(key) ??
+    listOf(
+      items.map(() => "x"),
+      numbered,
+    );
+  layouts.set(key, layout);
+  return layout.replaceAll("x", () => items.shift() ?? "");
+}
 
 /** Markdown as given, or fenced where it would swallow what follows or start a section of rank `sectionDepth`. */
 export function renderProse(markdown: string, sectionDepth = 0): string {
