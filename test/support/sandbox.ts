@@ -9,6 +9,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -39,7 +40,8 @@ export function writeFiles(folder, files) {
 /** A scratch HOME, PATH and TMPDIR with an otherwise empty environment, removed when the test ends. */
 export function createSandbox(whenTestEnds = onTestFinished) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "agentstate-test-")));
-  whenTestEnds(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  // A killed client's children may still be writing. Unlike `rmSync`, this lists the folder again at each try.
+  whenTestEnds(() => rm(root, { recursive: true, force: true, maxRetries: 8 }));
   const [home, bin, tmp] = ["home", "bin", "tmp"].map((name) => join(root, name));
   for (const folder of [home, bin, tmp]) mkdirSync(folder);
   const addProgram = (name, target = findProgram(name)) => target && symlinkSync(target, join(bin, name));
