@@ -5,7 +5,7 @@ import { setFlag, takeFlag } from "../records/live-session.ts";
 import type { State } from "../records/state.ts";
 import { contextReminder } from "./context-watch.ts";
 import { briefSession, briefSubagent, pauseSession } from "./lifecycle.ts";
-import { record } from "./recorder.ts";
+import { measureAgain, record } from "./recorder.ts";
 
 interface Call {
   state: State;
@@ -38,7 +38,9 @@ export async function briefIfOwed({ state, event }: Call): Promise<Reply | undef
   }
 }
 
-export async function checkpointOnStop({ state, event }: Call): Promise<Reply | undefined> {
+export async function checkpointOnStop({ state, adapter, event }: Call): Promise<Reply | undefined> {
   if (event.subagent || !["stop", "failure", "compact", "end"].includes(event.type)) return undefined;
-  return pauseSession(state, event);
+  const reply = await pauseSession(state, event);
+  if (event.type === "stop" && state.session) measureAgain(state, state.session, adapter, event);
+  return reply;
 }

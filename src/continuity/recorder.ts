@@ -68,6 +68,15 @@ export function record(state: State, id: string, adapter: Adapter, event: AgentE
   return { session, contextIsNew: !before || wasCompacted || event.type === "start" };
 }
 
+/** A client may write its last reply's count only after it has started the stop hook. */
+export function measureAgain(state: State, id: string, adapter: Adapter, event: AgentEvent): void {
+  const session = storedSession(state, id);
+  const usage = session?.status === "idle" ? measure(adapter, event, session.context) : undefined;
+  if (!session || !usage || usage.tokens <= (session.context?.tokens ?? 0)) return;
+  const context = { ...session.context, tokens: usage.tokens, window: usage.window ?? windowHint(state, id) };
+  saveLiveSession(state, { ...session, context });
+}
+
 export function tmuxPane(): LiveSession["tmux"] {
   const { TMUX, TMUX_PANE } = process.env;
   return TMUX && TMUX_PANE ? { socket: TMUX.replace(/,\d+,-?\d+$/, ""), pane: TMUX_PANE } : undefined;
@@ -116,6 +125,8 @@ export function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsa
   const usage = adapter.contextUsage(event);
   const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && Number(value) >= 0;
   if (!usage || ![usage.tokens, usage.window ?? 0].every(isCount)) return undefined;
+  // Straight after a compaction, the transcript can still end with the count that caused it.
+  if (before?.tokens === 0 && usage.tokens >= Number(before.window)) return undefined;
   return usage.window || usage.windowAtLeast ? usage : { ...before, tokens: usage.tokens };
 }
 

@@ -32,6 +32,14 @@ test("each point reminds once, a leap reminds once, and a compaction starts over
   expect(await at(9000)).toContain("# agentstate briefing");
 });
 
+test("the count that caused a compaction, read again after it, brings no reminder and no second briefing", async () => {
+  const { session, at } = await watched({ CLAUDE_CODE_AUTO_COMPACT_WINDOW: "133000" });
+  await at(104_000);
+  expect(await session.start("compact")).toContain("# agentstate briefing");
+
+  expect([await at(104_000), await at(9000)]).toEqual(["", ""]);
+});
+
 test("an unknown window is spoken of in tokens, until the status line or a cap tells it", async () => {
   const { project, at } = await watched();
   expect(await at(178_000)).toBe("");
