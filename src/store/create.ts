@@ -78,7 +78,11 @@ async function createHistory(location: Location): Promise<void> {
   // Prompts stay in the package, so that upgrades reach them; a copy in the state overrides one.
   const paths = filesUnder(templateFolder).filter((path) => !path.includes("/"));
   const contents = new Map(paths.map((path) => [path, readFileSync(join(templateFolder, path))]));
-  const message = commitMessage("Start the state", [["Operation", "init"]]);
+  // Two states begun in the same second must not share a commit, or sync would not see that one joins the other.
+  const message = commitMessage("Start the state", [
+    ["Operation", "init"],
+    ["State", randomToken(12)],
+  ]);
   const written = await writeCommitObjects(location, undefined, contents, message, await authorOf(location));
   await historyGit(location, ["update-ref", "HEAD", String(written?.commit)]);
 }
