@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { checkCommit } from "../evaluate/check-commit.ts";
 import { currentBranch, projectHead, resolveRevision } from "../project/repository.ts";
+import { gitIn } from "../project/trees.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type Task, taskKind } from "../records/task.ts";
@@ -20,7 +21,6 @@ import { smoke } from "./work.ts";
 import { followHead, workSnapshot } from "./workspace/baseline.ts";
 import { commitWork } from "./workspace/commit.ts";
 import { clearShelf } from "./workspace/shelf.ts";
-import { gitIn } from "./workspace/trees.ts";
 import { catchUp, fastForward, stillInConflict, tipOf } from "./workspace/worktree.ts";
 
 type Result = Step | "landed" | "interrupted";

@@ -2,12 +2,12 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkoutsAround, projectHead } from "../../project/repository.ts";
+import { gitIn, gitOnPaths } from "../../project/trees.ts";
 import { setUpClients } from "../../setup/init.ts";
 import { locate } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { git } from "../../system/git.ts";
 import { commitIdentity } from "../workspace/commit.ts";
-import { gitIn, gitOnPaths } from "../workspace/trees.ts";
 import type { Spec } from "./spec.ts";
 
 const NO_CONTENT = [".git", ".agentstate", ".claude", ".DS_Store", "Thumbs.db"];

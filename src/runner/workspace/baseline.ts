@@ -3,12 +3,12 @@ import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { projectHead } from "../../project/repository.ts";
 import { ignoredPaths, keepSnapshot, type Snapshot, withIndexCopy } from "../../project/snapshot.ts";
+import { carry, changeFiles, changeIndex, changesBetween, gitIn, treeOf } from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
-import { carry, changeFiles, changeIndex, changesBetween, gitIn, treeOf } from "./trees.ts";
 
 /** The checkout without the task's work, as trees. Where `files` and `staged` differ from `committed`, that is the person's. */
 export interface Baseline {

@@ -1,11 +1,11 @@
 import type { Checkout } from "../../project/repository.ts";
+import { carry, changesBetween, withIndexOf } from "../../project/trees.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { tryGit } from "../../system/git.ts";
 import { redact } from "../../system/redact.ts";
 import { printable } from "../../system/text.ts";
 import { type Baseline, workSnapshot } from "./baseline.ts";
-import { carry, changesBetween, withIndexOf } from "./trees.ts";
 
 /** The person's own identity, or a stand-in where git knows none. */
 export async function commitIdentity({ root }: Checkout): Promise<string[]> {

@@ -2,6 +2,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { keepSnapshot } from "../../project/snapshot.ts";
+import { carry, changeFiles, gitIn } from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { taskGraph } from "../../records/task-graph.ts";
@@ -9,7 +10,6 @@ import type { Location } from "../../store/location.ts";
 import { ifPresent, readCache, replaceFile } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import type { Baseline } from "./baseline.ts";
-import { carry, changeFiles, gitIn } from "./trees.ts";
 
 /** Every run on this machine shares the shelf. Refs hold the trees, and a small file says what they are. */
 interface Shelved {

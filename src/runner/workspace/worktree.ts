@@ -3,6 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { type Checkout, checkoutsAround, currentBranch, projectHead } from "../../project/repository.ts";
+import { carry, changeFiles, gitIn, treeOf } from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import type { Location } from "../../store/location.ts";
@@ -12,7 +13,6 @@ import { gist } from "../../system/gist.ts";
 import { tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
 import { checksum } from "../../system/ids.ts";
 import type { Baseline } from "./baseline.ts";
-import { carry, changeFiles, gitIn, treeOf } from "./trees.ts";
 
 /** Outside the project, where its test runners do not look, and outside .git, where clients refuse to write. */
 export function worktreeFolder({ project, history }: Location, seat: string): string {

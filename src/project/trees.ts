@@ -2,10 +2,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Checkout } from "../../project/repository.ts";
-import { withIndexCopy } from "../../project/snapshot.ts";
-import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
-import type { RunOptions } from "../../system/process.ts";
+import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
+import type { RunOptions } from "../system/process.ts";
+import type { Checkout } from "./repository.ts";
+import { withIndexCopy } from "./snapshot.ts";
 
 export const gitIn = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<string> =>
   git([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
