@@ -36,16 +36,24 @@ export function currentRound(state: State, task: string): Frozen[] {
 }
 
 /** Nobody can tell who edited a file, so only a command typed outside an agent's session is the person's. */
-const isPersons = (tx: Transaction, change: Change): boolean => !tx.byAgent && !change.byHand;
+export const isPersons = (tx: Transaction, change: Change): boolean => !tx.byAgent && !change.byHand;
+
+export const taskChanges = (tx: Transaction): Map<string, Change> =>
+  new Map([...tx.changes].filter(([path]) => /^tasks\/[^/]+\.md$/.test(path)));
+
+/** A run that was killed counts too, since it will be resumed. */
+export const runIsOpen = (state: State): boolean => lastRuns(state).some(({ ending }) => !ending);
 
 export async function freeze(tx: Transaction): Promise<void> {
   if (!tx.commits) return;
-  const changes = new Map([...tx.changes].filter(([path]) => /^tasks\/[^/]+\.md$/.test(path)));
+  const changes = taskChanges(tx);
   const changed = changes.size > 0 ? list(tx, taskKind).filter(({ path }) => changes.has(path)) : [];
   let snapshot: Promise<{ tree: string }> | undefined;
   // All are drafted before any is made, since each new record has the list of them read again.
   const drafts = await deletions(tx, changes);
-  const earlier = await beforeWorkers(tx, changes);
+  // During a run, what the person did not type may be a worker's doing.
+  const suspect = [...changes].filter(([, change]) => !isPersons(tx, change));
+  const earlier = await earlierVersions(tx, suspect.length > 0 && runIsOpen(tx) ? suspect : []);
   for (const task of changed) {
     const change = changes.get(task.path) as Change;
     // A hand edit is committed later, when the code may no longer be as the work found it.
@@ -61,16 +69,16 @@ export async function freeze(tx: Transaction): Promise<void> {
   for (const draft of drafts) create(tx, frozenKind, draft);
 }
 
-/** During a run, what the person did not type may be a worker's doing. Gives those files as they were before. */
-async function beforeWorkers(tx: Transaction, changes: Map<string, Change>): Promise<Map<string, Change["before"]>> {
-  const suspect = [...changes].filter(([, change]) => !isPersons(tx, change));
-  if (suspect.length === 0 || lastRuns(tx).every(({ ending }) => ending)) return new Map();
+export async function earlierVersions(
+  tx: Transaction,
+  changes: [string, Change][],
+): Promise<Map<string, Change["before"]>> {
   // A hand edit's `before` is the file as it was found.
   const committed = await readObjects(
     tx,
-    suspect.flatMap(([path, { byHand }]) => (byHand ? `HEAD:${path}` : [])),
+    changes.flatMap(([path, { byHand }]) => (byHand ? `HEAD:${path}` : [])),
   );
-  return new Map(suspect.map(([path, { before, byHand }]) => [path, byHand ? (committed.shift() ?? null) : before]));
+  return new Map(changes.map(([path, { before, byHand }]) => [path, byHand ? (committed.shift() ?? null) : before]));
 }
 
 /** The criteria that a change took from a task that has not begun. */
@@ -131,7 +139,7 @@ function recordOf(
   };
 }
 
-function taskIn(tx: Transaction, path: string, bytes: Buffer | null | undefined): Task | undefined {
+export function taskIn(tx: Transaction, path: string, bytes: Buffer | null | undefined): Task | undefined {
   const quiet = { ...tx, problems: new Map() };
   return bytes
     ? orReport(quiet, () => reading(path, () => toEntry(taskKind, path, readDocument(String(bytes)))))

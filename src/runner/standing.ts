@@ -16,8 +16,6 @@ export interface Standing {
   isGuarded(task: Task): boolean;
   /** Done by this run, and not verified. */
   isOwed(task: Task): boolean;
-  /** A `once` task that the run began, put back by an edit of its file, which any worker could have made. */
-  wasPutBack(task: Task): boolean;
   mayTake(task: Task): boolean;
   /** Whether another run on this machine has work in hand, which may free more tasks. */
   othersAreBusy: boolean;
@@ -63,21 +61,14 @@ export function standingOf(state: State, saved: SavedRun): Standing {
   const isSolid = (task: Task | undefined): boolean =>
     task?.stored !== "done" ||
     (!isUnlanded(task) && ((inherited.has(task.id) && !isBuilt(task)) || (isEarned(graph, task) && isHere(task))));
-  // The person's commands take the seat away as they reopen it.
-  const wasPutBack = (task: Task): boolean =>
-    Boolean(task.once && task.stored === "todo" && task.seat) && isBuilt(task);
   return {
     graph,
-    wasPutBack,
     isShelved,
     isUnlanded,
     isGuarded,
     isOwed: (task) => task.stored === "done" && isOurs(task) && !isEarned(graph, task),
     mayTake: (task) =>
-      !taken.has(task.id) &&
-      !wasPutBack(task) &&
-      graph.waitingOn(task).length === 0 &&
-      task.after.every((id) => isSolid(graph.get(id))),
+      !taken.has(task.id) && graph.waitingOn(task).length === 0 && task.after.every((id) => isSolid(graph.get(id))),
     othersAreBusy: inHand(others.filter(isGoing)).length > 0,
   };
 }

@@ -43,12 +43,12 @@ const AGENTS_DROP = "You have not agreed to that. Rule on it with `agentstate re
 
 /** All that keeps the run from being finished. */
 export function openTasks(state: State, saved: SavedRun): OpenTask[] {
-  const { graph, isOwed, isUnlanded, wasPutBack } = standingOf(state, saved);
+  const { graph, isOwed, isUnlanded } = standingOf(state, saved);
   const need = (task: Task): string | undefined => {
     const { id, stored, why, seat, assignee, after } = task;
     if (stored === "blocked") return `${why ?? "No reason was given."} Answer with \`agentstate answer ${id} TEXT\`.`;
     if (stored === "dropped") return AGENTS_DROP;
-    if ((stored === "doing" && task.once) || wasPutBack(task))
+    if (stored === "doing" && task.once)
       return `It was begun, and must happen only once. Settle it with \`agentstate task done ${id}\` or \`task reopen\`.`;
     if (stored === "doing") return `The seat ${seat ?? state.seat} holds it.`;
     if (stored === "done")

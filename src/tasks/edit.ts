@@ -68,6 +68,8 @@ export const addTask = (state: State, input: TaskInput): Promise<Task> =>
 /** Edits a task inside a larger write. */
 export function changeTask(tx: Transaction, task: Task, changes: TaskEdit): Task {
   const input = redactDeep(changes);
+  if (input.once === false && task.once && tx.byAgent)
+    throw new UserError("person-only", `Only the person can let ${task.id} be done twice.`, "Ask them.");
   const existing = criteriaOf(readStoredDoc(tx, task.path));
   const removed = (input.removeCriteria ?? []).map((number) => {
     const criterion = existing[number - 1];
@@ -89,7 +91,7 @@ export function changeTask(tx: Transaction, task: Task, changes: TaskEdit): Task
     ...(String(after) === String(task.after) ? {} : { after }),
     ...(input.parent === undefined ? {} : { parent: input.parent ? fullId(tx, input.parent) : undefined }),
     ...(input.priority === undefined ? {} : { priority: input.priority }),
-    ...(input.once ? { once: true } : {}),
+    ...(input.once === undefined ? {} : { once: input.once || undefined }),
   };
   const edited = edit(tx, taskKind, task, (original) => {
     let text = Object.keys(fields).length > 0 ? setFields(original, fields) : original;

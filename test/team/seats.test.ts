@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { openState } from "../../src/records/state.ts";
 import { startNextTask } from "../../src/tasks/lifecycle.ts";
 import { describeIdentity } from "../../src/team/identity.ts";
+import { AS_AGENT } from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
 
 test("of the seats that race for a task, one wins", async () => {
@@ -100,4 +101,18 @@ test("an unnamed session is told to pick a seat, and its choice holds for it alo
   await project.ok("seats", "take", "api", session);
   await project.ok("seats", "status", "Halfway", session);
   expect(await project.json("seats")).toMatchObject([{ name: "api", status: "Halfway" }]);
+});
+
+test("a once task that has begun stays so through edits of its file, until the person lifts it", async () => {
+  const project = await createProject({ init: ["--agent", "none"] });
+  const { id } = await project.json("task", "add", "Send the issue", "--once");
+  await project.ok("task", "start", id, AS_AGENT);
+
+  project.write({ [`.agentstate/tasks/${id}.md`]: "# Send the issue\r\n" });
+
+  expect((await project.run("task", "start", id, AS_AGENT)).stderr).toContain("must happen only once");
+  expect((await project.run("task", "edit", id, "--no-once", AS_AGENT)).stderr).toContain("Only the person");
+  expect(await project.json("task", "edit", id, "--priority", "1")).toMatchObject({ status: "blocked", once: true });
+  await project.ok("task", "edit", id, "--no-once");
+  await project.ok("task", "start", id, AS_AGENT);
 });

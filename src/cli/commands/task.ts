@@ -95,6 +95,7 @@ export function register(program: Command): void {
     task.command("edit <id>").description("Change a task; --after, --accept and --check add to what is there"),
   )
     .option("--title <text>", "a new title")
+    .option("--no-once", "lift --once; only a person can")
     .option("--remove-after <id>", "stop waiting on a task (repeatable)", repeatable)
     .option(
       "--remove-criterion <n>",

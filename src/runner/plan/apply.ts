@@ -24,7 +24,7 @@ function rewrite(tx: Transaction, task: Task, { title, body, checks, accept, onc
   const removeCriteria = criteriaOf(readStoredDoc(tx, task.path)).flatMap((criterion, index) =>
     keys.includes(criterionKey(criterion)) ? [] : index + 1,
   );
-  changeTask(tx, task, { title, body, accept, check: checks, once, removeCriteria });
+  changeTask(tx, task, { title, body, accept, check: checks, once: once || undefined, removeCriteria });
 }
 
 /** Makes the spec's open tasks match the plan. */
