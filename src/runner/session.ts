@@ -15,6 +15,7 @@ import type { Task } from "../records/task.ts";
 import { binFolder } from "../setup/launcher.ts";
 import type { Location } from "../store/location.ts";
 import { randomToken } from "../system/ids.ts";
+import type { Job } from "../system/process.ts";
 import { timestamp } from "../system/time.ts";
 import { POLL_MS } from "./clients.ts";
 import { COMMAND_WORKER } from "./command-worker.ts";
@@ -87,6 +88,11 @@ export async function runSession(
       ...{ clientSession: ownId, cwd: state.project.root, pid, attended: false, payload: {} },
     });
 
+  const tellStart = ({ pid }: Job): void => {
+    tell({ type: "start", source: "startup" }, pid);
+    tell({ type: "prompt", text: prompt, byPerson: false });
+  };
+
   const started = timestamp();
   const ending = new AbortController();
   let cutOff: SessionFacts["outcome"] | undefined;
@@ -115,7 +121,7 @@ export async function runSession(
     maxUsd,
     timeoutMs: run.setup.sessionMs,
     signal: ending.signal,
-    onStart: ({ pid }) => isClient || tell({ type: "start", source: "startup" }, pid),
+    onStart: isClient ? undefined : tellStart,
     env: {
       ...WORKER_IDENTITY,
       PATH: [process.env.PATH, binFolder(state)].join(delimiter),

@@ -3,7 +3,7 @@ import { hasLapsed, isHeldHere, lastActive, lastSignOf, leaseMs } from "../recor
 import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { list } from "../records/read.ts";
-import { liveRuns } from "../records/run.ts";
+import { liveRuns, type WorkerStatus } from "../records/run.ts";
 import { seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
 import { type Task, taskKind } from "../records/task.ts";
@@ -20,6 +20,8 @@ export interface SeatView {
   queue: { id: string; title: string }[];
   lastActive?: string;
   unread: number;
+  /** What a run is doing at the seat, which shows even where its client runs no hooks. */
+  run?: WorkerStatus["phase"];
   /** Those that are running on this machine. */
   sessions: { id: string; client: string; status: string; context?: ContextUsage }[];
 }
@@ -39,6 +41,7 @@ export function strandedTasks(state: State): Task[] {
 export function listSeats(state: State): SeatView[] {
   const doing = list(state, taskKind).filter(({ stored }) => stored === "doing");
   const running = liveSessions(state).filter(isRunning);
+  const workers = liveRuns(state).flatMap((run) => run.workers);
   return seatNames(state).map((name) => {
     const record = seatRecord(state, name);
     const held = doing.filter(({ seat }) => seat === name);
@@ -58,6 +61,7 @@ export function listSeats(state: State): SeatView[] {
       queue: queueOf(state, name).map(({ id, title }) => ({ id, title })),
       lastActive: active ? new Date(active).toISOString() : undefined,
       unread: unreadMessages(state, name).length,
+      run: workers.find(({ seat }) => seat === name)?.phase,
       sessions: running
         .filter(({ seat }) => seat === name)
         .map(({ id, client, status, context }) => ({ id, client, status, context })),

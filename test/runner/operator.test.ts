@@ -30,6 +30,7 @@ test("a detached run can be listed and steered, admits no second, and stops afte
   const { id } = JSON.parse(expectExit(await project.start("--detach", "--json"), 0));
   await project.reached("a");
   expect(await project.ok("run", "--list")).toContain("main: working a Make a");
+  expect(await project.json("seats")).toMatchObject([{ run: "working", sessions: [{ status: "busy" }] }]);
   expect((await project.start()).stderr).toContain("A run is already going");
   await project.ok("steer", "Use tabs");
   project.signal("go-a");

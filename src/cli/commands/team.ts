@@ -13,8 +13,9 @@ function sessionText({ client, status, context }: SeatView["sessions"][number]):
   return `Session: ${client}, ${status}${context ? `, ${Math.round(context.tokens / 1000)}k tokens${share}` : ""}`;
 }
 
-function seatText({ name, role, status, next, holds, queue, lastActive, unread, sessions }: SeatView): string {
+function seatText({ name, role, status, next, holds, queue, lastActive, unread, run, sessions }: SeatView): string {
   const facts = [
+    run && `Run: ${run}`,
     ...sessions.map(sessionText),
     status && `Status: ${status}`,
     ...holds.map(

@@ -87,7 +87,7 @@ function seatSummary(seat: Answer<"seats">["seats"][number], { context }: Answer
     el("header", el("strong", seat.name), about),
     holds,
     gauges,
-    gauges.length === 0 && ui.meta("No session here"),
+    gauges.length === 0 && ui.meta(seat.run ? [ui.badge(seat.run), " in a run"] : "No session here"),
   ];
 }
 
