@@ -10,6 +10,7 @@ import type { Job } from "../system/process.ts";
 import { FRESH_HISTORY, type Halt, type TaskHistory } from "./decide.ts";
 import type { RunSetup } from "./prepare.ts";
 import type { Baseline } from "./workspace/baseline.ts";
+import type { LeftOut } from "./workspace/commit.ts";
 
 /** The task that a seat has in hand, from when it is taken until it has landed or is set aside. */
 export interface Work {
@@ -29,13 +30,13 @@ export interface Work {
   smokePassed?: boolean;
 }
 
-/** All that is needed to resume. `work` and `histories` pass to the next run until one finishes. */
+/** All that is needed to resume. `work`, `histories` and `leftOut` pass to the next run until one finishes. */
 export interface SavedRun extends LiveRun {
   /** When it was last known to be going. */
   alive: number;
   /** Sessions since something new was verified. */
   fruitless: number;
-  /** Sessions that were killed before they reported their cost, and what the others spent in how long. */
+  /** Sessions that reported no cost, and what the others spent in how long. */
   unpriced: number;
   priced: { usd: number; hours: number };
   /** By seat: the most that its session or evaluation may spend, and when that began. */
@@ -45,6 +46,7 @@ export interface SavedRun extends LiveRun {
   work: Record<string, Work>;
   /** By task, for each one that the run has worked on. */
   histories: Record<string, TaskHistory>;
+  leftOut: LeftOut[];
   /** When it began, and the tasks that were then done but unverified or stale. */
   since: string;
   inherited: string[];

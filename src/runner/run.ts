@@ -38,6 +38,7 @@ import { sweep } from "./sweep.ts";
 import { abortAll, watchRun } from "./watch.ts";
 import { shelveWork } from "./work.ts";
 import { takeBaseline } from "./workspace/baseline.ts";
+import { isDealtWith } from "./workspace/commit.ts";
 import { checkoutAt, removeWorktree, worktreeFolder } from "./workspace/worktree.ts";
 
 export interface RunControls {
@@ -51,7 +52,7 @@ const WATCHDOG_PATIENCE_MS = 30_000;
 
 /** A killed run goes on as itself. After any other ending short of the finish, a new run takes over its work. */
 function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): SavedRun {
-  const { work, histories } = last && last.ending !== "finished" ? last : { work: {}, histories: {} };
+  const { work = {}, histories = {}, leftOut = [] } = last?.ending === "finished" ? {} : (last ?? {});
   const totals = { sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0, priced: { usd: 0, hours: 0 } };
   const begun =
     last && !last.ending ? last : { ...totals, id: newId("run"), since: timestamp(), inherited: unearnedIn(state) };
@@ -59,6 +60,7 @@ function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): S
     ...begun,
     work,
     histories,
+    leftOut,
     ending: undefined,
     seat: state.seat,
     pid: process.pid,
@@ -152,8 +154,11 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
   for (const { id, status } of open) if (status === "done") remember(saved, id, {});
   const unreadable = [...state.problems.keys()].filter((path) => path.startsWith("tasks/"));
   for (const path of unreadable) notice(run, `.agentstate/${path} cannot be read; \`agentstate status\` says why.`);
+  const dealtWith = await Promise.all(saved.leftOut.map((file) => isDealtWith(home.project, file)));
+  saved.leftOut = saved.leftOut.filter((_, index) => !dealtWith[index]);
+  for (const { text } of saved.leftOut) notice(run, text);
   const ending: Halt =
-    open.length + unreadable.length === 0
+    open.length + unreadable.length + saved.leftOut.length === 0
       ? { ending: "finished", reason: "Nothing is left to do." }
       : { ending: "blocked", reason: "What is left waits for you, or for another seat." };
   // A run that was stopped, or reached a limit, spends nothing more.

@@ -11,7 +11,7 @@ import { isCheck, isPassed, type VerdictDetail } from "../records/verdict.ts";
 import { adoptCommands, commandsToAdopt } from "../setup/project-commands.ts";
 import { withLock } from "../store/lock.ts";
 import { UserError } from "../system/errors.ts";
-import { clip, shellQuote } from "../system/text.ts";
+import { clip } from "../system/text.ts";
 import { finishTask } from "../tasks/lifecycle.ts";
 import { showTask } from "../tasks/view.ts";
 import { historyOf, notice, type Run, remember, save, setPhase, stateOf, type Work, type Worker } from "./context.ts";
@@ -47,11 +47,8 @@ async function commit(run: Run, worker: Worker, work: Work, message: string): Pr
   const state = await stateOf(run, worker);
   const { refusal, leftOut } = await commitWork(state, work.base, message, worker.abort.signal);
   if (refusal) return retry(`git refused to commit the work:\n${refusal}`);
-  const { files, untouchable } = work.base;
-  for (const path of leftOut) {
-    const yours = ` For your version: git show ${shellQuote(`${files.slice(0, 12)}:${path}`)}`;
-    notice(run, `${path} is not committed: mixed with your own changes.${untouchable.includes(path) ? "" : yours}`);
-  }
+  run.saved.leftOut.push(...leftOut);
+  for (const { text } of leftOut) notice(run, text);
   return undefined;
 }
 

@@ -114,19 +114,46 @@ test("a worker cannot weaken the tasks that come after its own", async () => {
   expect(project.sessions()).toEqual(["a", "b", "b", "c", "c"]);
 });
 
-test("a worker cannot have a once task done again by editing its file", async () => {
-  const project = await standIn(
-    `build; [ $T = mail ] || sed -i 's/^status: done/status: todo/' .agentstate/tasks/mail.md`,
-    { mail: { once: true }, next: { after: ["mail"] } },
-  );
+test.each([
+  ["its status", "s/^status: done/status: todo/"],
+  ["all of its fields", "/^[a-z]*: /d"],
+])("a worker cannot have a once task done again by editing %s", async (_, edit) => {
+  const project = await standIn(`build; [ $T = mail ] || sed -i '${edit}' .agentstate/tasks/mail.md`, {
+    mail: { once: true },
+    next: { after: ["mail"] },
+  });
 
-  expect(expectExit(await project.start(), 5)).toContain("It was begun, and must happen only once");
+  expect(expectExit(await project.start(), 5)).toContain("must happen only once");
   expectExit(await project.start(), 5);
   expect(project.sessions()).toEqual(["mail", "next"]);
 
   await project.ok("task", "reopen", "mail");
   expectExit(await project.start(), 0);
   expect(project.sessions()).toEqual(["mail", "next", "mail"]);
+});
+
+test("a worker cannot take once from its own task, or from one that has not begun", async () => {
+  const project = await standIn(
+    "sed -i /^once/d .agentstate/tasks/*.md; touch $T$N; [ $N = 1 ] && agentstate handoff --did Sent --next 'Send the mail again'; exit 1",
+    { a: { once: true }, b: { once: true } },
+  );
+
+  expectExit(await project.start(), 5);
+
+  expect(project.sessions()).toEqual(["a", "b"]);
+});
+
+test("verified work that is mixed with the person's own keeps each run from finishing until they commit it", async () => {
+  const project = await standIn("echo $T >> draft.txt; build", { a: {}, b: {} });
+  project.write({ "draft.txt": "mine\n" });
+
+  expectExit(await project.start("--max-sessions", "1"), 6);
+  await project.ok("task", "drop", "b");
+  expect(expectExit(await project.start(), 5)).toContain("draft.txt is not committed");
+
+  await project.commit("By hand", { "draft.txt": "a\n" });
+  project.write({ "draft.txt": "mine\na\n" });
+  expectExit(await project.start(), 0);
 });
 
 test("deleting a task's file does not finish the run", async () => {
