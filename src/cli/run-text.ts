@@ -21,10 +21,16 @@ export function setupText({
   branch,
   maxAttempts,
   evaluator,
+  countsCost,
 }: RunSetup): string {
   const isProgram = clients[0]?.adapter.id === COMMAND_WORKER;
   const hours = Number(((limits.until - Date.now()) / 3_600_000).toFixed(1));
   const notional = clients.every(({ login }) => login?.subscription) ? " (notional: you are on a subscription)" : "";
+  const budget = countsCost ? `, $${limits.budgetUsd}${notional} ${isProgram ? "for" : "with"} evaluation` : "";
+  const bound =
+    limits.budgetGiven && !isProgram
+      ? "the budget is charged an estimate for its time"
+      : "only the caps on sessions and time bound it";
   const permitted = [
     "edits in the project",
     "agentstate's safe commands",
@@ -44,13 +50,12 @@ export function setupText({
     Billing: clients
       .flatMap(({ adapter, login }) => [
         login?.keyVariable && `${login.keyVariable} is set, so that key is billed, not a subscription`,
-        !adapter.headless?.reportsCost &&
-          `${isProgram ? "a program" : adapter.name} reports no cost, so only the caps on sessions and time bound it`,
+        !adapter.headless?.reportsCost && `${isProgram ? "a program" : adapter.name} reports no cost, so ${bound}`,
       ])
       .filter(Boolean)
       .join("; "),
     Seats: options.seats && `${seats.join(", ")}, each in its own worktree; work lands on ${branch}`,
-    Limits: `${plural(limits.maxSessions, "session")}, ${plural(hours, "hour")} (until ${when(limits.until)}), $${limits.budgetUsd}${notional} with evaluation, ${plural(maxAttempts, "attempt")} a task`,
+    Limits: `${plural(limits.maxSessions, "session")}, ${plural(hours, "hour")} (until ${when(limits.until)})${budget}, ${plural(maxAttempts, "attempt")} a task`,
     Profile: isProgram ? "none: a worker command runs with your own rights" : profiles.join("; "),
   };
   return redact(

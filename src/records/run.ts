@@ -42,6 +42,8 @@ export interface Limits {
   /** In milliseconds since 1970. */
   until: number;
   budgetUsd: number;
+  /** The person set the budget, so a client that reports no cost is charged for its time. */
+  budgetGiven?: boolean;
 }
 
 export interface WorkerStatus {

@@ -31,7 +31,7 @@ export function settle(saved: SavedRun, seat: string, costUsd: number): void {
   delete saved.shares[seat];
 }
 
-/** A session that was killed reports no cost. It is charged for its time, at the rate of those that did report. */
+/** A session that reports no cost, as one that was killed, is charged for its time, at the rate of those that did report. */
 export function settleSession(saved: SavedRun, seat: string, reported: number | undefined, ended = Date.now()): void {
   const { usd = 0, since = ended } = saved.shares[seat] ?? {};
   const hours = Math.max(0, ended - since) / 3_600_000;

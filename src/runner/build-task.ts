@@ -88,14 +88,15 @@ async function attempt(
   const number = saved.sessions;
   const { adapter } = client;
   const reportsCost = adapter.headless?.reportsCost;
-  const maxUsd = reportsCost && Math.max(0.01, Number(takeShare(run, worker).toFixed(2)));
+  const isCharged = reportsCost || (saved.limits.budgetGiven && adapter.id !== COMMAND_WORKER);
+  const maxUsd = isCharged ? Math.max(0.01, Number(takeShare(run, worker).toFixed(2))) : undefined;
   const before = (await snapshotOf(await stateOf(run, worker))).tree;
   work.undecided = true;
   setPhase(run, worker, "working");
   save(run, Boolean(task.once));
   run.emit({ type: "session", seat: worker.seat, task, client: adapter.id, number });
   const end = await runSession(run, worker, client, task, maxUsd);
-  const isUnpriced = reportsCost && end.costUsd === 0 && !ENDED_BY_ITSELF.includes(end.outcome);
+  const isUnpriced = isCharged && end.costUsd === 0 && !(reportsCost && ENDED_BY_ITSELF.includes(end.outcome));
   settleSession(saved, worker.seat, isUnpriced ? undefined : end.costUsd);
   noteLimit(client, end);
   if (end.outcome === "usage-limit") {

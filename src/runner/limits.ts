@@ -39,6 +39,7 @@ export function limitsFor({ maxSessions, until, budget }: LimitOptions, kept: Li
   return {
     maxSessions: maxSessions ?? kept?.maxSessions ?? DEFAULTS.maxSessions,
     budgetUsd: budget ?? kept?.budgetUsd ?? DEFAULTS.budgetUsd,
+    budgetGiven: budget !== undefined || kept?.budgetGiven,
     until: until === undefined && kept && kept.until > now ? kept.until : readUntil(until ?? DEFAULTS.time, now),
   };
 }

@@ -2,7 +2,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { Login } from "../agents/headless.ts";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
-import { chooseEvaluator } from "../evaluate/judge/evaluator.ts";
+import { chooseEvaluator, type Evaluator } from "../evaluate/judge/evaluator.ts";
 import { readRules } from "../evaluate/rules.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
 import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
@@ -39,6 +39,8 @@ export interface RunSetup {
   /** Whether a coordinating agent started it, who may not choose how the work is graded. */
   byAgent: boolean;
   evaluator: string;
+  /** Whether the budget can be used up at all. */
+  countsCost: boolean;
   seats: string[];
   /** Where work lands. Unset on a detached HEAD. */
   branch?: string;
@@ -94,15 +96,22 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
 }
 
 /** Unless the person has chosen the grader, it is the workers' client: they may have left another for its limit. */
-function graderFor(state: State, options: RunOptions, [first]: RunSetup["clients"]): string {
+function graderFor(state: State, options: RunOptions, [first]: RunSetup["clients"]): Evaluator {
   const rules = readRules(state);
   const { name, command, model } = rules.evaluator;
   const isOpen = !(name || command || model) && first?.adapter.id !== COMMAND_WORKER;
   return chooseEvaluator(state, rules, {
     ...options,
     evaluator: options.evaluator ?? (isOpen ? first?.adapter.id : undefined),
-  }).name;
+  });
 }
+
+/** A client's name is followed by its model, where one is set. */
+const reportsCost = ({ name, command, ask }: Evaluator): boolean =>
+  Boolean(command || (ask && adapterNamed(name.replace(/ .*/, "")).headless?.reportsCost));
+
+export const budgetCannotHold = (worker: string, hint: string): UserError =>
+  usageError(`${worker} reports no cost, so --budget cannot limit it.`, hint);
 
 function seatNames({ seat }: State, count: number | undefined): string[] {
   if (count === undefined || (count === 1 && seat !== DEFAULT_SEAT)) return [seat];
@@ -149,11 +158,16 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
       "Check one out first.",
     );
   const clients = await workersFor(state, options);
+  const grader = graderFor(state, options, clients);
+  const countsCost = clients.some(({ adapter }) => adapter.headless?.reportsCost) || reportsCost(grader);
+  if (options.budget !== undefined && !countsCost)
+    throw budgetCannotHold(String(clients[0]?.adapter.name), "Limit the run with --until and --max-sessions instead.");
   return {
     options,
     clients,
     byAgent: state.byAgent,
-    evaluator: graderFor(state, options, clients),
+    evaluator: grader.name,
+    countsCost: countsCost || Boolean(limits.budgetGiven),
     seats,
     branch,
     limits,

@@ -86,7 +86,7 @@ test("plan, then run, takes six tasks to verified through every kind of trouble"
   const second = expectExit(await project.run("run"), 0);
 
   expect(model.steps).toEqual([]);
-  expect(first).toContain("$20 (notional: you are on a subscription)");
+  expect(first).toContain("$20 (notional: you are on a subscription) with evaluation");
   expect(second).toContain("6 tasks verified in 11 sessions");
   expect(seen.retry.text).toContain("Make `grep -qx one one.txt` pass");
   expect(seen.regression.text).toMatch(/Regression.*Write two/);

@@ -41,3 +41,31 @@ test.each(["codex", "opencode", "gemini", "copilot"])(
     expect(await project.git("ls-files")).toBe("a.txt");
   },
 );
+
+test.each(["codex", "gemini", "copilot"])("a budget is refused for %s, which reports no cost", async (name) => {
+  const { project, model } = await projectWith(name);
+  addTasks(project, { a: {} });
+
+  for (const command of [
+    ["run", "--max-sessions", "1"],
+    ["plan", "README.md"],
+  ]) {
+    const result = await project.run(...command, "--budget", "5");
+    expectExit(result, 2);
+    expect(result.stderr).toContain("reports no cost");
+  }
+
+  expect(model.requests).toHaveLength(0);
+  expect(await project.ok("run", "--dry-run")).not.toContain("$20");
+});
+
+test("beside a client that reports its cost, one that does not uses the budget up with its time", async () => {
+  const { project, model } = await projectWith("codex");
+  await addClient("claude", project.sandbox);
+  addTasks(project, { a: {}, b: {} });
+  model.steps = [bash("sleep 4"), { text: "Not yet." }];
+
+  const output = expectExit(await project.run("run", "--agent", "codex,claude", "--budget", "0.01"), 6);
+
+  expect(output).toMatch(/The budget of \$0.01 is spent.*in 1 session/s);
+});

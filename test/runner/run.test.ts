@@ -9,7 +9,7 @@ test("tasks are built in order and committed, and a false done gets its findings
 
   const output = expectExit(await project.start(), 0);
 
-  expect(output).toMatch(/200 sessions, 8 hours .* \$20 with evaluation, 3 attempts/);
+  expect(output).toMatch(/200 sessions, 8 hours \(.*\), 3 attempts/);
   expect(output).toContain("2 tasks verified in 3 sessions");
   expect(project.sessions()).toEqual(["a", "a", "b"]);
   expect(project.output("prompt-a-2")).toContain("Make `test -f a.txt` pass");
@@ -71,7 +71,7 @@ test("the person's uncommitted changes are neither swept in nor lost", async () 
   await project.git("add", "staged.txt");
   const status = await project.git("status", "--porcelain");
 
-  const output = expectExit(await project.start(), 0);
+  const output = expectExit(await project.start(), 5);
 
   expect(await project.git("log", "--format=%an %s")).toBe("Test feat: add a\nTest First commit");
   expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nshared.txt");

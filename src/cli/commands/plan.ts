@@ -23,7 +23,7 @@ function planText({
   const outcome =
     costUsd === undefined
       ? "The spec has not changed, so nothing was planned. Add --force to plan again."
-      : `${plural(added.length, "task")} added, ${changed.length} changed and ${dropped.length} dropped, for $${costUsd.toFixed(2)}. Read them in .agentstate/tasks/, then try \`agentstate run --dry-run\`.`;
+      : `${plural(added.length, "task")} added, ${changed.length} changed and ${dropped.length} dropped${costUsd > 0 ? `, for $${costUsd.toFixed(2)}` : ""}. Read them in .agentstate/tasks/, then try \`agentstate run --dry-run\`.`;
   return [
     `Goal: ${goal}`,
     drawTree(tasks, taskLine),

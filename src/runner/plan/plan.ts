@@ -19,7 +19,7 @@ import { clip } from "../../system/text.ts";
 import { putProgress } from "../../tasks/progress.ts";
 import { listTasks, showTask, type TaskView } from "../../tasks/view.ts";
 import { refuseWorker } from "../operator.ts";
-import { chooseClients, notLoggedIn } from "../prepare.ts";
+import { budgetCannotHold, chooseClients, notLoggedIn } from "../prepare.ts";
 import { isFitRule } from "../profile.ts";
 import { type ExistingTask, MAX_CRITERIA, PLAN_SCHEMA, type Plan, readPlan } from "./answer.ts";
 import { type Amendment, applyTasks, isAmendable } from "./apply.ts";
@@ -80,7 +80,8 @@ async function askPlanner(
   const budget = options.budget ?? DEFAULT_BUDGET_USD;
   let [costUsd, feedback, problems] = [0, "", [""]];
   for (let tries = 0; tries < TRIES && costUsd < budget; tries++) {
-    options.onProgress(`${client.name} is planning, for at most $${(budget - costUsd).toFixed(2)}.`);
+    const cap = client.headless?.reportsCost ? `, for at most $${(budget - costUsd).toFixed(2)}` : "";
+    options.onProgress(`${client.name} is planning${cap}.`);
     const result = await runHeadless(client, {
       role: "reader",
       cwd: state.project.root,
@@ -128,6 +129,8 @@ export async function planProject(cwd: string, spec: Spec, options: PlanOptions)
   const known = findLocation(cwd);
   const setUp = (known && choicesOf(known)?.agents) ?? [];
   const [client] = chooseClients(options.agent ? [options.agent] : undefined, setUp) as [Adapter];
+  if (options.budget !== undefined && !client.headless?.reportsCost)
+    throw budgetCannotHold(client.name, `Leave it out: planning takes at most ${TRIES} sessions.`);
   for (const change of await ensureProject(cwd, spec, client.id)) options.onProgress(change);
   const state = await openState(cwd, { seat: options.seat });
   const outcome = (): Pick<PlanResult, "goal" | "tasks"> => ({
