@@ -1,6 +1,6 @@
 // The whole state as one JSON value, and the way back in.
-import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { setFields } from "../markdown/edit.ts";
 import { asText } from "../records/artifact.ts";
@@ -14,8 +14,9 @@ import { templateFolder } from "../store/create.ts";
 import { historyGit } from "../store/history.ts";
 import { isSealedPath } from "../store/sealed.ts";
 import { ContentError, usageError } from "../system/errors.ts";
-import { ifPresent, readIfPresent } from "../system/files.ts";
+import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
+import { keepHeapSmall } from "../system/heap.ts";
 import { plural } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { listTasks, type TaskView } from "../tasks/view.ts";
@@ -30,12 +31,18 @@ export interface Export {
   files: { path: string; text?: string; base64?: string }[];
 }
 
+/** Undefined for a link, a folder or a device. */
+const plainFile = (file: string): Buffer | undefined =>
+  ifPresent(() => (lstatSync(file).isFile() ? readFileSync(file) : undefined));
+
 export async function exportState(state: State): Promise<Export> {
-  const paths = await historyGit(state, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-  const files = [...new Set(nulSeparated(paths))].sort().flatMap((path) => {
-    const file = join(state.folder, path);
-    if (!ifPresent(() => lstatSync(file))?.isFile()) return [];
-    const bytes = redactBytes(readFileSync(file));
+  const listed = await historyGit(state, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const paths = new Set(nulSeparated(listed));
+  keepHeapSmall(paths.size);
+  const files = [...paths].sort().flatMap((path) => {
+    const stored = plainFile(join(state.folder, path));
+    if (!stored) return [];
+    const bytes = redactBytes(stored);
     return asText(bytes) === undefined ? { path, base64: bytes.toString("base64") } : { path, text: bytes.toString() };
   });
   const tasks = listTasks(state, { all: true }).map(({ file: _onThisMachine, ...task }) => task);
@@ -47,8 +54,10 @@ export function saveExport(path: string, exported: Export): void {
   const stats = ifPresent(() => statSync(path));
   if (stats?.isDirectory() || (stats?.size && !/^\{\s*"agentstate":\s*\d/.test(readFileSync(path, "latin1"))))
     throw usageError(`${path} exists, and is not an export.`, "Give another name.");
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${JSON.stringify(exported, null, 2)}\n`);
+  const text = `${JSON.stringify(exported, null, 2)}\n`;
+  // A failure must not cost the earlier one. A pipe or a device can only be written to.
+  if (stats && !stats.isFile()) writeFileSync(path, text);
+  else replaceFile(stats ? realpathSync(path) : path, text, { durable: true, mode: stats?.mode });
 }
 
 export function readExport({ agentstate, files }: Fields, source: string): Found {
@@ -72,7 +81,7 @@ const ASIDE = "imported";
 const isSetAside = (path: string): boolean =>
   isSealedPath(path) || !/^(?!prompts\/)[a-z][\w-]*\//.test(path) || path.includes("/.");
 
-export interface Added {
+interface Added {
   tasks: Task[];
   paths: string[];
   /** How many tasks were here before. */
@@ -83,7 +92,7 @@ export interface Added {
 export function addFiles(tx: Transaction, { files, source, unplaced }: Found): Added {
   const added: Added = { tasks: [], paths: [], already: 0 };
   const taskIds = new Set(list(tx, taskKind).map(({ id }) => id));
-  const current = (path: string): Buffer | undefined => ifPresent(() => readFileSync(join(tx.folder, path)));
+  const current = (path: string): Buffer | undefined => plainFile(join(tx.folder, path));
   const template = readIfPresent(join(templateFolder, PROGRESS_FILE));
   let aside = 0;
   for (const [path, content] of files ?? []) {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject } from "../support/sandbox.ts";
+import { callsIn, withFault } from "../support/sweep.ts";
 
 const init = ["--agent", "none"];
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
@@ -112,9 +113,12 @@ test("an export reads back, but its verdicts, approvals and settings do not coun
     expect((await to.run("import", "bad.json")).code).toBe(1);
   }
   expect(await commits(to)).toBe(before);
+  to.write({ "odd.json": JSON.stringify({ agentstate: 1, files: [{ path: "tasks", text: "Not the folder" }] }) });
+  await to.ok("import", "odd.json");
+  expect(to.read(".agentstate/imported/tasks")).toBe("Not the folder");
 });
 
-test("export replaces an earlier export, and no other file", async () => {
+test("export replaces an earlier export, whole or not at all, and no other file", async () => {
   const files = { "tasks.json": JSON.stringify(FEATURES) };
   const project = await createProject({ init, files });
   for (const path of ["tasks.json", "."])
@@ -127,6 +131,15 @@ test("export replaces an earlier export, and no other file", async () => {
   await project.ok("task", "add", "Newer");
   await project.ok("export", "backups/state.json");
   expect(project.read("backups/state.json")).toContain("Newer");
+
+  const log = join(project.sandbox.root, "calls");
+  const attempt = (fault) =>
+    project.run("export", join(project.dir, "backups/state.json"), { env: withFault(fault, log) });
+  await attempt("");
+  const earlier = project.read("backups/state.json");
+  const writing = callsIn(log).findIndex((call) => call.startsWith("change writeFile backups/"));
+  expect((await attempt(`${writing + 1}+:ENOSPC`)).code).toBe(1);
+  expect(project.read("backups/state.json")).toBe(earlier);
 });
 
 test("init offers what it can import, and imports nothing unasked", async () => {
