@@ -100,6 +100,20 @@ test("the index follows edits and removals through its merges, and survives dama
   }
 });
 
+test("parsed records that are cut short or garbled in the cache are parsed again", async () => {
+  const project = await createProject();
+  writeNotes(project, { one: ["Größe", "okapi ".repeat(200)] });
+  const shown = await project.json("note", "show", "one");
+  const folder = join(project.dir, ".agentstate/.local/cache/documents");
+  const file = join(folder, String(readdirSync(folder).find((name) => name.startsWith("notes"))));
+  const sound = readFileSync(file);
+  for (const damaged of [sound.subarray(0, 500), Buffer.from(sound).fill(0, 200, 500)]) {
+    writeFileSync(file, damaged);
+    expect(await project.json("note", "show", "one")).toEqual(shown);
+    expect(readFileSync(file)).toEqual(sound);
+  }
+});
+
 test("on a state that git surveys, the index follows writes, hand edits, removals and rulings", async () => {
   const project = await createProject();
   async function found() {

@@ -1,8 +1,9 @@
 // Keeps the index level with the files. Each kind has a large segment and a small one for recent changes, so that the
 // first search after a write rewrites little. A record counts only while its stamp matches the kind's listing, which
 // notices hand edits, and makes any mix of segments from racing processes safe.
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { inCacheOrder } from "../../records/doc-cache.ts";
 import { type Entry, type Kind, UnreadableError } from "../../records/kind.ts";
 import { noteKind } from "../../records/note.ts";
 import { list, readRecord, report, sourceOf } from "../../records/read.ts";
@@ -10,7 +11,8 @@ import { HELD } from "../../records/screen.ts";
 import type { State } from "../../records/state.ts";
 import type { Row } from "../../store/listing.ts";
 import { readMirror } from "../../store/sealed.ts";
-import { readCache, writeCache } from "../../system/files.ts";
+import { ifPresent, readCache, writeCache } from "../../system/files.ts";
+import { keepHeapSmall } from "../../system/heap.ts";
 import { ownText } from "../readable.ts";
 import { deadIn, filesIn, type Indexable, type Marks, openSegment, type Segment, writeSegment } from "./segment.ts";
 
@@ -106,15 +108,17 @@ function refresh(state: State, kind: Kind, opened: Segment[]): Segment[] {
   let segments = [main, recent].filter((segment) => segment !== undefined);
   opened.push(...segments);
   const rulings = rulingsVersion(state);
-  const tree = sourceOf(state, kind).version;
+  const { folder, version: tree } = sourceOf(state, kind);
   const version = `${tree} ${rulings}`;
   if (tree && resume(readCache(file("level")), version, segments)) return segments;
 
+  if (!main) keepHeapSmall(ifPresent(() => readdirSync(folder).length) ?? 0);
   list(state, kind);
   const rows = state.rows.get(kind) ?? [];
   const changed = markLive(rows, segments, rulings);
   const fresh = (function* () {
-    for (const row of changed) yield readIndexable(state, kind, row[0], stampOf(row));
+    for (const row of inCacheOrder(changed, ([name]) => `${kind.folder}/${name}`))
+      yield readIndexable(state, kind, row[0], stampOf(row));
   })();
   if (changed.length > 0) {
     const recentTerms = recent?.totalLength ?? 0;

@@ -25,7 +25,9 @@ const stems = new Map<string, string>();
 function stemOf(word: string): string {
   let result = stems.get(word);
   if (result === undefined) {
-    result = /^[a-z]+$/.test(word) ? stem(IRREGULAR.get(word) ?? word) : word;
+    // Ids and numbers seldom come twice, so they are not kept.
+    if (!/^[a-z]+$/.test(word)) return word;
+    result = stem(IRREGULAR.get(word) ?? word);
     stems.set(word, result);
   }
   return result;
