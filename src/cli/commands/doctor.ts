@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type Diagnosis, diagnose } from "../../setup/doctor/doctor.ts";
+import { endOrphans, guardJobs } from "../../store/jobs.ts";
 import { locate } from "../../store/location.ts";
 import { EXIT } from "../../system/errors.ts";
 import { action } from "../action.ts";
@@ -20,9 +21,13 @@ export function register(program: Command): void {
     .description("Check the state and fire the hooks; exits 1 where there is a problem")
     .option("--fix", "put back the hooks and the launcher, clear the caches and mend the history")
     .option("--checks", "also rehearse install, set-up and the project's checks in a throwaway checkout")
+    .addOption(new Option("--clean-up").hideHelp())
     .action(
-      action(async ({ fix, checks }) => {
-        const diagnosis = await diagnose(locate(process.cwd()), { fix, checks: checks && watching() });
+      action(async ({ fix, checks, cleanUp }) => {
+        const location = locate(process.cwd());
+        if (cleanUp) return { json: await endOrphans(location), text: "" };
+        if (checks) await guardJobs(location);
+        const diagnosis = await diagnose(location, { fix, checks: checks && watching() });
         return { json: diagnosis, text: describe(diagnosis), exitCode: diagnosis.healthy ? EXIT.ok : EXIT.refused };
       }),
     );

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type EvaluateOptions, evaluate } from "../../evaluate/evaluate.ts";
 import { junitXml } from "../../evaluate/junit.ts";
+import { guardJobs } from "../../store/jobs.ts";
 import { EXIT } from "../../system/errors.ts";
 import { replaceFile } from "../../system/files.ts";
 import { dollars, withState } from "../action.ts";
@@ -30,6 +31,7 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(
       withState(async (state, ids: string[], { junit, ...options }: EvaluateOptions & { junit?: string }) => {
+        await guardJobs(state);
         const result = await evaluate(state, { ...options, ...watching(), ids });
         if (junit) replaceFile(resolve(junit), junitXml(result.verdicts));
         return { json: result, text: () => evaluationText(result), exitCode: EXIT_CODES[result.result] };

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { ReflectOptions } from "../../memory/reflect.ts";
 import { reflect, reflectionText } from "../../memory/reflect.ts";
+import { guardJobs } from "../../store/jobs.ts";
 import { dollars, withState } from "../action.ts";
 
 export function register(program: Command): void {
@@ -13,6 +14,7 @@ export function register(program: Command): void {
     .option("--since <date>", "read from this day on (default: since the last reflection)")
     .action(
       withState(async (state, options: ReflectOptions) => {
+        await guardJobs(state);
         const reflection = await reflect(state, options);
         return { json: reflection, text: reflectionText(reflection) };
       }),

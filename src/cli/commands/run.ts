@@ -12,6 +12,7 @@ import { attach, openSeat } from "../../runner/refresh/launch.ts";
 import { tmuxSeats } from "../../runner/refresh/seats.ts";
 import { runTasks } from "../../runner/run.ts";
 import { summaryText } from "../../runner/summary.ts";
+import { guardJobs } from "../../store/jobs.ts";
 import { usageError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { indent, plural } from "../../system/text.ts";
@@ -143,6 +144,7 @@ export function register(program: Command): void {
         if (args.length > 0)
           throw usageError("Only --tmux takes arguments for the client.", "Add --help to see how the command is used.");
         if (cleanUp) return { json: await cleanUpAfterRun(state), text: "" };
+        await guardJobs(state);
         const setup = await prepareRun(state, options);
         if (rehearses) return dryRun(state, setup);
         return detach ? detached(state, setup) : attached(state, setup, Boolean(command.optsWithGlobals().json));

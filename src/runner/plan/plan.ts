@@ -1,4 +1,5 @@
 // The initializer: a fresh, read-only session turns a spec into a plan, which is checked before any of it is saved.
+
 import type { Adapter } from "../../agents/adapter.ts";
 import { runHeadless } from "../../agents/headless.ts";
 import { typedProgress } from "../../records/progress.ts";
@@ -13,6 +14,7 @@ import { putFile, type Transaction } from "../../records/transaction.ts";
 import { write } from "../../records/write.ts";
 import { choicesOf } from "../../setup/installation.ts";
 import { INIT_SCRIPT } from "../../setup/project-commands.ts";
+import { guardJobs } from "../../store/jobs.ts";
 import { findLocation } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { clip } from "../../system/text.ts";
@@ -140,6 +142,7 @@ export async function planProject(cwd: string, spec: Spec, options: PlanOptions)
   if (!options.force && readText(state, specPath(spec.name)) === spec.text)
     return { ...outcome(), added: [], changed: [], dropped: [], allowed: [], notAllowed: [] };
 
+  await guardJobs(state);
   const { plan, costUsd } = await askPlanner(state, client, spec, options);
   const script = plan.initScript.trim();
   const initScript = script ? `${script.startsWith("#!") ? "" : "#!/bin/sh\n"}${script}\n` : undefined;
