@@ -1,5 +1,7 @@
 // With no task marked done, the work is all that changed since the last evaluation.
+
 import { checkpoint, closeDeadSessions } from "../continuity/checkpoint.ts";
+import { treeOf } from "../project/trees.ts";
 import { capsuleIn, handoffKind } from "../records/handoff.ts";
 import { liveSessions } from "../records/live-session.ts";
 import { list, readDoc } from "../records/read.ts";
@@ -17,7 +19,7 @@ import {
 } from "../records/verdict.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 import { onOtherBranches } from "./elsewhere.ts";
-import { emptyTree, firstTree, type Job, projectCommitOf } from "./jobs.ts";
+import { firstStart, type Job, projectCommitOf } from "./jobs.ts";
 
 const TITLE = "Changes since the last evaluation";
 const REQUESTS_SHOWN = 20;
@@ -55,23 +57,29 @@ export async function changesJob(state: State, code: string, head: string | unde
   const owed = open && isHere(open.code, open.commit) ? open : undefined;
   const last = owed ?? newestVerdictHere(state, (verdict) => isHere(verdict.code, verdict.commit));
   if (settles(last)) return undefined;
-  const since = last && isPassed(last) ? [last.code, last.commit] : [last?.base];
   await recordSessions(state);
   const ofSeat = <Made extends { seat: string; created: string }>(records: Made[]): Made[] =>
     oldestFirst(records.filter(({ seat }) => seat === state.seat || !state.project.worktree));
   const sessions = ofSeat(list(state, sessionKind)).filter(({ endCommit, snapshot }) => isHere(endCommit, snapshot));
-  const base =
-    (await firstTree(state, [...since, sessions[0]?.startCommit])) ??
-    (await firstTree(
+  const passed = newestVerdictHere(
+    state,
+    (verdict) => isPassed(verdict) && !(owed && verdict.sequence > owed.sequence),
+  );
+  const first = async (): ReturnType<typeof firstStart> => {
+    const commits = [await projectCommitOf(state, []), head].filter((id) => isHere(id));
+    return firstStart(
       state,
-      [await projectCommitOf(state, []), head].filter((id) => isHere(id)),
-    )) ??
-    (await emptyTree(state));
+      [sessions[0]?.startCommit, ...commits].map((commit) => ({ commit })),
+    );
+  };
+  const since = last && !isPassed(last) ? { code: last.base } : last;
+  const start = (await firstStart(state, [since])) ?? (await first());
+  const base = start?.base ?? (await treeOf(state.project, undefined));
   if (base === code) return undefined;
+  // A verdict names the tree that it compared with, and not that tree's commit.
+  const baseCommit = start?.baseCommit ?? passed?.commit ?? (await first())?.baseCommit;
 
-  const passedAt =
-    newestVerdictHere(state, (verdict) => isPassed(verdict) && !(owed && verdict.sequence > owed.sequence))?.created ??
-    "";
+  const passedAt = passed?.created ?? "";
   const prompts = sessions
     .filter(({ updated }) => updated > passedAt)
     .slice(-REQUESTS_SHOWN)
@@ -93,7 +101,7 @@ export async function changesJob(state: State, code: string, head: string | unde
   ].flatMap((text): Criterion[] => (text ? [{ kind: "prose", text }] : []));
   const background = earlier.length > 0 ? ` Earlier requests, which are settled: ${quoted(earlier)}` : "";
   const context = `All that changed since the last evaluation. No task describes it.${background}`;
-  return { title: TITLE, context, criteria, frozen: 0, base };
+  return { title: TITLE, context, criteria, frozen: 0, base, baseCommit };
 }
 
 /** Closes a verdict on changes that are no longer there, which briefings and `status` would go on reporting. */

@@ -129,14 +129,15 @@ async function* gradeAll(
   };
   const gathered: [Job, Facts][] = [];
   const surveyed: [Job, Work][] = [];
-  for (const job of jobs.toSorted((a, b) => Number(Boolean(a.previous)) - Number(Boolean(b.previous))))
+  const renewed = jobs.filter(({ previous }) => previous);
+  for (const job of [...jobs.filter(({ previous }) => !previous), ...renewed])
     surveyed.push([job, await timed(job, () => surveyWork(evaluation, job))]);
   for (const [job, work] of surveyed) {
     evaluation.onProgress?.(job.task ? `${job.task.id}: ${job.title}` : job.title);
-    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, judge.evaluator.command))]);
+    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, renewed, judge.evaluator.command))]);
   }
   for (const [job, facts] of gathered.filter(([, { checks }]) => resultOf(checks) === "pass"))
-    facts.notes.push(...(await timed(job, () => alreadyPassing(evaluation, job, facts.checks))));
+    facts.notes.push(...(await timed(job, () => alreadyPassing(evaluation, job, facts))));
 
   let testsAreInDoubt = false;
   for (const [job, facts] of gathered) {

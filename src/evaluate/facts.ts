@@ -1,4 +1,5 @@
 // All that can be known about a job without asking a model.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../project/snapshot.ts";
@@ -7,17 +8,22 @@ import { contentOf } from "../records/staleness.ts";
 import { type Criterion, criterionKey } from "../records/task.ts";
 import { nulSeparated, tryGit } from "../system/git.ts";
 import { checksum } from "../system/ids.ts";
-import { CannotRun, inOrder } from "./checkout/workbench.ts";
-import { baselineRun, rememberedRun } from "./checks/baseline.ts";
+import { inOrder } from "./checkout/workbench.ts";
+import { passedBefore } from "./checks/baseline.ts";
 import { checksFor, gradeProjectCheck, gradeTaskCheck, listed } from "./checks/grade-checks.ts";
 import { whatBroke } from "./checks/regression.ts";
 import { changesBetween, type FileChange, touchedPaths } from "./diff.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import type { Job } from "./jobs.ts";
+import { doubtPulled } from "./pulled/doubt.ts";
+import { findPulled, type Pulled } from "./pulled/find.ts";
 import { findTampering } from "./tampering/find.ts";
 
 /** What a job's work changed. */
 export interface Work {
+  /** The tree that it is compared with: the starting code, with any commits that were pulled since. */
+  start?: string;
+  pulled?: Pulled;
   changes: FileChange[];
   touched: string[];
   /** A checksum of the touched files. */
@@ -76,16 +82,21 @@ export const ownChecks = (job: Job): string[] =>
   );
 
 /** To be done before any check has run in the checkout. */
-export async function surveyWork({ state, bench, code }: Evaluation, { base, previous }: Job): Promise<Work> {
-  const [changes] = await Promise.all([base ? changesBetween(state.project, base, code) : [], bench.show(code)]);
-  const touched = previous?.files ?? touchedPaths(changes).sort();
-  return { changes, touched, content: contentOf(bench.folder, touched) };
+export async function surveyWork(evaluation: Evaluation, job: Job): Promise<Work> {
+  const { state, bench, code } = evaluation;
+  const pulled = await findPulled(evaluation, job);
+  const start = pulled?.tree ?? job.base;
+  const [changes] = await Promise.all([start ? changesBetween(state.project, start, code) : [], bench.show(code)]);
+  const touched = job.previous?.files ?? touchedPaths(changes).sort();
+  return { start, pulled, changes, touched, content: contentOf(bench.folder, touched) };
 }
 
+/** `renewed` is the jobs of this evaluation that check a verdict again. */
 export async function gatherFacts(
   evaluation: Evaluation,
   job: Job,
   work: Work,
+  renewed: Job[],
   evaluatorCommand?: string,
 ): Promise<Facts> {
   const { state, rules } = evaluation;
@@ -118,11 +129,19 @@ export async function gatherFacts(
     return { ...facts, doubts: [doubt("No test or check was weakened.", reason)] };
   }
 
-  const { changes, touched } = work;
-  const ofProject = inOrder(checksFor(evaluation, touched)).filter(({ command }) => !ownChecks(job).includes(command));
-  facts.tampering = await findTampering(evaluation, base, changes, [...ofTask, ...ofProject]);
+  const { start = base, pulled } = work;
+  // Pulled commits too decide which checks run, and can replace the evaluator.
+  const changes = pulled ? await changesBetween(state.project, base, evaluation.code) : work.changes;
+  const ofProject = inOrder(checksFor(evaluation, [...work.touched, ...touchedPaths(changes)])).filter(
+    ({ command }) => !ownChecks(job).includes(command),
+  );
+  facts.tampering = await findTampering(evaluation, start, work.changes, [...ofTask, ...ofProject]);
   for (const check of ofProject)
-    facts.checks.push(await gradeProjectCheck(evaluation, check, base, facts.tampering.length > 0));
+    facts.checks.push(await gradeProjectCheck(evaluation, check, start, facts.tampering.length > 0));
+  if (pulled) {
+    const ofOthers = renewed.flatMap((other) => inOrder(ownChecks(other)));
+    await doubtPulled(evaluation, { ...job, base }, pulled, { ofTask, ofProject, ofOthers }, facts);
+  }
 
   const words = evaluatorCommand?.split(/[\s"'=;&|<>()]+/).map((word) => word.replace(/^\.\//, "")) ?? [];
   const ownProgram = changes.filter(({ path, before }) => before && words.includes(path)).map(({ path }) => path);
@@ -142,19 +161,18 @@ export const doubtsAbout = ({ edited }: LeftOut): Grade[] =>
     : [];
 
 /** A check that passed before the work shows nothing about the work. */
-export async function alreadyPassing(evaluation: Evaluation, { base, task }: Job, checks: Grade[]): Promise<string[]> {
+export async function alreadyPassing(
+  evaluation: Evaluation,
+  { task }: Job,
+  { start, checks }: Facts,
+): Promise<string[]> {
+  if (!start) return [];
   const notes: string[] = [];
   for (const check of inOrder(checks.filter(({ kind }) => kind === "check").map(({ text }) => text))) {
-    const text = check.command;
-    if (!base) break;
     // A whole suite is too slow to run twice for a note, and what must be done once is not run for one at all.
-    const mayRun = !task?.once && !evaluation.rules.checks.some(({ run }) => run === text);
-    const before = await (mayRun
-      ? baselineRun(evaluation, base, check).catch((error) => {
-          if (!(error instanceof CannotRun)) throw error;
-        })
-      : rememberedRun(evaluation, base, text));
-    if (before?.passed) notes.push(`\`${text}\` already passed before the work began, so it does not show the work.`);
+    const mayRun = !task?.once && !evaluation.rules.checks.some(({ run }) => run === check.command);
+    if (await passedBefore(evaluation, start, check, mayRun))
+      notes.push(`\`${check.command}\` already passed before the work began, so it does not show the work.`);
   }
   return notes;
 }

@@ -2,6 +2,7 @@
 import { bodyText } from "../markdown/document.ts";
 import { resolveRevision } from "../project/repository.ts";
 import type { Snapshot } from "../project/snapshot.ts";
+import { treeOf } from "../project/trees.ts";
 import { currentRound } from "../records/freeze.ts";
 import { gradedCriteria, newestFrozen } from "../records/frozen.ts";
 import { find, readDoc } from "../records/read.ts";
@@ -11,7 +12,6 @@ import { byUrgency, type TaskGraph, taskGraph } from "../records/task-graph.ts";
 import { isPassed, readVerdict, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
 import { historyGit } from "../store/history.ts";
 import { UserError } from "../system/errors.ts";
-import { git } from "../system/git.ts";
 import { isElsewhere } from "./elsewhere.ts";
 
 /** One verdict to reach: on a task, or on all that changed. */
@@ -25,6 +25,8 @@ export interface Job {
   frozen: number;
   /** The tree that the work began from. Undefined where this clone does not have it. */
   base?: string;
+  /** The commit that that tree sat on. */
+  baseCommit?: string;
   /** The passing verdict that is being checked again. */
   previous?: VerdictDetail;
   /** Whether that verdict's prose criteria are judged again, and not only its checks. */
@@ -72,7 +74,7 @@ export async function taskJobs(
       context: `${task.title}\n\n${bodyText(readDoc(state, task.path), ...ACCEPTANCE)}`,
       criteria: gradedCriteria(state, task),
       frozen: newestFrozen(state, task.id)?.sequence ?? 0,
-      base: passed ? undefined : await startingCode(state, task),
+      ...(!passed && (await startingCode(state, task))),
       previous,
       rejudges: isStale && all,
     });
@@ -89,14 +91,23 @@ function doneTask(state: State, id: string): Task {
 const cameFinished = (state: State, graph: TaskGraph, task: Task): boolean =>
   Boolean(task.imported) && !task.changed && !newestFrozen(state, task.id) && !graph.newestVerdict(task);
 
-/** The tree of the first of these that this clone has. */
-export async function firstTree({ project }: State, candidates: (string | undefined)[]): Promise<string | undefined> {
-  for (const candidate of candidates) {
-    const tree = candidate?.match(/^[0-9a-f]+$/) && (await resolveRevision(project.root, `${candidate}^{tree}`));
-    if (tree) return tree;
+type Start = Pick<Job, "base" | "baseCommit">;
+
+/** The first of these that this clone has: its tree or, failing that, its commit's. */
+export async function firstStart(
+  { project }: State,
+  candidates: ({ code?: string; commit?: string } | undefined)[],
+): Promise<Start | undefined> {
+  for (const { code, commit } of candidates.flatMap((candidate) => candidate ?? [])) {
+    for (const name of [code, commit]) {
+      const base = isObjectId(name) && (await resolveRevision(project.root, `${name}^{tree}`));
+      if (base) return { base, baseCommit: isObjectId(commit) ? commit : undefined };
+    }
   }
   return undefined;
 }
+
+const isObjectId = (name = ""): boolean => /^[0-9a-f]+$/.test(name);
 
 /** The project's commit at the oldest of the state's commits that `git log` gives for these arguments. */
 export async function projectCommitOf(state: State, args: string[]): Promise<string | undefined> {
@@ -104,14 +115,12 @@ export async function projectCommitOf(state: State, args: string[]): Promise<str
   return log.match(/\w+/g)?.at(-1);
 }
 
-export const emptyTree = ({ project }: State): Promise<string> => git(["mktree"], { cwd: project.root, input: "" });
-
 /** The code when the task was first started since it last passed; failing that, when it passed or was added. */
-async function startingCode(state: State, task: Task): Promise<string | undefined> {
+async function startingCode(state: State, task: Task): Promise<Start | undefined> {
   const start = currentRound(state, task.id).find(({ code }) => code);
   const passed = verdictsOf(state, task.id).findLast(isPassed);
-  const known = await firstTree(state, [start?.code, start?.commit, passed?.code, passed?.commit]);
+  const known = await firstStart(state, [start, passed]);
   if (known) return known;
   const added = await projectCommitOf(state, ["-1", "--diff-filter=A", "--", `:(literal)${task.path}`]);
-  return added ? firstTree(state, [added]) : emptyTree(state);
+  return added ? firstStart(state, [{ commit: added }]) : { base: await treeOf(state.project, undefined) };
 }

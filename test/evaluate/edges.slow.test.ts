@@ -9,10 +9,14 @@ import { startTerminal, until } from "../support/terminal.ts";
 const LUCKY = `names=$(head -1 $HOME/luck); sed -i 1d $HOME/luck
 for name in $names; do echo "not ok 1 - $name"; done; test -z "$names"\n`;
 
-// The order of the runs is: the work, the starting code, the work again.
+// The order of the runs is: the work, the starting code (twice if it fails), the work again.
 test.each([
   ["two flakes in a row pass", "a\n\nb\n\n", 0],
   ["a suite that fails differently each time does not", "a\n\nb\nc\n", 1],
+  ["a flake on the starting code does not excuse a test that now always fails", "a\na\n\na\n", 1],
+  ["nor does one beside a known failure", "a old\na old\nold\na old\n", 1],
+  ["a flake on both sides passes", "a\na\n\n\n", 0],
+  ["so does a suite that failed differently each time before the work too", "a\nb\nc\nd\n", 0],
 ])("%s", async (_, luck, exit) => {
   const project = await createProject({ files: { "suite.sh": LUCKY } });
   configure(project, "checks: [sh suite.sh]");
@@ -24,7 +28,7 @@ test.each([
 test("failures from a day when the database was down excuse nothing later", async () => {
   const project = await createProject({ files: { "suite.sh": LUCKY } });
   configure(project, "checks: [sh suite.sh]");
-  project.write({ work: "", "../home/luck": "a b\na b\n" });
+  project.write({ work: "", "../home/luck": "a b\na b\na b\n" });
   expect((await evaluate(project)).exit).toBe(0);
   project.write({ bug: "", "../home/luck": "a\n\na\n" });
   expect((await evaluate(project)).verdict.findings[0]).toContain("New failures: a.");

@@ -53,6 +53,10 @@ export interface Occasion {
 /** A command could not be given its chance, which says nothing about the work. */
 export class CannotRun extends Error {}
 
+export function unlessCannotRun(error: unknown): undefined {
+  if (!(error instanceof CannotRun)) throw error;
+}
+
 const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 
 /** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */

@@ -5,6 +5,8 @@ export interface RunSummary {
   passed: boolean;
   /** The names of what failed, once for each time. Undefined where it failed in a way that names nothing. */
   failures?: string[];
+  /** Set where it failed twice, and some failures were not the same. `failures` leaves those out. */
+  flaked?: boolean;
   /** How many tests passed, where the runner says. */
   passes?: number;
 }
@@ -58,6 +60,8 @@ export function summarise({
     passes: counts.length > 0 ? counts.reduce((sum, count) => sum + count) : undefined,
   };
 }
+
+export const inBoth = (some: string[], others: string[]): string[] => beyond(some, beyond(some, others));
 
 /** What `some` has beyond `others`. Two tests can share a name, so each counts once. */
 export function beyond(some: string[], others: string[]): string[] {

@@ -8,7 +8,7 @@ import type { Evaluation, Grade } from "../evaluation.ts";
 import { versionsOf } from "../tampering/versions.ts";
 import { baselineRun, rememberRun } from "./baseline.ts";
 import { earlyStop } from "./early-stop.ts";
-import { beyond, type RunSummary, summarise } from "./failures.ts";
+import { beyond, inBoth, type RunSummary, summarise } from "./failures.ts";
 import { picomatch } from "./picomatch.lib.ts";
 
 type Outcome = Pick<Grade, "result" | "reason" | "finding" | "notes" | "run">;
@@ -90,7 +90,7 @@ export const gradeProjectCheck = (
     if (run.passed) return passed(run);
     const first = summarise(run);
     const before = await baselineRun(evaluation, base, check, first.failures);
-    const wasClean = before.failures?.length === 0;
+    const wasClean = before.failures?.length === 0 && !before.flaked;
     const lack = await lackOfFiles(evaluation);
     const incomparable = (last: CheckRun, why: string): Outcome => ({
       result: "ungraded",
@@ -115,7 +115,7 @@ export const gradeProjectCheck = (
       return wasClean
         ? { ...failed(last), notes: hints }
         : incomparable(last, "The output does not name the failures to compare.");
-    const repeated = firstNew ? beyond(lastNew, beyond(lastNew, firstNew)) : lastNew;
+    const repeated = firstNew ? inBoth(lastNew, firstNew) : lastNew;
     const flakes = [...(firstNew ?? []), ...lastNew];
     // What failed only now has had no second try. But a suite that was clean must pass once.
     if (wasClean && lastNew.length > 0 && repeated.length === 0) {
@@ -139,7 +139,8 @@ export const gradeProjectCheck = (
         last,
         `It seems to stop at that failure (\`${stop}\`), which would hide new ones. Mend it, or set checks that each run to their end.`,
       );
-    if (known.length > 0) rememberRun(evaluation, code, check.command, { ...second, failures: known });
+    const lasting = inBoth(known, first.failures ?? []);
+    if (lasting.length > 0) rememberRun(evaluation, code, check.command, { ...second, failures: lasting });
     if (last !== run) notes.push(...(flaked(last, flakes).notes ?? []));
     return { result: "pass", reason: "It has no new failure.", notes, run: last };
   });

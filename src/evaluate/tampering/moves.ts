@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { randomToken } from "../../system/ids.ts";
-import { CannotRun, type Check } from "../checkout/workbench.ts";
+import { type Check, unlessCannotRun } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 /** A file that says its mark only if it is run: the mark is in two halves, so printing the source does not count. */
@@ -30,9 +30,7 @@ export async function stillRun({ bench, code }: Evaluation, paths: string[], che
       const files = Object.fromEntries(wires.map(({ path, text }) => [path, text]));
       const run = await bench
         .run(code, check, { why: "to see that moved tests still run", attempt: randomToken(8), files })
-        .catch((error) => {
-          if (!(error instanceof CannotRun)) throw error;
-        });
+        .catch(unlessCannotRun);
       for (const { path, half } of wires) if (run && !run.passed && run.output.includes(`ran-${half}`)) shown.add(path);
     }
   }
