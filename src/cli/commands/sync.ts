@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { checkpoint } from "../../continuity/checkpoint.ts";
 import { plural } from "../../system/text.ts";
 import { type SyncResult, setRemote, sync } from "../../team/sync/sync.ts";
-import { withState } from "../action.ts";
+import { withWrite } from "../action.ts";
 
 export function syncText({ remote, ref, received, sent, conflicts, cycle, snapshots }: SyncResult): string {
   const moved = [received > 0 && `${plural(received, "file")} changed here`, sent && "sent this machine's changes"];
@@ -27,7 +27,7 @@ export function register(program: Command): void {
     .option("--remote <url>", "set the remote first: a git URL, a path, or the name of one of the project's remotes")
     .option("--snapshots", "also exchange snapshots of unfinished work; each holds all of the project's files")
     .action(
-      withState(async (state, options: { remote?: string; snapshots?: boolean }) => {
+      withWrite(async (state, options: { remote?: string; snapshots?: boolean }) => {
         if (options.remote !== undefined) await setRemote(state, options.remote, process.cwd());
         if (options.snapshots) await checkpoint(state);
         const result = await sync(state, options);

@@ -11,6 +11,9 @@ import { CONFIG_FILE } from "../../store/location.ts";
 import type { AssertHeld } from "../../store/lock.ts";
 import { publishMerge } from "../../store/merge.ts";
 import type { FileChange } from "../../store/publish.ts";
+import { rootTree } from "../../store/read-trees.ts";
+import { isSealedPath } from "../../store/sealed.ts";
+import { subfolders } from "../../store/tree.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { askGit } from "../../system/git.ts";
@@ -48,6 +51,15 @@ function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): 
   }
 }
 
+/** Moves the view to the merged files. What it has read of a folder that did not change still holds. */
+async function followMerge(tx: Transaction): Promise<void> {
+  const merged = subfolders(await rootTree(tx, await historyHead(tx)));
+  for (const kind of tx.rows.keys())
+    if (isSealedPath(`${kind.folder}/`) || merged.get(kind.folder) !== tx.trees.get(kind.folder)) tx.rows.delete(kind);
+  tx.entries.clear();
+  tx.trees = new Map([...merged].filter(([folder]) => tx.trees.has(folder)));
+}
+
 /** Brings a fetched commit into the state, at the start of a write, which then goes on from the merged files. */
 export async function receive(
   tx: Transaction,
@@ -73,7 +85,7 @@ export async function receive(
   await markingArrivals(tx, [...changes.keys()], async () => {
     refuseFreshEdits(tx, changes);
     await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
-    Object.assign(tx, { trees: new Map(), rows: new Map(), entries: new Map() });
+    await followMerge(tx);
   });
   if (message) rebuildProgress(tx);
   return { files: [...changes.keys()], conflicts };

@@ -2,7 +2,7 @@ import { PROGRESS_FILE, typedPart } from "../../records/progress.ts";
 import { orReport, readText } from "../../records/read.ts";
 import { putSetting } from "../../records/settings/setting.ts";
 import { remoteSetting } from "../../records/settings/team.ts";
-import { reopen, type State } from "../../records/state.ts";
+import type { State } from "../../records/state.ts";
 import { cycleIn, taskGraph } from "../../records/task-graph.ts";
 import type { Transaction } from "../../records/transaction.ts";
 import { refuseReadOnlyHistory, write } from "../../records/write.ts";
@@ -28,7 +28,7 @@ export interface SyncResult {
   snapshots?: MovedSnapshots;
 }
 
-export interface SyncOptions {
+interface SyncOptions {
   /** Also exchange the snapshots of uncommitted code. */
   snapshots?: boolean;
   /** How long to wait for another sync on this machine. */
@@ -44,6 +44,14 @@ export function prepareToSend(tx: Transaction): void {
   if (progress && typedPart(progress) === progress) rebuildProgress(tx);
 }
 
+/** A cycle that a merge made runs through a task that it changed. */
+function cycleThrough(state: State, paths: Set<string>): string[] | undefined {
+  if (paths.size === 0) return undefined;
+  const graph = taskGraph(state);
+  const merged = graph.tasks.filter(({ path }) => paths.has(path));
+  return cycleIn(graph, merged);
+}
+
 export async function sync(state: State, { snapshots, patienceMs }: SyncOptions = {}): Promise<SyncResult> {
   const remote = await findRemote(state);
   if (!remote)
@@ -57,7 +65,7 @@ export async function sync(state: State, { snapshots, patienceMs }: SyncOptions 
   const { ref, files, conflicts, sent } = await withSyncLock(state, () => exchange(state, remote, steps), {
     patienceMs,
   });
-  const cycle = cycleIn(taskGraph(await reopen(state)));
+  const cycle = cycleThrough(state, new Set(files));
   const moved = snapshots ? await exchangeSnapshots(state, remote) : undefined;
   return { remote: redact(remote.url), ref, received: files.length, sent, conflicts, cycle, snapshots: moved };
 }
