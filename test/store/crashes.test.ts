@@ -50,5 +50,5 @@ test("a sample of the full fault sweep", async () => {
   const project = await createProject();
   const { injected, lost, wrong } = await sweepFaults(project, { args: ["task", "add", "New"] }, { sample: 8 });
   expect([...lost, ...wrong]).toEqual([]);
-  expect(injected).toBeGreaterThan(4);
+  expect(injected.length).toBeGreaterThan(4);
 });

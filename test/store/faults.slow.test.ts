@@ -204,10 +204,22 @@ const KINDS = {
 };
 
 const outcomes = [];
-const totals = (some) => {
-  const sum = (count) => some.reduce((total, outcome) => total + count(outcome), 0);
-  return `${sum(({ injected }) => injected)} of ${sum(({ possible }) => possible)} faults injected, ${sum(({ lost }) => lost.length)} writes lost`;
+const FAULT_NAMES = {
+  ":EIO": "I/O error",
+  ":EACCES": "permission",
+  ":ENOSPC": "disk full",
+  "+:ENOSPC": "disk full for good",
+  ":KILL": "killed",
 };
+
+function totals(some) {
+  const [injected, lost, wrong] = ["injected", "lost", "wrong"].map((part) => some.flatMap((outcome) => outcome[part]));
+  const possible = some.reduce((sum, outcome) => sum + outcome.possible, 0);
+  const byName = Object.entries(FAULT_NAMES).map(
+    ([code, name]) => `${name} ${injected.filter((fault) => fault.replace(/^\d+/, "") === code).length}`,
+  );
+  return `${injected.length} of ${possible} faults injected (${byName.join(", ")}), ${lost.length} writes lost, ${wrong.length} other failures`;
+}
 afterAll(() => process.stdout.write(`In all: ${totals(outcomes)}\n`));
 
 test.concurrent.for(Object.keys(KINDS))("faults in %s", async (kind, { expect, onTestFinished }) => {
@@ -218,7 +230,7 @@ test.concurrent.for(Object.keys(KINDS))("faults in %s", async (kind, { expect, o
 
   outcomes.push(outcome);
   process.stdout.write(`${kind}: ${totals([outcome])}\n`);
-  expect(outcome.injected).toBeGreaterThan(0);
+  expect(outcome.injected.length).toBeGreaterThan(0);
   expect([...outcome.lost.map((write) => `LOST ${write}`), ...outcome.wrong].join("\n")).toBe("");
 });
 
@@ -229,6 +241,6 @@ test("a check that arrives by sync waits, whichever read of its file fails", asy
     only: `readFile ${OLD}`,
   });
 
-  expect(injected).toBeGreaterThan(2);
+  expect(injected.length).toBeGreaterThan(2);
   expect([...lost, ...wrong]).toEqual([]);
 });

@@ -9,6 +9,8 @@ const CHANGES = "open writeFile appendFile fsync mkdir rename rm rmdir unlink co
   " ",
 );
 const READS = "readFile readdir stat lstat readlink".split(" ");
+const GIT_CHANGES =
+  /^(update-|write-|read-|checkout-|commit|hash-object|mktree|add|reset|init|fast-import|fetch|push|gc)/;
 const { writeSync } = fs;
 const log = process.env.FAULT_LOG && fs.openSync(process.env.FAULT_LOG, "w");
 const root = process.cwd();
@@ -23,6 +25,10 @@ function strikes(call, changes) {
 }
 
 const dieIfAsked = () => what === "KILL" && process.kill(process.pid, "SIGKILL");
+
+// Only the process ever dies, so a flush need not reach the disk.
+fs.fsyncSync = () => {};
+process.env.GIT_TEST_FSYNC = "0";
 
 for (const name of [...CHANGES, ...READS]) {
   const real = fs[`${name}Sync`];
@@ -48,26 +54,20 @@ for (const name of [...CHANGES, ...READS]) {
   };
 }
 
-// As a call that waits, it is counted in a set order.
+// Flushes that wait side by side meet their fault as they begin, so they are counted in a set order.
 fs.fsync = (descriptor, done) => {
   try {
-    process.nextTick(done, fs.fsyncSync(descriptor));
+    fs.fsyncSync(descriptor);
+    process.nextTick(done, null);
   } catch (error) {
     process.nextTick(done, error);
   }
 };
 
-// Flushes that wait side by side meet their fault as they begin.
-fs.fsync = (descriptor, done) => {
-  fs.fsyncSync(descriptor);
-  process.nextTick(done, null);
-};
-
 const { spawn } = childProcess;
 childProcess.spawn = (command, args, options) => {
   const verb = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
-  if (!strikes(`${command} ${verb}`, /^(update-|write-|read-|checkout-|reset|init|fast-import|fetch|push)/.test(verb)))
-    return spawn(command, args, options);
+  if (!strikes(`${command} ${verb}`, GIT_CHANGES.test(verb))) return spawn(command, args, options);
   dieIfAsked();
   return spawn("sh", ["-c", `echo 'fatal: ${what}: injected fault' >&2; exit 128`], options);
 };

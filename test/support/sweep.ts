@@ -50,8 +50,9 @@ function traces(folder, before) {
 }
 
 /**
- * Every call fails once, by turns with each error that it can give. At every change but a flush or a cache's, the process
- * is also killed, and the disk also fills for good. A loop's later rounds, told by the calls around them, are left out.
+ * Every call meets an I/O error and a denied permission, and every change a full disk. At every change but a flush or a
+ * cache's, the process is also killed, and the disk also fills for good.
+ * A loop's later rounds, told by the calls around them, are left out.
  */
 function faultsAt(calls, only) {
   const alike = calls.map((call) => steady(call).replace(/(runtime|skills|staging|tasks|documents)\S*\/\S+/, "$1"));
@@ -59,7 +60,7 @@ function faultsAt(calls, only) {
   return calls.flatMap((call, index) => {
     if (places.indexOf(places[index]) < index || !call.match(only)) return [];
     const isRead = call.startsWith("read");
-    const faults = [[":EIO", ":EACCES", ":ENOSPC"][index % (isRead ? 2 : 3)]];
+    const faults = isRead ? [":EIO", ":EACCES"] : [":EIO", ":EACCES", ":ENOSPC"];
     if (!isRead && !/^change fsync|\.local\/cache/.test(call)) faults.push(":KILL", "+:ENOSPC");
     return faults.map((fault) => `${index + 1}${fault}`);
   });
@@ -99,15 +100,15 @@ export async function sweepFaults(
   const wanted = await observe(project);
   if (isDeepStrictEqual(old, wanted)) throw new Error(`${args.join(" ")} changes nothing that is observed`);
 
-  const outcome = { possible: all.length, injected: 0, lost: [], wrong: [] };
+  const outcome = { possible: all.length, injected: [], lost: [], wrong: [] };
   const observed = new Map();
   const some = (count) => fc.sample(fc.subarray(all, { minLength: count, maxLength: count }), { seed, numRuns: 1 })[0];
-  for (const fault of sample ? some(sample) : all) {
+  for (const fault of sample < all.length ? some(sample) : all) {
     const { code, stdout, stderr } = await attempt(fault);
     const call = callsIn(log)[Number.parseInt(fault, 10) - 1];
     // Caches make some runs a few calls shorter.
     if (!call) continue;
-    outcome.injected++;
+    outcome.injected.push(fault);
     const where = `${fault} at ${call}, exit ${code}`;
     const hookLog = existsSync(join(dir, HOOK_LOG)) ? project.read(HOOK_LOG) : "";
     const admitted = admits?.(stdout + stderr + hookLog);
