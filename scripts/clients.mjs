@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 export const CLIENTS = {
   claude: "@anthropic-ai/claude-code@2.1.358",
@@ -18,13 +18,25 @@ export const packageFolder = (spec) => join(store, spec.replace(/[@/]/g, "_"));
 
 export const clientProgram = (name) => join(packageFolder(CLIENTS[name]), "node_modules", ".bin", name);
 
-/** Installs a package once, into a folder of its own, and returns that folder. `scriptsOf` limits whose install scripts run. */
-export function installPackage(spec, scriptsOf = []) {
-  const folder = packageFolder(spec);
+/** Makes a folder, unless it exists, by having `fill` work in a private one. Of two runs that race, the first one's stays. */
+export function makeOnce(folder, fill) {
   if (existsSync(folder)) return folder;
-  mkdirSync(store, { recursive: true });
+  mkdirSync(dirname(folder), { recursive: true });
   const partial = mkdtempSync(`${folder}.partial-`);
   try {
+    fill(partial);
+    renameSync(partial, folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
+  return folder;
+}
+
+/** Installs a package once, into a folder of its own, and returns that folder. `scriptsOf` limits whose install scripts run. */
+export function installPackage(spec, scriptsOf = []) {
+  return makeOnce(packageFolder(spec), (partial) => {
     console.error(`Installing ${spec}`);
     const npm = (args, env) =>
       execFileSync("npm", [...args, "--prefix", partial, "--no-audit", "--no-fund", "--loglevel=error"], {
@@ -37,11 +49,7 @@ export function installPackage(spec, scriptsOf = []) {
     const nodedir = execFileSync("npm", ["config", "get", "nodedir"], { encoding: "utf8" }).trim();
     const headers = existsSync(nodedir) && { npm_config_nodedir: nodedir };
     npm(["rebuild", ...scriptsOf], { PATH: process.env.PATH, HOME: join(partial, "home"), ...headers });
-    if (!existsSync(folder)) renameSync(partial, folder);
-  } finally {
-    rmSync(partial, { recursive: true, force: true });
-  }
-  return folder;
+  });
 }
 
 /** A peer in the benchmarks: its newest version that supports Node 20. */
