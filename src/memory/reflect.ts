@@ -34,6 +34,8 @@ export interface ReflectOptions {
   /** By default, since the last reflection on this machine. */
   since?: string;
   signal?: AbortSignal;
+  /** Told what the session cost, even where the reflection then fails. */
+  onSpent?(usd: number): void;
 }
 
 export interface Reflection {
@@ -157,6 +159,7 @@ export async function reflect(state: State, options: ReflectOptions = {}): Promi
     timeoutMs: LIMITS.minutes * 60_000,
     signal: options.signal,
   });
+  options.onSpent?.(result.costUsd);
   const answer = readAnswer(result);
   const proposed = await write(state, "reflect", (tx) => {
     const saved = propose(tx, answer, new Set([...records.keys(), ...notes.keys()]));
@@ -175,10 +178,12 @@ export async function reflectIfConfigured(
   { maxUsd, ...options }: ReflectOptions & { maxUsd: number },
 ): Promise<{ text: string; costUsd: number } | undefined> {
   if (!settingOrFallback(state, reflectAfterRun)) return undefined;
-  return reflect(await reopen(state), { ...options, maxUsd: Math.min(maxUsd, LIMITS.usd) }).then(
-    (reflection) => ({ text: reflectionText(reflection), costUsd: reflection.costUsd }),
-    (error) => ({ text: errorMessage(error), costUsd: 0 }),
-  );
+  let costUsd = 0;
+  const onSpent = (usd: number): void => {
+    costUsd = usd;
+  };
+  const reflecting = reflect(await reopen(state), { ...options, maxUsd: Math.min(maxUsd, LIMITS.usd), onSpent });
+  return { text: await reflecting.then(reflectionText, errorMessage), costUsd };
 }
 
 export function reflectionText({ read, proposed, dropped, costUsd }: Reflection): string {

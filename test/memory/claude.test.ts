@@ -91,12 +91,16 @@ test("reflect proposes cited notes, which count once approved, and says what it 
   expect((await project.json("reflect")).read).toBe(0);
 });
 
-test("a run ends with a reflection only where the person has asked for one", async () => {
+test("a run ends with a reflection only where the person has asked for one, and counts its cost even if it fails", async () => {
   const { claude, project } = await setUp();
   await project.ok("decide", "Feed at dawn", "--why", "It is cooler");
   await project.run("run");
   expect(claude.model.requests).toEqual([]);
   await project.ok("config", "reflect-after-run", "on");
+  claude.model.steps = [{ text: "Nothing to add." }];
+  const failed = await project.json("run");
+  expect(failed.notices).toEqual([expect.stringContaining("The reflection failed")]);
+  expect(failed.costUsd).toBeGreaterThan(0);
   claude.model.steps = [structured({ notes: [], retire: [] })];
   const { notices, costUsd } = await project.json("run");
   expect(notices).toEqual([expect.stringContaining("proposed 0 notes")]);
