@@ -40,6 +40,19 @@ test("the count that caused a compaction, read again after it, brings no reminde
   expect([await at(104_000), await at(9000)]).toEqual(["", ""]);
 });
 
+test("a count that the client writes while the stop hook works is not missed", async () => {
+  const { project, session, at } = await watched();
+  await at(9000);
+  // The checkpoint's snapshot runs this filter, after the hook has first read the transcript.
+  writeFiles(project.sandbox.root, { "late.jsonl": reply(150_000) });
+  project.write({ ".gitattributes": "*.js filter=late\n", "work.js": "1" });
+  await project.git("config", "filter.late.clean", `cat ../late.jsonl >> "${session.transcript}"; cat`);
+
+  await session.stop("Done");
+
+  expect((await project.json("context")).sessions).toMatchObject([{ tokens: 150_000 }]);
+});
+
 test("an unknown window is spoken of in tokens, until the status line or a cap tells it", async () => {
   const { project, at } = await watched();
   expect(await at(178_000)).toBe("");

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { createProject } from "../support/sandbox.ts";
+import { createProject, createSandbox, writeFiles } from "../support/sandbox.ts";
 
 const titles = async (project) => (await project.json("task", "list", "--all")).map(({ title }) => title).sort();
 
@@ -185,4 +185,23 @@ test("a file can give way to a folder of the same name, and back", async () => {
   project.write({ ".agentstate/drafts": null });
   expect(await filesAfter({ ".agentstate/drafts": "text\n" })).toBe("drafts");
   await project.stateGit("fsck", "--strict");
+});
+
+test("two states begun in the same second have different first commits", async () => {
+  const sandbox = createSandbox();
+  writeFiles(sandbox.root, { "still.cjs": "const now = 1_800_000_000_000; Date.now = () => now;" });
+  const init = [
+    "--agent",
+    "none",
+    { env: { NODE_OPTIONS: `--require ${JSON.stringify(`${sandbox.root}/still.cjs`)}` } },
+  ];
+  const projects = await Promise.all(["one", "two"].map((name) => createProject({ sandbox, name, init })));
+
+  const firsts = await Promise.all(
+    projects.map((project) => project.stateGit("log", "--max-parents=0", "--format=%H %T %ct")),
+  );
+
+  const [one, two] = firsts.map((line) => line.split(" "));
+  expect(one.slice(1)).toEqual(two.slice(1));
+  expect(one[0]).not.toBe(two[0]);
 });
