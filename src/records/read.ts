@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Doc, readDocument } from "../markdown/document.ts";
 import { textField } from "../markdown/fields.ts";
 import { type Source, scan } from "../store/listing.ts";
+import type { Location } from "../store/location.ts";
 import { isSealedPath, mirrorFolder, readMirror } from "../store/sealed.ts";
 import { ContentError, UserError } from "../system/errors.ts";
 import { decodeText, ifPresent } from "../system/files.ts";
@@ -57,13 +58,16 @@ function afterRulings(state: State, kind: Kind, entry: Entry): Entry {
 
 const rootOf = (state: State, path: string): string => (isSealedPath(path) ? mirrorFolder(state) : state.folder);
 
+export const listingFile = (location: Location, folder: string): string =>
+  join(cacheFolder(location, `${folder}/`), `${folder}.json`);
+
 /** Where a kind's files and cache are. What gets parsed is added to `parsed`. */
 export function sourceOf(state: State, kind: Kind, parsed?: ParsedFiles): Source<Entry> {
   const inside = `${kind.folder}/`;
   return {
     folder: join(rootOf(state, inside), kind.folder),
-    cacheFile: join(cacheFolder(state, inside), `${kind.folder}.json`),
-    version: isSealedPath(inside) ? readMirror(state)?.version : state.trees.get(kind.folder),
+    cacheFile: listingFile(state, kind.folder),
+    version: isSealedPath(inside) ? readMirror(state)?.versions[kind.folder] : state.trees.get(kind.folder),
     read(name, text) {
       const doc = readDocument(redact(text));
       const entry = toEntry(kind, inside + name, doc);

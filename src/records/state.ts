@@ -3,13 +3,14 @@ import { sessionFromEnvironment } from "../agents/presence.ts";
 import type { Doc } from "../markdown/document.ts";
 import { prepareToRead } from "../store/access.ts";
 import { isWorthSurveying, survey } from "../store/hand-edits.ts";
-import { preloadCache, type Row } from "../store/listing.ts";
+import { preloadRows, type Row } from "../store/listing-cache.ts";
 import { type Location, locate } from "../store/location.ts";
 import type { FileChange } from "../store/publish.ts";
 import { usageError } from "../system/errors.ts";
 import { readIfPresent } from "../system/files.ts";
 import type { Entry, Kind, Problem } from "./kind.ts";
 import { sessionAbove } from "./live-session.ts";
+import { listingFile } from "./read.ts";
 
 /** Who is acting. */
 export interface Actor {
@@ -96,20 +97,22 @@ export async function openToWrite(where: string | Location, actor?: Partial<Acto
   return stateAt(location, actor);
 }
 
-async function openSurveyed(where: string | Location, actor?: Partial<Actor>, preload?: string): Promise<State> {
+/** Nearly every command reads the tasks, so their cache is parsed while git checks the files. */
+export const preloadTasks = (location: Location): unknown => preloadRows(listingFile(location, "tasks"));
+
+async function openSurveyed(where: string | Location, actor?: Partial<Actor>, readsTasks = false): Promise<State> {
   const state = await openToWrite(where, actor);
   if (isWorthSurveying(state)) {
     // Where git fails, each file is checked by its stat as usual.
     const surveying = survey(state).catch(() => undefined);
-    if (preload) preloadCache(join(state.local, "cache", preload));
+    if (readsTasks) preloadTasks(state);
     state.trees = (await surveying)?.trees ?? state.trees;
   }
   return state;
 }
 
-/** Nearly every command reads the tasks, so their cache is parsed while git checks the files. */
 export const openState = (where: string | Location, actor?: Partial<Actor>): Promise<State> =>
-  openSurveyed(where, actor, "tasks.json");
+  openSurveyed(where, actor, true);
 
 /** For a reader that does not list the tasks. */
 export const openToSearch: typeof openState = (where, actor) => openSurveyed(where, actor);

@@ -3,11 +3,15 @@ import { isSealedPath } from "../store/sealed.ts";
 import { type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { listLatest } from "./latest.ts";
-import { list, sourceOf } from "./read.ts";
+import { sourceOf } from "./read.ts";
+import { approvalKind } from "./review.ts";
 import type { Transaction } from "./transaction.ts";
 
-/** Brings the caches, and the transaction's view, up to what was just written, so that no reader needs the parser. */
-export function warmCaches(tx: Transaction, newTrees: Map<string, string> | undefined): void {
+/**
+ * Call it before a write is published, and its result afterwards with the new tree ids. That brings the caches, and the
+ * transaction's view, up to what was written, so that no reader needs the parser.
+ */
+export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) => void {
   const parsed: ParsedFiles = new Map();
   const written = new Map<Kind, Map<string, { text: string; value: Entry } | null>>();
   /** Folders where a file changed that the transaction did not parse. */
@@ -24,24 +28,22 @@ export function warmCaches(tx: Transaction, newTrees: Map<string, string> | unde
     const files = written.get(record.kind) ?? new Map();
     written.set(record.kind, files.set(name, record.entry ? { text, value: record.entry } : null));
   }
-  rememberDocs(tx, parsed);
-  tx.changes.clear();
-  tx.entries.clear();
   for (const folder of unparsed) tx.trees.delete(folder);
-  for (const kind of tx.rows.keys()) if (unparsed.has(kind.folder)) tx.rows.delete(kind);
+  const before = [...written].map(([kind, files]) => ({ kind, files, source: sourceOf(tx, kind) }));
 
-  for (const [kind, files] of written) {
-    const isSealed = isSealedPath(`${kind.folder}/`);
-    const [source, scanned, newTree] = [sourceOf(tx, kind), tx.rows.get(kind), newTrees?.get(kind.folder)];
-    // The mirror's version is the new one already, so only rows that this write read can be built on.
-    const rows =
-      isSealed && !(scanned && newTree)
-        ? undefined
-        : remember(source, files, scanned, isSealed ? source.version : newTree);
-    tx.trees.delete(kind.folder);
-    if (rows) tx.rows.set(kind, rows);
-    else tx.rows.delete(kind);
-    if (isSealed) list(tx, kind);
-    if (kind.recency) listLatest(tx, kind);
-  }
+  return (newTrees) => {
+    rememberDocs(tx, parsed);
+    tx.changes.clear();
+    // A ruling changes what every other kind shows.
+    if (written.has(approvalKind)) tx.entries.clear();
+    for (const view of [tx.rows, tx.entries]) for (const kind of view.keys()) if (unparsed.has(kind.folder)) view.delete(kind);
+    for (const { kind, files, source } of before) {
+      const newTree = unparsed.has(kind.folder) ? undefined : newTrees?.get(kind.folder);
+      const version = newTree && isSealedPath(`${kind.folder}/`) ? sourceOf(tx, kind).version : newTree;
+      const rows = remember(source, files, tx.rows.get(kind), version);
+      tx.trees.delete(kind.folder);
+      if (rows) tx.rows.set(kind, rows);
+      if (kind.recency) listLatest(tx, kind);
+    }
+  };
 }

@@ -1,5 +1,4 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
-import { join } from "node:path";
 import { readDocument } from "../markdown/document.ts";
 import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
@@ -7,7 +6,6 @@ import { recallTime, rememberTime } from "../store/clock.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
 import { isWorthSurveying, readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
-import { preloadCache } from "../store/listing.ts";
 import type { AssertHeld } from "../store/lock.ts";
 import { publish, stage } from "../store/publish.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
@@ -16,9 +14,9 @@ import { redactTyped } from "../system/redact.ts";
 import { DERIVATIONS } from "./derivations.ts";
 import { renewLease, thisMachine } from "./lease.ts";
 import { screened } from "./read.ts";
-import { type State, stateAt } from "./state.ts";
+import { preloadTasks, type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
-import { warmCaches } from "./warm-caches.ts";
+import { cacheWarmer } from "./warm-caches.ts";
 
 export const HAND_EDIT = "hand edit";
 
@@ -39,7 +37,7 @@ export async function write<T>(
     const commits = historyIsWritable(state);
     const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
     if (operation !== HAND_EDIT) loadParsers();
-    if (isWorthSurveying(state)) preloadCache(join(state.local, "cache", "tasks.json"));
+    if (isWorthSurveying(state)) preloadTasks(state);
     const [surveyed, head] = await looking;
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
@@ -65,7 +63,7 @@ export async function write<T>(
     await finish(tx, operation, assertHeld);
     if (commits && showsLife) renewLease(tx);
     // The caller's view becomes the state as this write left it.
-    Object.assign(state, { trees: tx.trees, rows: tx.rows, entries: new Map(), committed: commits });
+    Object.assign(state, { trees: tx.trees, rows: tx.rows, entries: tx.entries, committed: commits });
     for (const [path, problem] of [...byHand.problems, ...tx.problems]) state.problems.set(path, problem);
     return result;
   });
@@ -102,12 +100,13 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
     const message = commitMessage(screened(tx, redactTyped(tx.subject)), trailers);
-    await commitChanges(tx, tx.changes, message, assertHeld, (trees) => warmCaches(tx, trees));
+    await commitChanges(tx, tx.changes, message, assertHeld, cacheWarmer(tx));
   } else {
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);
     assertHeld();
+    const warmCaches = cacheWarmer(tx);
     await publish(tx, await stage(tx, tx.changes));
-    warmCaches(tx, undefined);
+    warmCaches();
   }
 }

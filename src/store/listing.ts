@@ -2,27 +2,11 @@
 import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { MAX_RECORD_BYTES } from "../markdown/outline.ts";
 import { ContentError, errorCode, errorMessage } from "../system/errors.ts";
-import { decodeText, ifPresent, readCache, writeCache } from "../system/files.ts";
+import { decodeText, ifPresent } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
+import { amended, amendRows, loadRows, type Row, saveRows } from "./listing-cache.ts";
 
-declare const READER_DIGEST: string | undefined;
-/** Changes with the code that reads records, which discards what an older build cached. */
-export const CACHE_VERSION: string = typeof READER_DIGEST === "string" ? READER_DIGEST : "source";
-
-export interface Unreadable {
-  line: number;
-  message: string;
-}
-
-/** `recent` is a checksum, kept while the file is so new that another edit could leave its stat the same. */
-export type Row<Value> = [
-  name: string,
-  ctime: number,
-  size: number,
-  value: Value | null,
-  unreadable?: Unreadable | null,
-  recent?: string,
-];
+export { CACHE_VERSION, type Row } from "./listing-cache.ts";
 
 export interface Source<Value> {
   folder: string;
@@ -38,32 +22,7 @@ export interface Listing<Value> {
   changed: boolean;
 }
 
-interface Cache<Value> {
-  reader: string;
-  version?: string;
-  rows: Row<Value>[];
-}
-
 const MAX_RECENT_ROWS = 8;
-
-const preloaded = new Map<string, unknown>();
-
-/** Parses a cache ahead of its use, while the process would only be waiting for git. */
-export const preloadCache = (cacheFile: string): unknown => preloaded.set(cacheFile, readCache(cacheFile));
-
-function loadCache<Value>({ cacheFile }: Source<Value>): Cache<Value> | undefined {
-  const cache = (preloaded.get(cacheFile) ?? readCache(cacheFile)) as Cache<Value> | undefined;
-  preloaded.delete(cacheFile);
-  return cache?.reader === CACHE_VERSION && Array.isArray(cache.rows) ? cache : undefined;
-}
-
-const saveCache = <Value>({ cacheFile, version }: Source<Value>, rows: Row<Value>[]): void =>
-  writeCache(cacheFile, {
-    reader: CACHE_VERSION,
-    // A file that could not be read is tried again every time.
-    version: rows.some((row) => row[4] && row[5]) ? undefined : version,
-    rows,
-  } satisfies Cache<Value>);
 
 /** Whole-second times mean a file system whose clock ticks once in two seconds at worst. */
 export const isRecent = ({ ctimeMs }: Stats): boolean =>
@@ -72,11 +31,10 @@ export const isRecent = ({ ctimeMs }: Stats): boolean =>
 export const isRecordName = (name: string): boolean => /^[^.].*\.md$/i.test(name);
 
 export function scan<Value>(source: Source<Value>): Listing<Value> {
-  const cache = loadCache(source);
-  if (cache && source.version !== undefined && cache.version === source.version)
-    return { rows: cache.rows, changed: false };
+  const cache = loadRows<Value>(source.cacheFile);
+  if (source.version !== undefined && cache.version === source.version) return { rows: cache.rows, changed: false };
   const known = new Map<string, Row<Value>>();
-  for (const row of cache?.rows ?? []) known.set(row[0], row);
+  for (const row of cache.rows) known.set(row[0], row);
   const rows: Row<Value>[] = [];
   let changed = false;
   let rechecked = 0;
@@ -96,8 +54,11 @@ export function scan<Value>(source: Source<Value>): Listing<Value> {
     rows.push(row);
   }
   changed ||= rows.length !== known.size;
-  if (changed || rechecked > MAX_RECENT_ROWS || (source.version && source.version !== cache?.version))
-    saveCache(source, rows);
+  if (changed || rechecked > MAX_RECENT_ROWS || source.version) {
+    const version = source.version ?? (changed ? undefined : cache.version);
+    // A file that could not be read is tried again every time.
+    saveRows(source.cacheFile, { version: rows.some((row) => row[4] && row[5]) ? undefined : version, rows });
+  }
   return { rows, changed };
 }
 
@@ -123,21 +84,20 @@ function readRow<Value>(source: Source<Value>, name: string, stats: Stats, previ
 
 /**
  * Tells the cache what a write just put in the folder, so that the next reader need not parse it. `source` is the folder
- * as it was, and `scanned` its rows if the write read them. Returns the rows now, where they are known to be complete.
+ * as it was, and `scanned` its rows if the write read them, which are returned as they are now.
  */
 export function remember<Value>(
   source: Source<Value>,
   written: Map<string, { text: string; value: Value } | null>,
   scanned: Row<Value>[] | undefined,
-  newVersion: string | undefined,
+  version: string | undefined,
 ): Row<Value>[] | undefined {
-  const cache = scanned ? undefined : loadCache(source);
-  const isComplete = scanned !== undefined || (source.version !== undefined && cache?.version === source.version);
-  const rows = (scanned ?? cache?.rows ?? []).filter((row) => !written.has(row[0]));
+  const rows: Row<Value>[] = [];
   for (const [name, file] of written) {
     const stats = file && ifPresent(() => lstatSync(`${source.folder}/${name}`));
     if (stats) rows.push([name, stats.ctimeMs, stats.size, file.value, null, checksum(file.text)]);
   }
-  saveCache({ ...source, version: isComplete && source.version ? newVersion : undefined }, rows);
-  return isComplete ? rows : undefined;
+  const amendment = { from: source.version, version, names: [...written.keys()], rows };
+  amendRows(source.cacheFile, amendment);
+  return scanned && amended(scanned, [amendment]);
 }

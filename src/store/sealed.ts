@@ -13,8 +13,8 @@ export const SEAL_TRAILER = "Sealed";
 export interface Mirror {
   /** The commit that the mirror has caught up with. */
   head: string;
-  /** The last commit at which a mirrored file changed. */
-  version: string;
+  /** For each folder, a commit since which none of its mirrored files has changed. */
+  versions: Record<string, string>;
   /** Paths in sealed folders that something else added, changed or removed. */
   tampered: string[];
 }
@@ -25,6 +25,14 @@ const mirrorFile = (location: Location): string => join(mirrorFolder(location), 
 export const readMirror = (location: Location): Mirror | undefined => readCache(mirrorFile(location));
 const saveMirror = (location: Location, mirror: Mirror): void =>
   replaceFile(mirrorFile(location), JSON.stringify(mirror));
+
+const movedOn = (from: Mirror | undefined, head: string, changed: string[]): Mirror["versions"] =>
+  Object.fromEntries(
+    SEALED_FOLDERS.map((folder) => [
+      folder,
+      changed.some((path) => path.startsWith(`${folder}/`)) ? head : (from?.versions[folder] ?? head),
+    ]),
+  );
 
 /** `named` is the paths in a commit's trailers. */
 const seals = (named: Set<string>, path: string): boolean => named.has(path) && /^\w+\/[\w-][\w.-]*$/.test(path);
@@ -49,7 +57,8 @@ export async function followCommit(
   );
   if (mirror?.head !== parent || !isPlain) return catchUp(location);
   for (const [path, { after }] of touched) replaceFile(join(mirrorFolder(location), path), after as Buffer);
-  saveMirror(location, { ...mirror, head: commit, version: touched.length > 0 ? commit : mirror.version });
+  const sealed = touched.map(([path]) => path);
+  saveMirror(location, { ...mirror, head: commit, versions: movedOn(mirror, commit, sealed) });
 }
 
 /** Brings the mirror up to HEAD. The caller holds the lock. */
@@ -96,7 +105,7 @@ async function replay(location: Location, head: string, from: Mirror | undefined
   for (const path of altered.keys()) {
     if (contents.shift()?.toString() !== readIfPresent(inMirror(path))) tampered.add(path);
   }
-  saveMirror(location, { head, version: from && sealed.size === 0 ? from.version : head, tampered: [...tampered] });
+  saveMirror(location, { head, versions: movedOn(from, head, [...sealed.keys()]), tampered: [...tampered] });
 }
 
 /** Whether anything in a sealed folder was touched since the last commit. `unedited` has those that git has checked. */

@@ -1,0 +1,96 @@
+// The file in which a folder's rows are kept. Its first line holds them all, and each write adds a line of those that it
+// changed, since writing 10,000 rows again would take as long as the rest of the write.
+import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { jsonLines } from "../agents/headless.ts";
+import { writeCache } from "../system/files.ts";
+
+declare const READER_DIGEST: string | undefined;
+/** Changes with the code that reads records, which discards what an older build cached. */
+export const CACHE_VERSION: string = typeof READER_DIGEST === "string" ? READER_DIGEST : "source";
+
+export interface Unreadable {
+  line: number;
+  message: string;
+}
+
+/** `recent` is a checksum, kept while the file is so new that another edit could leave its stat the same. */
+export type Row<Value> = [
+  name: string,
+  ctime: number,
+  size: number,
+  value: Value | null,
+  unreadable?: Unreadable | null,
+  recent?: string,
+];
+
+export interface Cache<Value> {
+  /** Of the folder, where the rows are known to be exactly its files at that version. */
+  version?: string;
+  rows: Row<Value>[];
+}
+
+/** What a write did to a folder that was at the version `from`. `names` are the files that it wrote or removed. */
+export interface Amendment<Value> extends Cache<Value> {
+  from?: string;
+  names: string[];
+}
+
+type Line<Value> = Cache<Value> & Partial<Amendment<Value>> & { reader: string };
+
+export function amended<Value>(rows: Row<Value>[], amendments: Amendment<Value>[]): Row<Value>[] {
+  if (amendments.length === 0) return rows;
+  const latest = new Map<string, Row<Value> | undefined>();
+  for (const amendment of amendments) {
+    for (const name of amendment.names) latest.set(name, undefined);
+    for (const row of amendment.rows) latest.set(row[0], row);
+  }
+  return rows.filter((row) => !latest.has(row[0])).concat([...latest.values()].filter((row) => row !== undefined));
+}
+
+/** Past this many, the lines are joined into one. */
+const MAX_AMENDED_ROWS = 100;
+
+function readLines<Value>(file: string): Line<Value>[] {
+  try {
+    return jsonLines<Line<Value>>(readFileSync(file).toString());
+  } catch {
+    return [];
+  }
+}
+
+/** A line that is lost, torn or another build's leaves a gap in the versions, and the files are then looked at. */
+function readRows<Value>(file: string): Cache<Value> {
+  const lines = readLines<Value>(file).filter(({ reader, rows }) => reader === CACHE_VERSION && Array.isArray(rows));
+  const whole = lines[0]?.names ? undefined : lines[0];
+  const amendments = lines.filter((line) => Array.isArray(line.names)) as Amendment<Value>[];
+  let version = whole?.version;
+  for (const amendment of amendments) version = version && version === amendment.from ? amendment.version : undefined;
+  const cache = { version, rows: amended(whole?.rows ?? [], amendments) };
+  if (amendments.flatMap(({ names }) => names).length > MAX_AMENDED_ROWS) saveRows(file, cache);
+  return cache;
+}
+
+const preloaded = new Map<string, Cache<unknown>>();
+
+/** Parses a cache ahead of its use, while the process would only be waiting for git. */
+export const preloadRows = (file: string): unknown => preloaded.set(file, readRows(file));
+
+export function loadRows<Value>(file: string): Cache<Value> {
+  const cache = preloaded.get(file) ?? readRows(file);
+  preloaded.delete(file);
+  return cache as Cache<Value>;
+}
+
+export const saveRows = <Value>(file: string, cache: Cache<Value>): void =>
+  writeCache(file, { reader: CACHE_VERSION, ...cache });
+
+export function amendRows<Value>(file: string, amendment: Amendment<Value>): void {
+  preloaded.delete(file);
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    appendFileSync(file, `\n${JSON.stringify({ reader: CACHE_VERSION, ...amendment })}`);
+  } catch {
+    // The next reader parses the files instead.
+  }
+}
