@@ -1,13 +1,13 @@
 // Commands change files and make commits without saying so. Those made while one of a session's commands ran are its own.
 import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Snapshot } from "../project/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { ifPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { callsIn } from "./activity.ts";
 import { addToJournal, type JournalEntry, readJournal, storable } from "./journal.ts";
+import type { KeptSnapshot } from "./snapshots.ts";
 
 /** File times come from a coarser clock than the journal's. */
 const CLOCK_SLACK_MS = 20;
@@ -19,7 +19,7 @@ export const startOf = (journal: JournalEntry[]): { commit?: string; branch?: st
 const changedAt = (file: string): number => ifPresent(() => lstatSync(file).ctimeMs) ?? changedAt(dirname(file));
 
 /** Adds those files and commits to a session's journal. */
-export async function journalCodeChanges(state: State, session: string, snapshot: Snapshot): Promise<void> {
+export async function journalCodeChanges(state: State, session: string, snapshot: KeptSnapshot): Promise<void> {
   const journal = readJournal(state, session);
   const calls = callsIn(journal).filter(({ looks, outcome }) => !looks && outcome !== "refused");
   if (calls.length === 0) return;

@@ -13,7 +13,7 @@ import {
 import { nextActionOf } from "../records/next-action.ts";
 import { readPrompt } from "../records/prompts.ts";
 import type { Session } from "../records/session.ts";
-import { reopen, type State, stateAt } from "../records/state.ts";
+import { openToWrite, reopen, type State, stateAt } from "../records/state.ts";
 import { heldTask } from "../records/task-graph.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { buildBriefing } from "./briefing/build.ts";
@@ -46,7 +46,7 @@ async function rescueOthers(state: State): Promise<void> {
     (other) => other.status === "busy" && !canSeeProcess(other) && other.checkout === state.project.root,
   );
   if (doubtful.length === 0 && others.every(isRunning)) return;
-  const failures = await closeDeadSessions(await reopen(state));
+  const failures = await closeDeadSessions(await openToWrite(state, state));
   for (const { id, seat } of doubtful)
     failures.push(...(await checkpoint(stateAt(state, { seat, session: id }))).failures);
   if (failures.length > 0) throw new Error(failures.join(" "));
@@ -54,7 +54,7 @@ async function rescueOthers(state: State): Promise<void> {
 
 /** Checkpoints at a stop, a failure, a compaction or the end. */
 export async function pauseSession(unchecked: State, event: AgentEvent): Promise<Reply | undefined> {
-  const state = await reopen(unchecked);
+  const state = await openToWrite(unchecked, unchecked);
   const { sessions, failures } = await checkpoint(state, { atStop: event.type === "stop" || event.type === "end" });
   for (const failure of failures) logHookError(state, "checkpoint", failure);
   const own = sessions.find(({ id }) => id === state.session);

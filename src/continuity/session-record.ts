@@ -1,7 +1,6 @@
 import { bodyText } from "../markdown/document.ts";
 import { textField } from "../markdown/fields.ts";
 import type { DraftSection } from "../markdown/render.ts";
-import type { Snapshot } from "../project/snapshot.ts";
 import { isRunning, type LiveSession } from "../records/live-session.ts";
 import { readStoredDoc, readText } from "../records/read.ts";
 import { ACTIVITY_HEADINGS, type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
@@ -11,6 +10,7 @@ import { clip, oneLine } from "../system/text.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { startOf } from "./code-changes.ts";
 import { readJournal } from "./journal.ts";
+import type { KeptSnapshot } from "./snapshots.ts";
 
 const LISTS: (keyof Activity)[] = ["files", "commits", "calls", "leftOut"];
 
@@ -27,7 +27,7 @@ export const endingOf = (session: LiveSession): string | undefined =>
 export function putSessionRecord(
   tx: Transaction,
   session: LiveSession,
-  code: { snapshot?: Snapshot; branch?: string },
+  code: { snapshot?: KeptSnapshot; branch?: string },
 ): Session {
   const { snapshot, branch } = code;
   const journal = readJournal(tx, session.id);

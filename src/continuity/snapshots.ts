@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { currentBranch } from "../project/repository.ts";
-import { type Snapshot, withIndexCopy } from "../project/snapshot.ts";
+import { currentBranch, projectHead } from "../project/repository.ts";
+import { type Snapshot, snapshotChanges, uncommitted, withIndexCopy } from "../project/snapshot.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
-import { snapshotOf } from "../records/snapshot.ts";
+import { snapshotOptions } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { loadParsers } from "../records/write.ts";
 import { recallTime } from "../store/clock.ts";
@@ -12,8 +12,9 @@ import { UserError } from "../system/errors.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
 import { timeOrder, timestamp } from "../system/time.ts";
 
-export interface KeptSnapshot extends Snapshot {
-  /** Unset where nothing was uncommitted. */
+/** It has no `ref` where there was nothing to keep. */
+export interface KeptSnapshot extends Omit<Snapshot, "tree"> {
+  tree?: string;
   ref?: string;
 }
 
@@ -25,11 +26,12 @@ const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString(
 /** Keeps the uncommitted work under `refs/agentstate/snapshots/<seat>/<time>`, and prunes the old refs there. */
 export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
+  // A write follows.
+  const [changes] = await Promise.all([uncommitted(state.project), loadParsers()]);
+  if (changes.length === 0) return { head: await projectHead(state.project), changed: [], skipped: [] };
   const [snapshot, listing] = await Promise.all([
-    snapshotOf(state),
+    snapshotChanges(state.project, changes, snapshotOptions(state)),
     git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
-    // A write follows.
-    loadParsers(),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];
@@ -66,7 +68,7 @@ export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
 const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
 
 /** Commits what a snapshot holds, with the person's own identity and hooks. What it left out stays uncommitted. */
-export async function commitSnapshot(state: State, { tree, changed }: Snapshot, subject: string): Promise<void> {
+export async function commitSnapshot(state: State, { ref, changed }: KeptSnapshot, subject: string): Promise<void> {
   const { project } = state;
   if (!(await currentBranch(project)) || UNFINISHED.some((name) => existsSync(join(project.gitDir, name)))) {
     throw new UserError(
@@ -77,7 +79,7 @@ export async function commitSnapshot(state: State, { tree, changed }: Snapshot, 
   }
   const cwd = project.root;
   await withIndexCopy(project, async (env) => {
-    await git([...WITHOUT_HOOKS, "read-tree", "--reset", tree], { cwd, env });
+    await git([...WITHOUT_HOOKS, "read-tree", "--reset", String(ref)], { cwd, env });
     await git(["commit", "-q", "-F", "-"], {
       cwd,
       env: { ...env, AGENTSTATE: process.env.AGENTSTATE },

@@ -36,7 +36,15 @@ export async function resolveRevision(root: string, revision = "HEAD"): Promise<
 export function looseHead(gitDir: string, commonDir: string): string | undefined {
   const head = readIfPresent(join(gitDir, "HEAD"));
   const branch = head?.match(/^ref: (refs\/heads\/.+)/)?.[1];
-  return (branch ? readIfPresent(join(commonDir, branch)) : head)?.match(/^[0-9a-f]{40,64}$/m)?.[0];
+  const id = branch ? (readIfPresent(join(commonDir, branch)) ?? packedRef(commonDir, branch)) : head;
+  return id?.match(/^[0-9a-f]{40,64}$/m)?.[0];
+}
+
+/** `git gc` moves refs into one file, where each stays until it next changes. */
+function packedRef(commonDir: string, ref: string): string | undefined {
+  const refs = readIfPresent(join(commonDir, "packed-refs")) ?? "";
+  const end = refs.indexOf(` ${ref}\n`);
+  return end < 0 ? undefined : refs.slice(refs.lastIndexOf("\n", end) + 1, end);
 }
 
 /** The checkout's commit, or undefined before the first. */

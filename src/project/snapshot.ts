@@ -4,7 +4,7 @@ import { ifPresent } from "../system/files.ts";
 import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
 import { randomToken } from "../system/ids.ts";
 import { credentialsIn } from "../system/redact.ts";
-import type { Checkout } from "./repository.ts";
+import { type Checkout, projectHead } from "./repository.ts";
 
 /** The working tree as a git tree. Nothing refers to the tree until `keepSnapshot`. */
 export interface Snapshot {
@@ -56,16 +56,19 @@ export async function ignoredPaths({ root }: Checkout): Promise<string[]> {
   });
 }
 
-/** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
 export async function takeSnapshot(project: Checkout, options: SnapshotOptions): Promise<Snapshot> {
-  const cwd = project.root;
   const [entries, revisions] = await Promise.all([
     uncommitted(project),
-    tryGit(["rev-parse", "HEAD", "HEAD^{tree}", "--"], { cwd }),
+    tryGit(["rev-parse", "HEAD", "HEAD^{tree}", "--"], { cwd: project.root }),
   ]);
   const [head, headTree] = revisions.code === 0 ? revisions.stdout.toString().split("\n") : [];
   if (headTree && entries.length === 0) return { tree: headTree, head, changed: [], skipped: [] };
+  return snapshotChanges(project, entries, options);
+}
 
+/** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
+export async function snapshotChanges(project: Checkout, entries: Change[], options: SnapshotOptions): Promise<Snapshot> {
+  const [cwd, head] = [project.root, await projectHead(project)];
   const reasons = new Map<string, string>();
   for (const { path } of entries) {
     const reason = await reasonToSkip(cwd, path, options);

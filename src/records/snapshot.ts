@@ -1,16 +1,18 @@
-import { type Snapshot, takeSnapshot } from "../project/snapshot.ts";
+import { type Snapshot, type SnapshotOptions, takeSnapshot } from "../project/snapshot.ts";
 import { checkFiles } from "./settings/evaluate.ts";
 import { settingOrFallback } from "./settings/setting.ts";
 import { snapshotMaxFileMb } from "./settings/snapshots.ts";
 import type { State } from "./state.ts";
 
-/** The working tree, within the person's size limit and without their private files. */
-export const snapshotOf = (
+/** The person's size limit and private files. */
+export const snapshotOptions = (
   state: State,
   maxFileMb = settingOrFallback(state, snapshotMaxFileMb),
   alsoPrivate: string[] = [],
-): Promise<Snapshot> =>
-  takeSnapshot(state.project, {
-    maxFileBytes: maxFileMb * 2 ** 20,
-    privatePaths: [...settingOrFallback(state, checkFiles), ...alsoPrivate],
-  });
+): SnapshotOptions => ({
+  maxFileBytes: maxFileMb * 2 ** 20,
+  privatePaths: [...settingOrFallback(state, checkFiles), ...alsoPrivate],
+});
+
+export const snapshotOf = (state: State, maxFileMb?: number, alsoPrivate?: string[]): Promise<Snapshot> =>
+  takeSnapshot(state.project, snapshotOptions(state, maxFileMb, alsoPrivate));

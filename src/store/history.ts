@@ -19,7 +19,7 @@ export const historyGit = (location: Location, args: string[], options?: RunOpti
   git(historyArgs(location, args), { cwd: location.folder, ...options });
 
 export const historyGitSucceeds = async (location: Location, args: string[], options?: RunOptions): Promise<boolean> =>
-  (await tryGit(historyArgs(location, args), { cwd: location.folder, ...options })).code === 0;
+  (await tryGit(historyArgs(location, args), { cwd: location.folder, stdio: "ignore", ...options })).code === 0;
 
 export const historyHead = async (location: Location): Promise<string> =>
   looseHead(location.history, location.history) ?? historyGit(location, ["rev-parse", "--verify", "HEAD"]);

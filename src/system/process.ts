@@ -23,8 +23,8 @@ export interface RunOptions {
   sharesStdin?: boolean;
   /** Receives output as it comes; the result's `stdout` and `stderr` then stay empty. */
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
-  /** Hands the program this process's terminal, or sends its output to an open file. */
-  stdio?: "inherit" | number;
+  /** Hands the program this process's terminal, or sends its output to an open file or nowhere. */
+  stdio?: "inherit" | "ignore" | number;
   /** Leaves no descendant behind, however the program ends. Implied by `timeoutMs` and `signal`. */
   contained?: boolean;
   timeoutMs?: number;
