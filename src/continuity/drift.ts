@@ -4,10 +4,9 @@ import { listField } from "../markdown/fields.ts";
 import { fingerprint } from "../project/fingerprint.ts";
 import type { Handoff } from "../records/handoff.ts";
 import { quoteInline } from "../records/quote.ts";
-import { list, readDoc, screened } from "../records/read.ts";
+import { readDoc, screened } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { taskKind } from "../records/task.ts";
-import { byLatestChange } from "../records/task-graph.ts";
+import { byLatestChange, tasksIn } from "../records/task-graph.ts";
 import { tryGit } from "../system/git.ts";
 
 /** Where the project stands now. */
@@ -66,8 +65,8 @@ export async function driftSince(state: State, handoff: Handoff, head: Head): Pr
     .map((file) => ({ ...file, now: fingerprint(join(state.project.root, file.path)) }));
   const paths = (matches: (file: (typeof files)[number]) => boolean): string[] =>
     files.filter(matches).map(({ path }) => path);
-  const finished = list(state, taskKind)
-    .filter(({ stored, changed = "" }) => stored === "done" && changed > handoff.created)
+  const finished = tasksIn(state, "done")
+    .filter(({ changed = "" }) => changed > handoff.created)
     .sort(byLatestChange);
   const now = head.branch ? `the branch is now ${quoteInline(head.branch)}` : "HEAD is now detached";
   return [

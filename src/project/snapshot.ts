@@ -67,7 +67,11 @@ export async function takeSnapshot(project: Checkout, options: SnapshotOptions):
 }
 
 /** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
-export async function snapshotChanges(project: Checkout, entries: Change[], options: SnapshotOptions): Promise<Snapshot> {
+export async function snapshotChanges(
+  project: Checkout,
+  entries: Change[],
+  options: SnapshotOptions,
+): Promise<Snapshot> {
   const [cwd, head] = [project.root, await projectHead(project)];
   const reasons = new Map<string, string>();
   for (const { path } of entries) {

@@ -18,7 +18,7 @@ import { list, orReport, reading, readText, screened } from "./read.ts";
 import { NO_RULINGS, screenDeep, type Withheld } from "./screen.ts";
 import type { State } from "./state.ts";
 import type { Task } from "./task.ts";
-import { byLatestChange, byUrgency, taskGraph } from "./task-graph.ts";
+import { byLatestChange, byUrgency, taskGraph, tasksIn } from "./task-graph.ts";
 import { create, putFile, type Transaction } from "./transaction.ts";
 
 export const PROGRESS_FILE = "PROGRESS.md";
@@ -93,21 +93,21 @@ function generatedLines(state: State): Partial<Record<ProgressSection, string[]>
     ),
     ...(tasks.length > TASKS_SHOWN ? [`and ${tasks.length - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
   ];
-  const having = (...statuses: string[]): Task[] => graph.tasks.filter(({ stored }) => statuses.includes(stored));
-  const ready = graph.tasks.filter(graph.isReady);
-  const waiting = having("todo").length - ready.length;
+  const todo = tasksIn(state, "todo");
+  const ready = todo.filter(graph.isReady);
+  const waiting = todo.length - ready.length;
   const actions = list(state, nextActionKind)
     .filter(({ text }) => text)
     .sort((a, b) => compareText(b.created ?? "", a.created ?? ""));
   return {
     Done: lines(
-      having("done"),
+      tasksIn(state, "done"),
       byLatestChange,
       (task) => graph.status(task).replace("done", "done, not verified"),
       "task list --all",
     ),
     "In progress": lines(
-      having("doing", "blocked"),
+      tasksIn(state, "doing", "blocked"),
       byUrgency,
       (task) => [task.stored, task.stored === "doing" ? task.seat : task.why].filter(Boolean).join(": "),
       "task list",

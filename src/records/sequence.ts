@@ -8,6 +8,7 @@ interface Sequenced {
   created: string;
 }
 
+const NONE: Sequenced[] = [];
 const indexes = new WeakMap<object, Map<string | undefined, Sequenced[]>>();
 
 /** The records about a task or, with undefined, about none. Oldest first. */
@@ -21,10 +22,11 @@ export function recordsAbout<Found extends Sequenced>(records: Found[], task: st
       else index.set(record.task, [record]);
     }
     for (const group of index.values())
-      group.sort((a, b) => a.sequence - b.sequence || compareText(a.created, b.created) || compareText(a.id, b.id));
+      if (group.length > 1)
+        group.sort((a, b) => a.sequence - b.sequence || compareText(a.created, b.created) || compareText(a.id, b.id));
     indexes.set(records, index);
   }
-  return (index.get(task) ?? []) as Found[];
+  return (index.get(task) ?? NONE) as Found[];
 }
 
 export const nextSequence = (earlier: Sequenced[]): number => (earlier.at(-1)?.sequence ?? 0) + 1;

@@ -39,11 +39,22 @@ export const byUrgency = (a: Task, b: Task): number =>
 export const byLatestChange = (a: Task, b: Task): number =>
   compareText(b.changed ?? b.created ?? "", a.changed ?? a.created ?? "") || compareText(a.id, b.id);
 
+const groupings = new WeakMap<Task[], Record<StoredStatus, Task[]>>();
+
+/** The tasks whose files say one of these. Most questions are about the few in hand, and need no look at the rest. */
+export function tasksIn(state: State, ...statuses: StoredStatus[]): Task[] {
+  const tasks = list(state, taskKind);
+  const groups = groupings.get(tasks) ?? { todo: [], doing: [], blocked: [], done: [], dropped: [] };
+  if (!groupings.has(tasks)) tasks.forEach((task) => void groups[task.stored].push(task));
+  groupings.set(tasks, groups);
+  return ([] as Task[]).concat(...statuses.map((status) => groups[status]));
+}
+
 const finders = new WeakMap<Task[], TaskGraph["get"]>();
 
 function finderFor(tasks: Task[]): TaskGraph["get"] {
   const byId = new Map<string, Task | undefined>();
-  for (const task of tasks) byId.set(task.id, task);
+  tasks.forEach((task) => void byId.set(task.id, task));
   return (id) => {
     const task = byId.get(id);
     if (task || byId.has(id)) return task;
@@ -94,7 +105,11 @@ export function taskGraph(state: State): TaskGraph {
 export function openFindings(state: State, limit = 5): { verdict: Verdict; findings: string[] }[] {
   if (list(state, verdictKind).length === 0) return [];
   const graph = taskGraph(state);
-  const onTasks = graph.tasks.map((task) => (isClosed(task) ? graph.standingVerdict(task) : graph.newestVerdict(task)));
+  const failed = new Set(list(state, verdictKind).flatMap(({ result, task }) => (result === "fail" && task) || []));
+  const onTasks = [...failed].flatMap((id) => {
+    const task = graph.get(id);
+    return task?.id === id ? (isClosed(task) ? graph.standingVerdict : graph.newestVerdict)(task) : [];
+  });
   return [...onTasks, newestChangesVerdict(state)]
     .filter((verdict): verdict is Verdict => verdict?.result === "fail")
     .sort((a, b) => compareText(b.created, a.created))
@@ -140,6 +155,6 @@ export function cycleIn(graph: TaskGraph, from: Task[] = graph.tasks): string[] 
 
 /** The task that the seat is working on: the one that it started last. Its namesake on another machine has its own. */
 export const heldTask = (state: State): Task | undefined =>
-  list(state, taskKind)
+  tasksIn(state, "doing")
     .filter((task) => (task.seat ?? DEFAULT_SEAT) === state.seat && isHeldHere(state, task))
     .sort(byLatestChange)[0];

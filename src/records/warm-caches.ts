@@ -36,7 +36,8 @@ export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) =
     tx.changes.clear();
     // A ruling changes what every other kind shows.
     if (written.has(approvalKind)) tx.entries.clear();
-    for (const view of [tx.rows, tx.entries]) for (const kind of view.keys()) if (unparsed.has(kind.folder)) view.delete(kind);
+    for (const view of [tx.rows, tx.entries])
+      for (const kind of view.keys()) if (unparsed.has(kind.folder)) view.delete(kind);
     for (const { kind, files, source } of before) {
       const newTree = unparsed.has(kind.folder) ? undefined : newTrees?.get(kind.folder);
       const version = newTree && isSealedPath(`${kind.folder}/`) ? sourceOf(tx, kind).version : newTree;

@@ -8,7 +8,15 @@ import { endingText, isGoing, lastRuns } from "../records/run.ts";
 import { readConfig } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
-import { byLatestChange, cycleIn, type Status, type TaskGraph, taskGraph } from "../records/task-graph.ts";
+import {
+  byLatestChange,
+  byUrgency,
+  cycleIn,
+  type Status,
+  type TaskGraph,
+  taskGraph,
+  tasksIn,
+} from "../records/task-graph.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { hookErrors } from "../store/hook-log.ts";
 import { readMirror, sealedFoldersTouched } from "../store/sealed.ts";
@@ -39,11 +47,13 @@ const DAY_MS = 86_400_000;
 export async function projectStatus(state: State): Promise<ProjectStatus> {
   if (sealedFoldersTouched(state, state.trees)) await commitHandEdits(state);
   const graph = taskGraph(state);
-  const counts = { todo: 0, ready: 0, doing: 0, blocked: 0, done: 0, verified: 0, accepted: 0, dropped: 0 };
-  for (const task of graph.tasks) counts[graph.status(task)]++;
+  const count = (status: Task["stored"]): number => tasksIn(state, status).length;
+  const finished = { done: [], verified: [], accepted: [] } as Record<string, Task[]>;
+  for (const task of tasksIn(state, "done")) finished[graph.status(task)]?.push(task);
+  const { done = [], verified = [], accepted = [] } = finished;
   const ready = freeTasks(state, graph);
-  const first = (tasks: typeof ready): TaskView[] => tasks.slice(0, SHOWN).map((task) => viewTask(state, task, graph));
-  const latest = (tasks: typeof ready): TaskView[] => first(firstBy(tasks, SHOWN, byLatestChange));
+  const first = (tasks: Task[], order = byLatestChange): TaskView[] =>
+    firstBy(tasks, SHOWN, order).map((task) => viewTask(state, task, graph));
   // Read so that their problems are named.
   list(state, decisionKind);
   orReport(state, () => readConfig(state));
@@ -51,13 +61,17 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
     goal: orReport(state, () => typedProgress(state).goal) ?? "",
     seat: state.seat,
     next: nextActionOf(state)?.text ?? null,
-    counts: { ...counts, ready: ready.length },
-    active: latest(graph.tasks.filter(({ stored }) => stored === "doing" || stored === "blocked")),
-    unverified: latest(graph.tasks.filter((task) => task.stored === "done" && graph.status(task) === "done")),
-    ready: first(ready),
+    counts: {
+      ...{ todo: count("todo"), ready: ready.length, doing: count("doing"), blocked: count("blocked") },
+      ...{ done: done.length, verified: verified.length, accepted: accepted.length, dropped: count("dropped") },
+    },
+    active: first(tasksIn(state, "doing", "blocked")),
+    unverified: first(done),
+    ready: first(ready, byUrgency),
     context: runningContexts(state),
     warnings: [
-      ...graphWarnings(graph),
+      ...graphWarnings(graph, tasksIn(state, "todo")),
+      ...claimWarnings(done),
       ...onceWarnings(state),
       ...sealWarnings(state),
       ...gradingWarnings(state, graph),
@@ -67,13 +81,11 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
   };
 }
 
-function graphWarnings(graph: TaskGraph): string[] {
+function graphWarnings(graph: TaskGraph, todo: Task[]): string[] {
   // A cycle needs a link to a task that is no older, and most links point back in time.
   const isOlder = (id: string | undefined, { created = "" }: Task): boolean =>
     !id || (graph.get(id)?.created ?? created) < created;
-  const open = graph.tasks.filter(
-    (task) => task.stored === "todo" && !(isOlder(task.parent, task) && task.after.every((id) => isOlder(id, task))),
-  );
+  const open = todo.filter((task) => !(isOlder(task.parent, task) && task.after.every((id) => isOlder(id, task))));
   const cycle = cycleIn(graph, open);
   return [
     ...(cycle
@@ -88,15 +100,16 @@ function graphWarnings(graph: TaskGraph): string[] {
           .map((link) => `${id} waits on ${link}, which is missing or unreadable.`),
       )
       .slice(0, SHOWN),
-    ...graph.tasks
-      .filter((task) => task.claimed && graph.status(task) === "done")
-      .slice(0, SHOWN)
-      .map(
-        ({ id, claimed }) =>
-          `${id} says "${claimed}" in its file, which verifies nothing. Run \`agentstate evaluate\`.`,
-      ),
   ];
 }
+
+const claimWarnings = (unverified: Task[]): string[] =>
+  unverified
+    .filter(({ claimed }) => claimed)
+    .slice(0, SHOWN)
+    .map(
+      ({ id, claimed }) => `${id} says "${claimed}" in its file, which verifies nothing. Run \`agentstate evaluate\`.`,
+    );
 
 const onceWarnings = (state: State): string[] =>
   strandedTasks(state)

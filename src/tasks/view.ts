@@ -69,7 +69,9 @@ export function listTasks(state: State, { all = false } = {}): TaskView[] {
 
 export function readyTasks(state: State): TaskView[] {
   const graph = taskGraph(state);
-  return freeTasks(state, graph).map((task) => viewTask(state, task, graph));
+  return freeTasks(state, graph)
+    .sort(byUrgency)
+    .map((task) => viewTask(state, task, graph));
 }
 
 export function showTask(state: State, id: string): TaskDetail {

@@ -9,10 +9,10 @@ import { readDoc } from "../../records/read.ts";
 import { mustPickSeat } from "../../records/seat.ts";
 import type { State } from "../../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
-import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph } from "../../records/task-graph.ts";
+import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph, tasksIn } from "../../records/task-graph.ts";
 import { firstBy } from "../../system/order.ts";
 import { age } from "../../system/time.ts";
-import { freeTasks } from "../../tasks/queue.ts";
+import { freeTasks, isFree } from "../../tasks/queue.ts";
 import type { Content, Sources } from "./part.ts";
 
 const LISTED = 5;
@@ -89,17 +89,17 @@ export function tasks({ state }: Sources): Content {
     ...firstBy(all, LISTED, order).map((task) => line(label, task)),
     all.length > LISTED ? `- and ${all.length - LISTED} more: \`agentstate ${command}\`` : "",
   ];
-  const having = (status: string): Task[] =>
-    graph.tasks.filter((task) => task.stored === status && task !== held && graph.status(task) === status);
+  const having = (status: Task["stored"]): Task[] =>
+    tasksIn(state, status).filter((task) => task !== held && graph.status(task) === status);
   const ready = freeTasks(state, graph).filter((task) => task !== held);
   return {
     heading: "Tasks",
     entries: [
       ...(held ? [line("In your hands", held), ...detailsOf(state, held)] : []),
-      ...group("Ready", ready, "task ready", () => 0),
+      ...group("Ready", ready, "task ready", byUrgency),
       ...group(
         "In progress",
-        having("doing").filter((task) => !ready.includes(task)),
+        having("doing").filter((task) => !isFree(state, graph, task)),
         "task list",
       ),
       ...group("Blocked", having("blocked"), "task list"),
@@ -114,9 +114,9 @@ export function memory({ state, sessions }: Sources): Content {
   const isSeated = !mustPickSeat(state);
   const held = isSeated ? heldTask(state) : undefined;
   const graph = taskGraph(state);
-  const task =
-    held ??
-    graph.tasks.filter(graph.isReady).reduce<Task | undefined>((a, b) => (a && byUrgency(a, b) < 0 ? a : b), undefined);
+  const mostUrgent = (best: Task | undefined, task: Task): Task | undefined =>
+    (!best || byUrgency(task, best) < 0) && graph.isReady(task) ? task : best;
+  const task = held ?? tasksIn(state, "todo").reduce(mostUrgent, undefined);
   const topic = [
     task?.title,
     isSeated && nextActionOf(state)?.text.slice(0, 500),
