@@ -4,37 +4,53 @@ import { appendItems } from "../markdown/edit.ts";
 import { textField } from "../markdown/fields.ts";
 import { foreignChecks, isPromptEntry, ruleOnForeignCheck } from "../records/foreign-checks.ts";
 import { DELETED_FILE } from "../records/freeze.ts";
-import { dropSubject, dropWaits, frozenKind, lostCriteria, newestFrozen } from "../records/frozen.ts";
+import { dropSubject, dropWaits, frozenKind, lacksCriterion, lostCriteria, newestFrozen } from "../records/frozen.ts";
 import * as rules from "../records/grading-rules.ts";
 import { find, list, orReport, readStoredDoc } from "../records/read.ts";
 import { type ReviewItem, rulingOn } from "../records/review.ts";
 import { putSetting } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
-import { ACCEPTANCE, taskKind, writeCriterion } from "../records/task.ts";
+import { ACCEPTANCE, type Task, taskKind, writeCriterion } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { edit, put, putFile } from "../records/transaction.ts";
-import { newestVerdictHere, RESULT_WORDS, readVerdict, type Verdict } from "../records/verdict.ts";
+import {
+  isPassed,
+  newestVerdictHere,
+  RESULT_WORDS,
+  readVerdict,
+  type Verdict,
+  verdictKind,
+} from "../records/verdict.ts";
 import { promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import { putPersonsVerdict } from "./overrule.ts";
 
+/** A quick look that rules out nearly all of them. */
+function tasksThatLostCriteria(state: State): Task[] {
+  const graph = taskGraph(state);
+  const tasks = new Set<Task>();
+  list(state, frozenKind).forEach(({ task: id, criteria }) => {
+    const task = id && graph.get(id);
+    if (task && task.stored !== "dropped" && criteria.some((key) => lacksCriterion(task, key))) tasks.add(task);
+  });
+  return [...tasks];
+}
+
 export const changedCriteria = (state: State): ReviewItem[] =>
-  list(state, taskKind)
-    .filter(({ id, stored }) => stored !== "dropped" && newestFrozen(state, id))
-    .flatMap((task) =>
-      lostCriteria(state, task).map(({ criterion, subject }) => ({
-        subject,
-        topic: "criterion",
-        title: `${task.id} no longer has: ${clip(oneLine(writeCriterion(criterion)), 200)}`,
-        detail: `It was removed or reworded after "${task.title}" was started, and is still graded.\nApprove to let it go. Reject to put it back in the task.`,
-        apply(tx, ruling) {
-          if (ruling === "rejected")
-            edit(tx, taskKind, task, (text) => appendItems(text, ACCEPTANCE, [writeCriterion(criterion)]));
-        },
-      })),
-    );
+  tasksThatLostCriteria(state).flatMap((task) =>
+    lostCriteria(state, task).map(({ criterion, subject }) => ({
+      subject,
+      topic: "criterion",
+      title: `${task.id} no longer has: ${clip(oneLine(writeCriterion(criterion)), 200)}`,
+      detail: `It was removed or reworded after "${task.title}" was started, and is still graded.\nApprove to let it go. Reject to put it back in the task.`,
+      apply(tx, ruling) {
+        if (ruling === "rejected")
+          edit(tx, taskKind, task, (text) => appendItems(text, ACCEPTANCE, [writeCriterion(criterion)]));
+      },
+    })),
+  );
 
 export function changedRules(state: State): ReviewItem[] {
   const [inForce, stated] = orReport(state, () => [rules.rulesInForce(state), rules.statedRules(state)]) ?? [];
@@ -61,10 +77,11 @@ export function changedRules(state: State): ReviewItem[] {
 }
 
 export function droppedTasks(state: State): ReviewItem[] {
-  const tasks = new Map(list(state, taskKind).map((task) => [task.id, task]));
-  return list(state, frozenKind).flatMap((record): ReviewItem | [] => {
+  const disputed = list(state, frozenKind).filter((record) => record.disputed);
+  const tasks = new Map(disputed.length > 0 ? list(state, taskKind).map((task) => [task.id, task]) : []);
+  return disputed.flatMap((record): ReviewItem | [] => {
     const { task: id = "", status, title } = record;
-    if (!record.disputed || newestFrozen(state, id) !== record || !dropWaits(state, id)) return [];
+    if (newestFrozen(state, id) !== record || !dropWaits(state, id)) return [];
     const task = tasks.get(id);
     if (task && task.stored !== "dropped") return [];
     if (!task && status !== "deleted") return [];
@@ -107,9 +124,11 @@ export const foreignCommands = (state: State): ReviewItem[] =>
 export function openVerdicts(state: State): ReviewItem[] {
   const graph = taskGraph(state);
   const waits = (verdict: Verdict | undefined): boolean => verdict?.result === "ungraded" && verdict.waits === true;
-  const onTasks = graph.tasks.flatMap((task) => {
-    const verdict = graph.standingVerdict(task);
-    return verdict && (waits(verdict) || (task.once && verdict.result === "fail")) ? verdict : [];
+  const onTasks = list(state, verdictKind).filter((verdict) => {
+    const task = !isPassed(verdict) && verdict.task && graph.get(verdict.task);
+    return (
+      task && graph.standingVerdict(task) === verdict && (waits(verdict) || (task.once && verdict.result === "fail"))
+    );
   });
   const latest = newestVerdictHere(state);
   return [...onTasks, ...(latest && !latest.task && waits(latest) ? [latest] : [])]

@@ -1,5 +1,5 @@
 import type { State } from "../records/state.ts";
-import type { TaskGraph } from "../records/task-graph.ts";
+import { type TaskGraph, tasksIn } from "../records/task-graph.ts";
 import { openChangesVerdict } from "../records/verdict.ts";
 import { plural } from "../system/text.ts";
 import { age } from "../system/time.ts";
@@ -7,7 +7,9 @@ import { changedCriteria, changedRules, droppedTasks, foreignCommands, openVerdi
 
 /** For `status`: verdicts that are open or have aged, and grading that waits for the person. */
 export function gradingWarnings(state: State, graph: TaskGraph): string[] {
-  const stale = graph.tasks.filter(graph.isStale).map(({ id }) => id);
+  const stale = tasksIn(state, "done")
+    .filter(graph.isStale)
+    .map(({ id }) => id);
   const waiting = [openVerdicts, changedCriteria, changedRules, droppedTasks, foreignCommands].flatMap((source) =>
     source(state),
   );

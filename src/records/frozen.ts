@@ -83,12 +83,13 @@ export const criteriaFrozenIn = (state: State, record: Frozen): Criterion[] =>
     sectionItems(readStoredDoc(state, record.path), CRITERIA_HEADINGS[kind]).map((text) => ({ kind, text })),
   );
 
+export const lacksCriterion = (task: Task, key: string): boolean =>
+  key !== task.implied && !task.criteria.includes(key);
+
 /** The frozen criteria that the task's file no longer has. */
 export function lostCriteria(state: State, task: Task): { criterion: Criterion; subject: string }[] {
-  const isLost = (key: string): boolean => key !== task.implied && !task.criteria.includes(key);
-  if (!frozenRecords(state, task.id).some(({ criteria }) => criteria.some(isLost))) return [];
   return [...frozenKeys(state, task.id)]
-    .filter(([key]) => isLost(key))
+    .filter(([key]) => lacksCriterion(task, key))
     .flatMap(([key, record]) =>
       criteriaFrozenIn(state, record)
         .filter((criterion) => criterionKey(criterion) === key)

@@ -3,7 +3,7 @@ import { quoteInline } from "../records/quote.ts";
 import { list } from "../records/read.ts";
 import { mustPickSeat, seatKind, seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
-import { taskKind } from "../records/task.ts";
+import { tasksIn } from "../records/task-graph.ts";
 import { compareText } from "../system/text.ts";
 import { isHeldByRun, REPEAT_NOTHING } from "../tasks/lifecycle.ts";
 import { queueOf } from "../tasks/queue.ts";
@@ -27,7 +27,7 @@ export function describeIdentity(state: State): string {
   const seat = seatRecord(state);
   const queue = queueOf(state);
   const queued = queue.slice(0, QUEUE_SHOWN).map(({ id, title }) => `${id} ${quoteInline(title, 80)}`);
-  const begun = list(state, taskKind).filter(
+  const begun = tasksIn(state, "doing").filter(
     (task) => task.once && isOwnHold(state, task) && !isHeldByRun(state, task),
   );
   return [

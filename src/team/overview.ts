@@ -2,11 +2,11 @@ import type { ContextUsage } from "../agents/events.ts";
 import { hasLapsed, isHeldHere, lastActive, lastSignOf, leaseMs } from "../records/lease.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
-import { list } from "../records/read.ts";
 import { liveRuns, type WorkerStatus } from "../records/run.ts";
 import { seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
-import { type Task, taskKind } from "../records/task.ts";
+import type { Task } from "../records/task.ts";
+import { tasksIn } from "../records/task-graph.ts";
 import { queueOf } from "../tasks/queue.ts";
 import { unreadMessages } from "./messages.ts";
 import { seatNames } from "./seats.ts";
@@ -34,12 +34,12 @@ export function strandedTasks(state: State): Task[] {
           ({ seat }) => seat === task.seat,
         )
       : Date.now() - lastSignOf(state, task) <= leaseMs(state);
-  return list(state, taskKind).filter((task) => task.once && task.stored === "doing" && !isAttended(task));
+  return tasksIn(state, "doing").filter((task) => task.once && !isAttended(task));
 }
 
 /** Who is doing what. */
 export function listSeats(state: State): SeatView[] {
-  const doing = list(state, taskKind).filter(({ stored }) => stored === "doing");
+  const doing = tasksIn(state, "doing");
   const running = liveSessions(state).filter(isRunning);
   const workers = liveRuns(state).flatMap((run) => run.workers);
   return seatNames(state).map((name) => {

@@ -32,7 +32,7 @@ interface Level {
 }
 
 const indexFolder = ({ local }: State): string => join(local, "cache", "search");
-const rulingsVersion = (state: State): string => readMirror(state)?.version ?? "none";
+const rulingsVersion = (state: State): string => readMirror(state)?.versions.approvals ?? "none";
 
 /** Lines to rank and quote. A long one is cut at sentences, or else at spaces. */
 const linesOf = (text: string): string[] =>
