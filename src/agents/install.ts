@@ -10,7 +10,7 @@ export type Placement = { path: string } & (
   | { format: "whole"; text: string }
 );
 
-export interface InstallContext {
+interface InstallContext {
   /** The checkout that is being set up. Each worktree is set up by itself. */
   root: string;
   /** The absolute path of `.agentstate/`. */

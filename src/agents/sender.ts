@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { readIfPresent } from "../system/files.ts";
 import type { Adapter } from "./adapter.ts";
-import { SETTINGS } from "./claude/install.ts";
+import { SETTINGS } from "./claude/settings.ts";
 import { copilot } from "./copilot/adapter.ts";
 import { cursor } from "./documented/cursor.ts";
 import type { Payload } from "./events.ts";

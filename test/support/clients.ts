@@ -13,8 +13,6 @@ import { DUMMY_KEY, following, startModel } from "./model.ts";
 import { createProject, createSandbox, writeFiles } from "./sandbox.ts";
 import { startTerminal } from "./terminal.ts";
 
-export const CLIENT_NAMES = Object.keys(CLIENTS);
-
 const WINDOW = 100_000;
 
 /** For each client: its variables, its files in HOME, the flags of a headless session, and its names for tools. */

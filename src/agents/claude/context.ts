@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import { readCache, readIfPresent } from "../../system/files.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
 import { jsonLines } from "../headless.ts";
 import { newestInTranscript, recentMessages } from "../transcript.ts";
+import { settingsFiles } from "./settings.ts";
 
 interface Row {
   type?: string;
@@ -34,22 +34,16 @@ export function contextUsage(event: AgentEvent): ContextUsage | undefined {
   return tokens === undefined ? undefined : { tokens, ...(event.type !== "prompt" && compactionPoint(event)) };
 }
 
-/** The user's, then the project's, then the local file, each overriding the last. */
-function clientSettings(cwd: string): Payload {
-  const { CLAUDE_CONFIG_DIR, CLAUDE_PROJECT_DIR, HOME, USERPROFILE } = process.env;
-  const user = CLAUDE_CONFIG_DIR ?? join(HOME ?? USERPROFILE ?? "", ".claude");
-  const project = join(CLAUDE_PROJECT_DIR ?? cwd, ".claude");
-  const files = [join(user, "settings.json"), join(project, "settings.json"), join(project, "settings.local.json")];
-  return Object.assign({}, ...files.map((file) => readCache(file)));
-}
-
 const isOn = (value: string | undefined): boolean => /^(?:1|true|yes|on)$/i.test(value ?? "");
 
 /** No payload tells where the client will compact, so it is worked out from the same switches that the client reads. */
 function compactionPoint({ payload, cwd, pid }: AgentEvent): Omit<ContextUsage, "tokens"> {
   const { env } = process;
   const model = countAt(payload.context_window, "context_window_size");
-  const settings = clientSettings(cwd);
+  const settings: Payload = Object.assign(
+    {},
+    ...settingsFiles(env.CLAUDE_PROJECT_DIR ?? cwd).map((file) => readCache(file)),
+  );
   if (isOn(env.DISABLE_AUTO_COMPACT) || settings.autoCompactEnabled === false)
     return model ? { window: model - MARGIN.refuse } : {};
   const flag = pid && readIfPresent(`/proc/${pid}/cmdline`)?.match(/\0--autocompact[\0=](\d+)\0/)?.[1];

@@ -1,15 +1,11 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { readCache } from "../../system/files.ts";
 import { hookEntries, type ListEntry, serverFiles } from "../client-files.ts";
 import { type ConfigEntry, hookCommand, type Install } from "../install.ts";
 import { HAPPENINGS } from "./events.ts";
+import { SETTINGS, settingsFiles } from "./settings.ts";
 
-/** The only settings file that Claude Code also loads from a subfolder and from its own worktrees. */
 /** The search goes by forward slashes, of which a Windows path has none. */
 const PROJECT_FOLDER = `\${CLAUDE_PROJECT_DIR:-$PWD}/.`;
-
-export const SETTINGS = ".claude/settings.local.json";
 
 /** The hooks, for the settings file and for the plugin. */
 export const hooksFor = (...lastWords: string[]): ListEntry[] =>
@@ -25,10 +21,9 @@ export const hooksFor = (...lastWords: string[]): ListEntry[] =>
   );
 
 function obstacle(root: string): string | undefined {
-  const userSettings = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json");
-  const deciding = [join(root, SETTINGS), join(root, ".claude", "settings.json"), userSettings]
+  const deciding = settingsFiles(root)
     .map((file) => ({ file, off: readCache<{ disableAllHooks?: boolean }>(file)?.disableAllHooks }))
-    .find(({ off }) => off !== undefined);
+    .findLast(({ off }) => off !== undefined);
   return deciding?.off ? `${deciding.file} sets disableAllHooks. Remove that, or no hook will run.` : undefined;
 }
 
