@@ -6,7 +6,7 @@ import { activityIn, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { UserError } from "../system/errors.ts";
 
-export interface PastBriefing {
+interface PastBriefing {
   session: string;
   /** What it was told at its start. */
   text: string;

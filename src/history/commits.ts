@@ -1,7 +1,9 @@
 // The state's own commits, and the files that differ between two of them.
+import { changesIn } from "../project/trees.ts";
 import type { State } from "../records/state.ts";
 import { HAND_EDIT } from "../records/write.ts";
 import { historyGit, readObjects } from "../store/history.ts";
+import { escapeRegExp } from "../system/text.ts";
 
 export interface StateCommit {
   commit: string;
@@ -24,11 +26,21 @@ export const UNDO_TRAILER = "Undoes";
 /** Folders that say what happened. That stays true whatever is undone, so they are never rolled back. */
 export const CHRONICLE_FOLDERS: string[] = ["sessions", "runs", "machines", "commits"];
 
+/** For `git log`: the paths of all the other files. */
+export const OUTSIDE_CHRONICLE: string[] = [".", ...CHRONICLE_FOLDERS.map((folder) => `:!${folder}`)];
+
+/** For `git log`: commits from this time on. */
+export const notBefore = (time: string): string => `--max-age=${Math.floor((Date.parse(time) || 0) / 1000)}`;
+
+/** For `stateCommits`: those with just this value in a trailer. */
+export const withTrailer = (name: string, value: string): string => `--grep=^${name}: ${escapeRegExp(value)}$`;
+
 export const short = (commit: string): string => commit.slice(0, 8);
 
 /** The newest first. `args` are those of `git log`. */
 export async function stateCommits(state: State, args: string[]): Promise<StateCommit[]> {
-  const log = await historyGit(state, ["log", "-z", "--no-show-signature", "--format=%H %ct %P%n%B", ...args]);
+  const options = ["-z", "--no-show-signature", "--extended-regexp", "--format=%H %ct %P%n%B"];
+  const log = await historyGit(state, ["log", ...options, ...args]);
   return log
     .split("\0")
     .filter(Boolean)
@@ -64,15 +76,14 @@ export interface Versions {
 }
 
 export async function versionsBetween(state: State, from: string, to: string): Promise<Versions[]> {
-  const raw = await historyGit(state, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
-  const rows = [...raw.matchAll(/:\d+ \d+ (\w+) (\w+) \w\0([^\0]+)\0/g)];
+  const changes = [...changesIn(await historyGit(state, ["diff-tree", "-r", "-z", "--no-renames", from, to]))];
   // Git would look through every pack again for each absent object.
-  const present = rows.flatMap((row) => row.slice(1, 3)).filter((blob) => /[^0]/.test(blob));
+  const present = changes.flatMap(([, { before, after }]) => [before.id, after.id]).filter((blob) => /[^0]/.test(blob));
   const blobs = new Map((await readObjects(state, present)).map((bytes, index) => [present[index], bytes]));
-  return rows.map(([, before, after, path = ""]) => ({
+  return changes.map(([path, { before, after }]) => ({
     path,
-    before: blobs.get(before) ?? null,
-    after: blobs.get(after) ?? null,
+    before: blobs.get(before.id) ?? null,
+    after: blobs.get(after.id) ?? null,
   }));
 }
 

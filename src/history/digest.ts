@@ -1,4 +1,5 @@
 // "While you were away".
+
 import { reviewQueue } from "../evaluate/review.ts";
 import { list } from "../records/read.ts";
 import { liveRuns, runKind } from "../records/run.ts";
@@ -10,6 +11,7 @@ import { isPassed, newestChangesVerdict, readVerdict, verdictKind, verdictsOf } 
 import { compareText } from "../system/text.ts";
 import { listDecisions } from "../tasks/decisions.ts";
 import { codeCommits } from "./code-commits.ts";
+import { notBefore } from "./commits.ts";
 import { parseTime } from "./points.ts";
 
 export interface DigestItem {
@@ -54,7 +56,7 @@ export async function digestOf(state: State, options: { since?: string } = {}): 
   const since = options.since === undefined ? defaultSince(state) : parseTime(options.since);
   const start = Date.parse(since);
   const [commits, queue] = await Promise.all([
-    codeCommits(state, [`--max-age=${Math.floor(start / 1000)}`, "--branches", "HEAD", "--"]),
+    codeCommits(state, [notBefore(since), "--branches", "HEAD", "--"]),
     reviewQueue(state),
   ]);
   const graph = taskGraph(state);

@@ -10,7 +10,7 @@ import { type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { readObjects } from "../store/history.ts";
 import { UserError, usageError } from "../system/errors.ts";
-import { newestCommit, type StateCommit, stateCommits, versionsBetween } from "./commits.ts";
+import { newestCommit, notBefore, type StateCommit, stateCommits, versionsBetween, withTrailer } from "./commits.ts";
 
 export const POINT_FORMS =
   "a hash from `agentstate log`, HEAD~2, the id of a session, handoff or other record, a time (90m, 2h, 3d, 2027-03-31T18:00), or a commit of the project";
@@ -38,7 +38,7 @@ export function parseTime(text: string): string {
 }
 
 /** The record that an id with its prefix names. */
-export function recordNamed(state: State, typed: string): Entry | undefined {
+function recordNamed(state: State, typed: string): Entry | undefined {
   const kind = KINDS.find(({ prefix }) => prefix && typed.startsWith(`${prefix}-`));
   return kind && find(state, kind, typed);
 }
@@ -69,14 +69,13 @@ const pointAt = async (state: State, time: string): Promise<Point | undefined> =
 /** The state as it last was while the project stood at a commit. */
 async function pointOfCode(state: State, typed: string): Promise<Point | undefined> {
   const code = await resolveRevision(state.project.root, `${typed}^{commit}`);
-  const commit = code && (await newestCommit(state, `--grep=^Project-Commit: ${code}$`, "HEAD"));
+  const commit = code && (await newestCommit(state, withTrailer("Project-Commit", code), "HEAD"));
   return commit ? { ...commit, code } : undefined;
 }
 
 /** The state that a session found. */
 export async function startOfSession(state: State, { id, created, startCommit }: Session): Promise<Point> {
-  const since = `--max-age=${Math.floor((Date.parse(created) || 0) / 1000)}`;
-  const first = (await stateCommits(state, [since, "--fixed-strings", `--grep=${id}`, "HEAD"])).at(-1);
+  const first = (await stateCommits(state, [notBefore(created), "--fixed-strings", `--grep=${id}`, "HEAD"])).at(-1);
   return { ...(await resolvePoint(state, first?.parents[0] ?? created)), code: startCommit };
 }
 
@@ -89,8 +88,8 @@ export async function codeAt(state: State, point: Point): Promise<string | undef
   if (point.record && isSnapshotted(point.record.path))
     [file] = await readObjects(state, [`${point.commit}:${point.record.path}`]);
   else if (point.projectCommit) {
-    const wanted = [`--grep=Seat: ${point.seat}`, `--grep=Project-Commit: ${point.projectCommit}`];
-    const last = await newestCommit(state, "-F", "--all-match", ...wanted, point.commit, "--", ...folders);
+    const wanted = [withTrailer("Seat", point.seat ?? ""), withTrailer("Project-Commit", point.projectCommit)];
+    const last = await newestCommit(state, "--all-match", ...wanted, point.commit, "--", ...folders);
     const versions = last?.parents[0] ? await versionsBetween(state, last.parents[0], last.commit) : [];
     file = versions.find(({ path, after }) => after && isSnapshotted(path))?.after;
   }

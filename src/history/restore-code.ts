@@ -1,11 +1,13 @@
 // Makes the project's files match a tree. The branch and the index stay as they are, and so does any file whose
 // content no snapshot holds: secrets, large and ignored files, and edits that git was told to overlook.
+
 import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Checkout } from "../project/repository.ts";
 import { withIndexCopy } from "../project/snapshot.ts";
+import { changesBetween, gitIn } from "../project/trees.ts";
 import { ifPresent } from "../system/files.ts";
-import { askGit, git, nulSeparated, WITHOUT_HOOKS } from "../system/git.ts";
+import { askGit, nulSeparated } from "../system/git.ts";
 
 export interface RestoredFiles {
   written: string[];
@@ -14,7 +16,7 @@ export interface RestoredFiles {
   left: string[];
 }
 
-const SUBMODULE = "160000";
+const [ABSENT, SUBMODULE] = ["000000", "160000"];
 const asInput = (lines: string[]): string => lines.map((line) => `${line}\0`).join("");
 
 /** `saved` is a snapshot of the files as they are. */
@@ -25,18 +27,16 @@ export async function restoreFiles(
   dryRun: boolean,
 ): Promise<RestoredFiles> {
   const cwd = project.root;
-  const raw = await git(["diff-tree", "-r", "-z", "--no-renames", saved, tree], { cwd });
-  const changes = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
-    ([, oldMode, mode, oldBlob, blob, status, path = ""]) => ({
-      path,
-      status,
-      isFile: oldMode !== SUBMODULE && mode !== SUBMODULE,
-      savedEntry: `${oldMode} ${oldBlob}\t${path}`,
-      entry: `${mode} ${blob}\t${path}`,
-    }),
-  );
+  const changes = [...(await changesBetween(project, saved, tree))].map(([path, { before, after }]) => ({
+    path,
+    isAdded: before.mode === ABSENT,
+    goes: after.mode === ABSENT,
+    isFile: before.mode !== SUBMODULE && after.mode !== SUBMODULE,
+    savedEntry: `${before.mode} ${before.id}\t${path}`,
+    entry: `${after.mode} ${after.id}\t${path}`,
+  }));
   const files = changes.filter(({ isFile }) => isFile);
-  const present = files.filter(({ status }) => status !== "A");
+  const present = files.filter(({ isAdded }) => !isAdded);
   const unsaved = new Set(
     await withEntries(
       project,
@@ -51,10 +51,9 @@ export async function restoreFiles(
     for (const { path } of some) result.written.push(path);
   };
   const isFree = ({ path }: { path: string }): boolean => !isInTheWay(cwd, path, result.removed);
-  const [changed, doomed] = [false, true].map((goes) =>
-    present.filter(({ path, status }) => !unsaved.has(path) && (status === "D") === goes),
-  ) as [typeof changes, typeof changes];
-  const added = files.filter(({ status }) => status === "A");
+  const changed = present.filter(({ path, goes }) => !goes && !unsaved.has(path));
+  const doomed = present.filter(({ path, goes }) => goes && !unsaved.has(path));
+  const added = files.filter(({ isAdded }) => isAdded);
   const blocked = added.filter((file) => !isFree(file));
   await write([...changed, ...added.filter(isFree)]);
 
@@ -74,11 +73,7 @@ async function withEntries(project: Checkout, entries: string[], args: string[])
   if (entries.length === 0) return [];
   return withIndexCopy(project, async (env) => {
     const run = (words: string[], input?: string): Promise<string> =>
-      git([...WITHOUT_HOOKS, "-c", "diff.autoRefreshIndex=true", "-c", "core.ignoreStat=false", ...words], {
-        cwd: project.root,
-        env,
-        input,
-      });
+      gitIn(project, ["-c", "diff.autoRefreshIndex=true", "-c", "core.ignoreStat=false", ...words], { env, input });
     await run(["read-tree", "--empty"]);
     await run(["update-index", "-z", "--index-info"], asInput(entries));
     return nulSeparated(await run(args));

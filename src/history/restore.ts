@@ -1,5 +1,6 @@
 import { resolveRevision } from "../project/repository.ts";
 import { keepSnapshot } from "../project/snapshot.ts";
+import { gitIn } from "../project/trees.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays } from "../records/settings/snapshots.ts";
 import { snapshotOf } from "../records/snapshot.ts";
@@ -7,7 +8,6 @@ import type { State } from "../records/state.ts";
 import { refuseReadOnlyHistory } from "../records/write.ts";
 import { historyHead } from "../store/history.ts";
 import { asUserError, UserError } from "../system/errors.ts";
-import { git, WITHOUT_HOOKS } from "../system/git.ts";
 import { short, versionsBetween } from "./commits.ts";
 import { describeVersions, type RecordChange } from "./diff.ts";
 import { codeAt, type Point, resolvePoint } from "./points.ts";
@@ -98,10 +98,9 @@ async function restoreCode(state: State, tree: string, result: Restored): Promis
 
 /** They last as long as other snapshots, however many there are. Each is named by its time. */
 async function pruneWaysBack(state: State): Promise<void> {
-  const cwd = state.project.root;
   const oldest = Date.now() - settingOrFallback(state, snapshotDays) * 86_400_000;
-  const refs = await git(["for-each-ref", "--format=%(refname)", `refs/agentstate/${WAYS_BACK}`], { cwd });
+  const refs = await gitIn(state.project, ["for-each-ref", "--format=%(refname)", `refs/agentstate/${WAYS_BACK}`]);
   const doomed = refs.split("\n").filter((ref) => Number(ref.match(/\/(\d+)$/)?.[1]) < oldest);
   const input = doomed.map((ref) => `delete ${ref}\n`).join("");
-  if (input) await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input });
+  if (input) await gitIn(state.project, ["update-ref", "--stdin"], { input });
 }

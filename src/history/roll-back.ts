@@ -37,8 +37,7 @@ export async function rollingBack<T>(
 export function putVersions(tx: Transaction, versions: Versions[]): void {
   const guarded = tx.byAgent ? list(tx, taskKind).filter(({ once, stored }) => once && stored !== "todo") : [];
   for (const file of versions) putVersion(tx, file);
-  const graph = taskGraph(tx);
-  const reopened = guarded.find(({ id, stored }) => ![undefined, stored].includes(graph.get(id)?.stored));
+  const reopened = guarded.find(({ id, stored }) => ![undefined, stored].includes(taskGraph(tx).get(id)?.stored));
   if (reopened)
     throw new UserError(
       "person-only",

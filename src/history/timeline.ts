@@ -10,11 +10,11 @@ import { verdictKind } from "../records/verdict.ts";
 import { redact } from "../system/redact.ts";
 import { compareText } from "../system/text.ts";
 import { codeCommits } from "./code-commits.ts";
-import { CHRONICLE_FOLDERS, short, stateCommits } from "./commits.ts";
+import { notBefore, OUTSIDE_CHRONICLE, short, stateCommits, withTrailer } from "./commits.ts";
 import { parseTime } from "./points.ts";
 
 export const EVENT_KINDS = ["session", "handoff", "commit", "decision", "verdict", "run", "change"] as const;
-export type EventKind = (typeof EVENT_KINDS)[number];
+type EventKind = (typeof EVENT_KINDS)[number];
 
 export interface TimelineEvent {
   /** `commit` is one of the project's, and `change` one of the state's. */
@@ -31,7 +31,7 @@ export interface TimelineEvent {
   costUsd?: number;
 }
 
-export interface TimelineOptions {
+interface TimelineOptions {
   kinds?: EventKind[];
   since?: string;
   task?: string;
@@ -48,7 +48,7 @@ export async function timeline(state: State, options: TimelineOptions = {}): Pro
   const since = options.since === undefined ? "" : parseTime(options.since);
   const task = options.task === undefined ? undefined : find(state, taskKind, options.task);
   const session = options.session === undefined ? undefined : find(state, sessionKind, options.session).id;
-  const recent = since ? [`--max-age=${Math.floor(Date.parse(since) / 1000)}`] : [];
+  const recent = since ? [notBefore(since)] : [];
 
   const commits = async (): Promise<TimelineEvent[]> => {
     const links = new Map(commitLinks(state).map((link) => [link.commit, link]));
@@ -60,9 +60,11 @@ export async function timeline(state: State, options: TimelineOptions = {}): Pro
   };
   const changes = async (): Promise<TimelineEvent[]> => {
     const hidden =
-      kinds.length > 1 && !session ? ["--invert-grep", ...HAS_RECORD.map((name) => `--grep=^Operation: ${name}$`)] : [];
-    const whose = session ? ["-F", `--grep=Session: ${session}`] : hidden;
-    const paths = task ? [`:(literal)${task.path}`] : [".", ...CHRONICLE_FOLDERS.map((folder) => `:!${folder}`)];
+      kinds.length > 1 && !session
+        ? ["--invert-grep", ...HAS_RECORD.map((name) => withTrailer("Operation", name))]
+        : [];
+    const whose = session ? [withTrailer("Session", session)] : hidden;
+    const paths = task ? [`:(literal)${task.path}`] : OUTSIDE_CHRONICLE;
     const made = await stateCommits(state, [
       `-${limit}`,
       ...recent,

@@ -2,6 +2,7 @@ import { thisMachine } from "../records/lease.ts";
 import { PROGRESS_FILE, typedPart } from "../records/progress.ts";
 import { approvalKind } from "../records/review.ts";
 import type { State } from "../records/state.ts";
+import { taskKind } from "../records/task.ts";
 import { cycleIn, taskGraph } from "../records/task-graph.ts";
 import type { Transaction } from "../records/transaction.ts";
 import { verdictKind } from "../records/verdict.ts";
@@ -10,9 +11,9 @@ import { UserError } from "../system/errors.ts";
 import { mergeFile } from "../team/merge/file.ts";
 import type { Referee } from "../team/merge/parts.ts";
 import {
-  CHRONICLE_FOLDERS,
   folderOf,
   newestCommit,
+  OUTSIDE_CHRONICLE,
   type StateCommit,
   short,
   stateCommits,
@@ -24,13 +25,14 @@ import { describeVersions, type RecordChange } from "./diff.ts";
 import { commitNamed } from "./points.ts";
 import { canRollBack, fileNow, isSame, putVersions, rollingBack } from "./roll-back.ts";
 
-export interface Undone {
+interface Undone {
   undone: StateCommit;
   changes: RecordChange[];
   dryRun: boolean;
 }
 
-const LOOK_BACK = 1000;
+/** The change is nearly always among the last few, and git takes long over a thousand. */
+const LOOK_BACK = [20, 1000];
 /** Commits that nobody asked for, and so nobody means by "my latest change". */
 const BOOKKEEPING = ["sync", "messages"];
 
@@ -56,9 +58,12 @@ export const undo = (state: State, typed?: string, { dryRun = false } = {}): Pro
         "nothing that it changed is left to take back",
         "`agentstate log` shows what followed it.",
       );
-    const flawsBefore = flawsIn(tx);
+    const earlier = { ...tx, changes: new Map(), entries: new Map() };
     putVersions(tx, versions);
-    const flaw = [...flawsIn(tx)].find((text) => !flawsBefore.has(text));
+    const paths = new Set(versions.map(({ path }) => path));
+    const flaws = flawsIn(tx, paths);
+    const known = new Set(flaws.length > 0 ? flawsIn(earlier, paths) : []);
+    const flaw = flaws.find((text) => !known.has(text));
     if (flaw) throw cannotUndo(undone, flaw, "Remove that link with `agentstate task edit` first.");
     tx.subject = `Undo ${short(undone.commit)}: ${undone.subject}`;
     tx.trailers.push([UNDO_TRAILER, undone.commit]);
@@ -66,16 +71,17 @@ export const undo = (state: State, typed?: string, { dryRun = false } = {}): Pro
   });
 
 async function latestChange(state: State): Promise<StateCommit | undefined> {
-  const paths = [".", ...CHRONICLE_FOLDERS.map((folder) => `:!${folder}`)];
-  const options = [`-${LOOK_BACK}`, "--full-history", "--min-parents=1", "--max-parents=1"];
+  const options = ["--full-history", "--min-parents=1", "--max-parents=1", "HEAD", "--", ...OUTSIDE_CHRONICLE];
   const here = thisMachine(state);
   const isOwn = ({ machine = here, operation, seat }: StateCommit): boolean =>
     machine === here && (operation === HAND_EDIT || seat === state.seat);
-  const undone = new Set<string>();
-  for (const commit of await stateCommits(state, [...options, "HEAD", "--", ...paths])) {
-    if (undone.has(commit.commit)) continue;
-    if (commit.undoes) undone.add(commit.undoes);
-    else if (isOwn(commit) && !BOOKKEEPING.includes(commit.operation)) return commit;
+  for (const count of LOOK_BACK) {
+    const undone = new Set<string>();
+    for (const commit of await stateCommits(state, [`-${count}`, ...options])) {
+      if (undone.has(commit.commit)) continue;
+      if (commit.undoes) undone.add(commit.undoes);
+      else if (isOwn(commit) && !BOOKKEEPING.includes(commit.operation)) return commit;
+    }
   }
   return undefined;
 }
@@ -114,14 +120,15 @@ async function revert(tx: Transaction, { path, before, after }: Versions, change
   throw cannotUndo(change, `${path} was changed again${by}`, "Undo the later change first, or edit the file.");
 }
 
-/** What would leave a task waiting for ever. */
-function flawsIn(state: State): Set<string> {
+/** What would leave a task waiting for ever. A new cycle runs through one of the `changed` files. */
+function flawsIn(state: State, changed: Set<string>): string[] {
+  if (![...changed].some((path) => folderOf(path) === taskKind.folder)) return [];
   const graph = taskGraph(state);
-  const missing = graph.tasks.flatMap(({ id, after, parent }) =>
-    [...after, ...(parent ? [parent] : [])]
-      .filter((link) => !graph.get(link))
-      .map((link) => `${id} would link to ${link}, which would not exist`),
-  );
-  const cycle = cycleIn(graph);
-  return new Set(cycle ? [...missing, `it would make a cycle of ${[...new Set(cycle)].sort().join(", ")}`] : missing);
+  const flaws: string[] = [];
+  for (const { id, after, parent } of graph.tasks)
+    for (const link of parent ? [...after, parent] : after)
+      if (!graph.get(link)) flaws.push(`${id} would link to ${link}, which would not exist`);
+  const starts = graph.tasks.filter(({ path }) => changed.has(path));
+  const cycle = cycleIn(graph, starts);
+  return cycle ? [...flaws, `it would make a cycle of ${[...new Set(cycle)].sort().join(", ")}`] : flaws;
 }

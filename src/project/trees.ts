@@ -32,13 +32,11 @@ interface Version {
   id: string;
 }
 
-export async function changesBetween(
-  project: Checkout,
-  from: string,
-  to: string,
-): Promise<Map<string, { before: Version; after: Version }>> {
-  const output = from === to ? "" : await gitIn(project, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
-  return new Map(
+type Changes = Map<string, { before: Version; after: Version }>;
+
+/** Reads the output of `git diff-tree -r -z --no-renames`. */
+export const changesIn = (output: string): Changes =>
+  new Map(
     [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
       ([, oldMode = "", mode = "", oldId = "", id = "", path = ""]) => [
         path,
@@ -46,7 +44,9 @@ export async function changesBetween(
       ],
     ),
   );
-}
+
+export const changesBetween = async (project: Checkout, from: string, to: string): Promise<Changes> =>
+  changesIn(from === to ? "" : await gitIn(project, ["diff-tree", "-r", "-z", "--no-renames", from, to]));
 
 export interface Carry {
   from: string;

@@ -148,6 +148,27 @@ test("restore touches no file that a snapshot leaves out, on the way there or ba
   expect(kept()).toEqual(precious);
 });
 
+test("the code at a point is its own seat's, whatever the other seats are called and however git greps", async () => {
+  const project = await newProject();
+  await project.git("config", "--global", "grep.patternType", "fixed");
+  for (const seat of ["api", "api-2"]) {
+    project.write({ "app.js": seat });
+    await project.ok(
+      "--seat",
+      seat,
+      "handoff",
+      "--did",
+      "Wrote the server in app.js",
+      "--next",
+      "Run npm test on app.js",
+    );
+  }
+  await project.ok("--seat", "api", "next", "Add a test of app.js");
+  await project.ok("restore", "HEAD", "--code");
+  expect(project.read("app.js")).toBe("api");
+  expect((await project.json("diff", "main")).from.commit).toBe(await stateHead(project));
+});
+
 test("a restore prunes the ways back that are older than snapshots get", async () => {
   const project = await newProject();
   const [old, recent] = [31, 29].map((days) => `refs/agentstate/before-restore/${Date.now() - days * 86_400_000}`);

@@ -7,7 +7,8 @@ import { type RestoreOptions, restore } from "../../history/restore.ts";
 import { EVENT_KINDS, timeline } from "../../history/timeline.ts";
 import { undo } from "../../history/undo.ts";
 import { why } from "../../history/why.ts";
-import { wholeNumber, withState } from "../action.ts";
+import { openToSearch } from "../../records/state.ts";
+import { wholeNumber, withState, withWrite } from "../action.ts";
 import { changeLines, diffText, digestText, originsText, restoredText, timelineText } from "../history-text.ts";
 
 const POINTS = `\nA point is ${POINT_FORMS}.`;
@@ -26,7 +27,7 @@ export function register(program: Command): void {
       withState(async (state, { kind, ...options }) => {
         const events = await timeline(state, { ...options, kinds: kind });
         return { json: events, text: () => timelineText(events) || "Nothing matches." };
-      }),
+      }, openToSearch),
     );
 
   program
@@ -34,7 +35,7 @@ export function register(program: Command): void {
     .description("Say what changed between two points; by default, since this seat's latest session began")
     .addHelpText("after", `${POINTS}\nA session's id alone shows what changed during that session.`)
     .action(
-      withState(async (state, from?: string, to?: string) => {
+      withWrite(async (state, from?: string, to?: string) => {
         const diff = await diffState(state, from, to);
         return { json: diff, text: () => diffText(diff) };
       }),
@@ -46,7 +47,7 @@ export function register(program: Command): void {
     .argument("[change]", "a hash from `log`, or a record's id for its latest change (default: this seat's latest)")
     .option("--dry-run", DRY_RUN)
     .action(
-      withState(async (state, change: string | undefined, options: { dryRun?: boolean }) => {
+      withWrite(async (state, change: string | undefined, options: { dryRun?: boolean }) => {
         const result = await undo(state, change, options);
         const heading = `${result.dryRun ? "Would undo" : "Undid"} ${short(result.undone.commit)}: ${result.undone.subject}`;
         return { json: result, text: [heading, ...changeLines(result.changes)].join("\n") };
