@@ -32,7 +32,7 @@ function headline({ task, title, result }: VerdictDetail): string {
 const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 
 /** Plain enough for a terminal, and valid markdown for a pull request. */
-export function verdictText(verdict: VerdictDetail): string {
+function verdictText(verdict: VerdictDetail): string {
   const { id, task, criteria, findings, notes, code, evaluator, seconds, costUsd, result } = verdict;
   const command = ["agentstate review", ...(result === "ungraded" && verdict.waits ? [] : ["accept", task])]
     .filter(Boolean)

@@ -14,7 +14,8 @@ import {
 } from "../records/verdict.ts";
 import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.ts";
 import { changesJob, takenBack } from "./changes-job.ts";
-import { type Watching, Workbench } from "./checkout/workbench.ts";
+import type { Watching } from "./checkout/shell.ts";
+import { Workbench } from "./checkout/workbench.ts";
 import type { Evaluation } from "./evaluation.ts";
 import {
   alreadyPassing,

@@ -1,6 +1,7 @@
 import type { State } from "../records/state.ts";
 import type { GradedCriterion } from "../records/verdict.ts";
-import type { CheckRun, Watching, Workbench } from "./checkout/workbench.ts";
+import type { Watching } from "./checkout/shell.ts";
+import type { CheckRun, Workbench } from "./checkout/workbench.ts";
 import type { Rules } from "./rules.ts";
 
 /** What the steps of one evaluation share. */

@@ -18,6 +18,7 @@ import type { Job } from "./jobs.ts";
 import { doubtPulled } from "./pulled/doubt.ts";
 import { findPulled, type Pulled } from "./pulled/find.ts";
 import { findTampering } from "./tampering/find.ts";
+import { ungraded } from "./verdicts.ts";
 
 /** What a job's work changed. */
 export interface Work {
@@ -64,8 +65,8 @@ export async function leftOutOf({ state }: Evaluation, { tree, skipped }: Snapsh
 }
 
 const doubt = (text: string, reason: string): Grade => ({
-  ...{ key: checksum(text), kind: "prose", text },
-  ...{ result: "waiting", reason, evidence: [] },
+  ...ungraded({ kind: "prose", text }, checksum(text), reason),
+  result: "waiting",
 });
 
 export const commandsOf = (criteria: Criterion[]): string[] =>

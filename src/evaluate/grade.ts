@@ -10,7 +10,7 @@ import { doubtsAbout, type Facts, type LeftOut } from "./facts.ts";
 import type { Job } from "./jobs.ts";
 import type { Judge, Judged } from "./judge/judge.ts";
 import { confirmQuote } from "./judge/quotes.ts";
-import { findingsOf, NOT_ASKED, PERSON, resultOf } from "./verdicts.ts";
+import { findingsOf, NOT_ASKED, PERSON, resultOf, ungraded } from "./verdicts.ts";
 
 /** Reaches a verdict from the facts and, only if those leave it open, the evaluator's opinion. */
 export async function gradeJob(
@@ -24,15 +24,7 @@ export async function gradeJob(
   const { previous } = job;
   const spentBefore = judge.spentUsd;
   if (previous) await bench.show(code);
-  const stated = job.criteria.map(
-    (criterion): Grade => ({
-      ...criterion,
-      key: criterionKey(criterion),
-      result: "ungraded",
-      reason: NOT_ASKED,
-      evidence: [],
-    }),
-  );
+  const stated = job.criteria.map((criterion) => ungraded(criterion, criterionKey(criterion), NOT_ASKED));
   const carried = (previous?.criteria ?? []).filter(
     (grade) => !facts.checks.some(({ key }) => key === grade.key) && stillHolds(evaluation, job, grade),
   );

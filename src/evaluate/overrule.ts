@@ -5,18 +5,11 @@ import { contentOf } from "../records/staleness.ts";
 import type { State } from "../records/state.ts";
 import { criterionKey, type Task, taskKind } from "../records/task.ts";
 import type { Transaction } from "../records/transaction.ts";
-import {
-  type GradedCriterion,
-  openChangesVerdict,
-  readVerdict,
-  type Verdict,
-  type VerdictDraft,
-  verdictsOf,
-} from "../records/verdict.ts";
+import { openChangesVerdict, readVerdict, type Verdict, type VerdictDraft, verdictsOf } from "../records/verdict.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
-import { holdTrees, PERSON, putVerdicts } from "./verdicts.ts";
+import { holdTrees, PERSON, putVerdicts, ungraded } from "./verdicts.ts";
 
 export function refuseUnlessPerson(state: State): void {
   if (state.byAgent)
@@ -83,23 +76,15 @@ function lastKnown(state: State, task: Task): VerdictDraft {
   const newest = verdictsOf(state, task.id).at(-1);
   const last = newest && readVerdict(state, newest);
   const graded = last?.criteria.filter(({ key }) => key !== "person") ?? [];
-  const ungraded = gradedCriteria(state, task)
-    .map(
-      (criterion): GradedCriterion => ({
-        ...criterion,
-        key: criterionKey(criterion),
-        result: "ungraded",
-        reason: "A person ruled on it.",
-        evidence: [],
-      }),
-    )
+  const others = gradedCriteria(state, task)
+    .map((criterion) => ungraded(criterion, criterionKey(criterion), "A person ruled on it."))
     .filter(({ key }) => !graded.some((grade) => grade.key === key));
   const files = last?.files ?? [];
   return {
     ...{ task: task.id, title: task.title, result: "ungraded", findings: [], notes: [], costUsd: 0, seconds: 0 },
     frozen: newestFrozen(state, task.id)?.sequence ?? 0,
     base: last?.base,
-    criteria: [...graded, ...ungraded],
+    criteria: [...graded, ...others],
     files,
     content: contentOf(state.project.root, files),
   };

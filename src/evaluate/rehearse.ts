@@ -1,14 +1,15 @@
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
-import { CannotRun, type CheckRun, inOrder, type Watching, Workbench } from "./checkout/workbench.ts";
+import { CannotRun, type Watching } from "./checkout/shell.ts";
+import { type CheckRun, inOrder, Workbench } from "./checkout/workbench.ts";
 import { earlyStop } from "./checks/early-stop.ts";
 import { summarise } from "./checks/failures.ts";
 import { listed } from "./checks/grade-checks.ts";
 import { readRules } from "./rules.ts";
 import { type Versions, versionsOf } from "./tampering/versions.ts";
 
-export interface Rehearsed {
+interface Rehearsed {
   level: "ok" | "warning" | "problem";
   message: string;
 }

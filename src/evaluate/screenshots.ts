@@ -9,7 +9,7 @@ import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
 import { ifPresent } from "../system/files.ts";
 import { evidenceRoot, OBSERVED } from "./checkout/evidence.ts";
 
-export interface Screenshot {
+interface Screenshot {
   label: string;
   /** The image itself, as a `data:` address. */
   url: string;

@@ -1,3 +1,4 @@
+import { gitIn } from "../project/trees.ts";
 import { heldAs } from "../records/freeze.ts";
 import { newestFrozen } from "../records/frozen.ts";
 import { list } from "../records/read.ts";
@@ -5,7 +6,6 @@ import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { create, type Transaction } from "../records/transaction.ts";
 import { type Verdict, type VerdictDraft, verdictDocument, verdictKind } from "../records/verdict.ts";
-import { git, WITHOUT_HOOKS } from "../system/git.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import type { Grade } from "./evaluation.ts";
@@ -18,6 +18,15 @@ export const NOT_ASKED = "The evaluator was not asked, because the checks did no
 
 /** How a criterion about a change to tests or checks begins. */
 export const JUSTIFIED = "This change to tests or checks is justified, and hides no failure. ";
+
+export const ungraded = ({ kind, text }: Pick<Grade, "kind" | "text">, key: string, reason = ""): Grade => ({
+  key,
+  kind,
+  text,
+  result: "ungraded",
+  reason,
+  evidence: [],
+});
 
 export function resultOf(grades: Grade[]): "pass" | "fail" | "ungraded" {
   if (grades.some(({ result }) => result === "fail")) return "fail";
@@ -37,9 +46,10 @@ export function findingsOf(grades: Grade[]): string[] {
 /** Adds verdicts. A failure reopens its task, unless the task moved on meanwhile or must not be done twice. */
 export function putVerdicts(tx: Transaction, drafts: VerdictDraft[], { reopensOnce = false } = {}): Verdict[] {
   const newest = list(tx, verdictKind).reduce((most, { sequence }) => Math.max(most, sequence), 0);
-  const tasks = new Map(list(tx, taskKind).map((task) => [task.id, task]));
+  const failed = new Set(drafts.flatMap(({ task, result }) => (result === "fail" && task) || []));
+  const tasks = failed.size > 0 ? list(tx, taskKind).filter(({ id }) => failed.has(id)) : [];
   return drafts.map((draft, index) => {
-    const task = tasks.get(draft.task ?? "");
+    const task = tasks.find(({ id }) => id === draft.task);
     const isAsGraded = task?.stored === "done" && (newestFrozen(tx, task.id)?.sequence ?? 0) === draft.frozen;
     if (isAsGraded && draft.result === "fail" && (reopensOnce || !task.once))
       setStatus(tx, task, "todo", task.once ? { seat: undefined } : {});
@@ -56,5 +66,5 @@ export async function holdTrees({ project }: State, drafts: VerdictDraft[]): Pro
       held[role] ? `update refs/agentstate/${heldAs(role, id)} ${held[role]}\n` : [],
     );
   });
-  await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd: project.root, input: lines.join("") });
+  await gitIn(project, ["update-ref", "--stdin"], { input: lines.join("") });
 }

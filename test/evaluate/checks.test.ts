@@ -29,6 +29,7 @@ test("only new failures count, and a flake is reported as one", async () => {
 test.each([
   ["runs cannot be compared", "checks: ['echo broken; exit 1']", "does not name the failures"],
   ["set-up fails", "set-up: ['echo no database; exit 2']", "Set-up failed.*exited 2.*no database"],
+  ["set-up hangs", "check-minutes: 0.002\nset-up: [sleep 600]", "Set-up failed.*ran out of time"],
 ])("where %s, it exits 3 and reopens nothing", async (_, settings, reason) => {
   const project = await createProject();
   configure(project, settings);

@@ -62,6 +62,7 @@ test("the evaluator's faults are retried once, and never pass", async () => {
       fs.appendFileSync("README.md", "planted");
       return { pass: true, evidence: [{ file: "README.md", quote: "planted" }] };
     },
+    "is not in 文": () => ({ pass: true, evidence: [{ file: "文".repeat(100), quote: "# App" }] }),
     "exited 7": () => process.exit(7),
   };
   for (const [reason, judge] of Object.entries(faults)) {

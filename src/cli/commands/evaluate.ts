@@ -5,7 +5,7 @@ import { junitXml } from "../../evaluate/junit.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { EXIT } from "../../system/errors.ts";
 import { replaceFile } from "../../system/files.ts";
-import { dollars, withState } from "../action.ts";
+import { dollars, withWrite } from "../action.ts";
 import { evaluationText } from "../verdict-text.ts";
 import { watching } from "../watching.ts";
 
@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .option("--junit <file>", "also write the result as JUnit XML")
     .addHelpText("after", HELP)
     .action(
-      withState(async (state, ids: string[], { junit, ...options }: EvaluateOptions & { junit?: string }) => {
+      withWrite(async (state, ids: string[], { junit, ...options }: EvaluateOptions & { junit?: string }) => {
         await guardJobs(state);
         const result = await evaluate(state, { ...options, ...watching(), ids });
         if (junit) replaceFile(resolve(junit), junitXml(result.verdicts));

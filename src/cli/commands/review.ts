@@ -6,7 +6,7 @@ import type { Ruling } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
 import { commitHandEdits } from "../../records/write.ts";
 import { indent, plural } from "../../system/text.ts";
-import { withState } from "../action.ts";
+import { withWrite } from "../action.ts";
 import { isTerminal, print, styled } from "../output.ts";
 
 const view = ({ id, topic, title, detail }: Waiting): object => ({ id, topic, title, detail });
@@ -52,7 +52,7 @@ export function register(program: Command): void {
     .command("review")
     .description("Show what waits for your approval; on a terminal, go through it")
     .action(
-      withState(async (state, _, command: Command) => {
+      withWrite(async (state, _, command: Command) => {
         // A task that was dropped or deleted by hand joins the queue when that is committed.
         await commitHandEdits(state);
         const isAttended = !command.optsWithGlobals().json && !state.byAgent && isTerminal(0) && isTerminal(1);
@@ -72,7 +72,7 @@ export function register(program: Command): void {
       .command(`${verb} <ids...>`)
       .description(`Mark items as ${ruling}; refused inside an agent's session`)
       .action(
-        withState(async (state, ids: string[]) => {
+        withWrite(async (state, ids: string[]) => {
           const items = await rule(state, ids, ruling);
           return { json: items.map(view), text: items.map(({ id, title }) => `${id}  ${ruling}: ${title}`).join("\n") };
         }),
@@ -84,7 +84,7 @@ export function register(program: Command): void {
     .description("Sign a task off yourself, whatever its verdict; with no task, the changes that were last graded")
     .option("--why <text>", "your reason")
     .action(
-      withState(async (state, id: string | undefined, { why }: { why?: string }) => {
+      withWrite(async (state, id: string | undefined, { why }: { why?: string }) => {
         const verdict = await (id === undefined ? acceptChanges(state, why) : overrule(state, id, "accepted", why));
         const text = verdict.task ? `${verdict.task} is accepted: ${verdict.title}` : "The changes are accepted.";
         return { json: verdict, text };
@@ -96,7 +96,7 @@ export function register(program: Command): void {
     .description("Send a finished task back, even if it is verified")
     .requiredOption("--why <text>", "what is wrong; the next session is told")
     .action(
-      withState(async (state, id: string, { why }: { why: string }) => {
+      withWrite(async (state, id: string, { why }: { why: string }) => {
         const verdict = await overrule(state, id, "fail", why);
         return { json: verdict, text: `${verdict.task} is open again: ${verdict.title}` };
       }),

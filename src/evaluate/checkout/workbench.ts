@@ -1,25 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { unapprovedCheck } from "../../records/foreign-checks.ts";
 import type { State } from "../../records/state.ts";
-import { gist } from "../../system/gist.ts";
-import { randomToken } from "../../system/ids.ts";
-import { type RunOptions, runShell } from "../../system/process.ts";
-import { plural } from "../../system/text.ts";
 import type { Rules } from "../rules.ts";
 import { Dependencies } from "./dependencies.ts";
 import { borrowVenv, checkoutEnvironment, lendFiles, takeBack, withOwnVenv } from "./environment.ts";
 import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
 import { Leftovers } from "./leftovers.ts";
 import { ThrowawayRepository } from "./repository.ts";
+import { CannotRun, type Outcome, Shell, type Watching } from "./shell.ts";
 import { claimSlot, type Slot } from "./slot.ts";
 import { removeFolder } from "./sweep.ts";
-
-export interface Watching {
-  signal?: AbortSignal;
-  /** Told of each command before it runs, and of each question to the evaluator. */
-  onProgress?: (line: string) => void;
-}
 
 /** A command, and those before it in its list, which may have built what it needs. */
 export interface Check {
@@ -30,18 +20,13 @@ export interface Check {
 export const inOrder = (commands: string[]): Check[] =>
   commands.map((command, index) => ({ command, after: commands.slice(0, index) }));
 
-export interface CheckRun {
+export interface CheckRun extends Outcome {
   command: string;
-  passed: boolean;
-  timedOut: boolean;
-  /** "exited 1", or "ran out of time after 15 minutes". */
-  ending: string;
-  output: string;
   /** Holds its output, and whatever it left in $AGENTSTATE_EVIDENCE. */
   folder: string;
 }
 
-export interface Occasion {
+interface Occasion {
   /** Why it runs, for the progress line. */
   why?: string;
   /** A run is remembered by its tree, command and attempt. */
@@ -49,15 +34,6 @@ export interface Occasion {
   /** Files to overwrite for this run alone. */
   files?: Record<string, string>;
 }
-
-/** A command could not be given its chance, which says nothing about the work. */
-export class CannotRun extends Error {}
-
-export function unlessCannotRun(error: unknown): undefined {
-  if (!(error instanceof CannotRun)) throw error;
-}
-
-const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 
 /** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */
 export class Workbench {
@@ -71,12 +47,12 @@ export class Workbench {
   private readonly left: string;
   private readonly repository: ThrowawayRepository;
   private readonly dependencies: Dependencies;
+  private readonly shell: Shell;
   private readonly leftovers: Leftovers;
   private readonly runs = new Map<string, CheckRun>();
   private readonly setUpFailures = new Map<string, CannotRun>();
   private shown?: { tree: string; stage: "bare" | "prepared" | "used" };
   private lent: string[] = [];
-  private services?: { stop: AbortController; ended: Promise<unknown>[] };
 
   constructor(
     private readonly state: State,
@@ -93,6 +69,7 @@ export class Workbench {
     this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
     this.scrub = scrubberFor(state.project.root, rules.checkFiles);
+    this.shell = new Shell(state, rules, this, watching);
   }
 
   /** Exactly the files of the tree: nothing that a check or the evaluator wrote, and no ignored file. */
@@ -111,12 +88,9 @@ export class Workbench {
     const { root } = this.state.project;
     this.lent = lendFiles(root, this.folder, checkFiles);
     const install = withOwnVenv(this.rules.install(this.folder));
-    await this.dependencies.provide(install, async (command) =>
-      this.demand("Installing", command, await this.execute(command, "install")),
-    );
+    await this.dependencies.provide(install, (command) => this.shell.install(command));
     const borrowed = install.length === 0 ? borrowVenv(root, this.folder) : [];
-    this.services = { stop: new AbortController(), ended: [] };
-    for (const command of this.rules.setUp) this.demand("Set-up", command, await this.startService(command));
+    await this.shell.setUp();
     // What these commands generated is the state that each check starts from.
     const ranAny = install.length + this.rules.setUp.length > 0;
     if (ranAny) await this.repository.git(["add", "--update"]);
@@ -133,7 +107,7 @@ export class Workbench {
     const key = JSON.stringify([tree, command, attempt, this.leftovers.builders(after)]);
     const earlier = this.runs.get(key);
     if (earlier) return earlier;
-    this.refuseForeign(command);
+    this.shell.refuseForeign(command);
     await this.makeReady(tree, after);
     for (const builder of this.leftovers.missing(after)) {
       await this.runCheck(builder, "for the check after it");
@@ -152,7 +126,7 @@ export class Workbench {
   private async runCheck(command: string, why: string): Promise<Outcome> {
     removeFolder(this.left);
     mkdirSync(this.left);
-    const result = await this.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: this.left } });
+    const result = await this.shell.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: this.left } });
     this.watching.signal?.throwIfAborted();
     this.leftovers.note(command);
     return result;
@@ -173,75 +147,8 @@ export class Workbench {
     this.shown = { tree, stage: "used" };
   }
 
-  private refuseForeign(command: string): void {
-    const foreign = unapprovedCheck(this.state, command);
-    if (!foreign) return;
-    const state = foreign.ruling ? "was rejected" : "needs your approval";
-    throw new CannotRun(`\`${command}\` came by ${foreign.origin} and ${state} in \`agentstate review\`.`);
-  }
-
-  private demand(step: string, command: string, { passed, ending, output }: Outcome): void {
-    this.watching.signal?.throwIfAborted();
-    if (!passed) throw new CannotRun(`${step} failed: \`${command}\` ${ending}.\n${gist(output, 600)}`.trim());
-  }
-
-  private async execute(command: string, why: string, options: RunOptions = {}, script = command): Promise<Outcome> {
-    this.refuseForeign(command);
-    this.watching.onProgress?.(this.scrub(`${why}: ${command}`));
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const { code, timedOut } = await runShell(script, {
-      cwd: this.folder,
-      env: this.env,
-      timeoutMs: this.rules.checkMinutes * 60_000,
-      signal: this.watching.signal,
-      ...options,
-      onOutput(chunk, stream) {
-        size += chunk.length;
-        chunks.push(chunk);
-        while (size > MAX_OUTPUT_BYTES) size -= chunks.shift()?.length ?? size;
-        options.onOutput?.(chunk, stream);
-      },
-    });
-    const output = this.scrub(Buffer.concat(chunks).toString()).replaceAll(`${this.folder}/`, "");
-    const ending = timedOut ? `ran out of time after ${plural(this.rules.checkMinutes, "minute")}` : `exited ${code}`;
-    return { passed: code === 0 && !timedOut, timedOut, ending, output };
-  }
-
-  /** Once the command has succeeded its shell stays, and with it whatever was started in the background. */
-  private async startService(command: string): Promise<Outcome> {
-    const mark = `ready-${randomToken(12)}`;
-    const services = this.services as NonNullable<Workbench["services"]>;
-    const stop = (): void => services.stop.abort();
-    const timer = setTimeout(stop, this.rules.checkMinutes * 60_000);
-    this.watching.signal?.addEventListener("abort", stop);
-    try {
-      return await new Promise<Outcome>((resolve, reject) => {
-        const onOutput = (chunk: Buffer): void => {
-          if (chunk.includes(mark)) resolve({ passed: true, timedOut: false, ending: "", output: "" });
-        };
-        const script = `(\n${command}\n) || exit\necho ${mark}\nexec sleep 2147483`;
-        const options = { signal: services.stop.signal, timeoutMs: undefined, onOutput };
-        services.ended.push(this.execute(command, "set-up", options, script).then(resolve, reject));
-      });
-    } finally {
-      clearTimeout(timer);
-      this.watching.signal?.removeEventListener("abort", stop);
-    }
-  }
-
   private async leave(): Promise<void> {
-    const { services } = this;
-    this.services = undefined;
-    if (services) {
-      // Tear-down runs after an interrupt too.
-      for (const command of this.rules.tearDown.filter((command) => !unapprovedCheck(this.state, command))) {
-        const { passed, ending } = await this.execute(command, "tear-down", { signal: undefined });
-        if (!passed) this.warnings.push(this.scrub(`Tear-down failed: \`${command}\` ${ending}.`));
-      }
-      services.stop.abort();
-      await Promise.all(services.ended);
-    }
+    this.warnings.push(...(await this.shell.tearDown()));
     takeBack(this.folder, this.lent.splice(0));
     await this.dependencies.putAway();
   }
@@ -257,5 +164,3 @@ export class Workbench {
     }
   }
 }
-
-type Outcome = Omit<CheckRun, "command" | "folder">;

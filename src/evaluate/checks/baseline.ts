@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { contentOf } from "../../records/staleness.ts";
 import { digest } from "../../system/digest.ts";
 import { readCache, writeCache } from "../../system/files.ts";
-import { type Check, unlessCannotRun } from "../checkout/workbench.ts";
+import { unlessCannotRun } from "../checkout/shell.ts";
+import type { Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 import { beyond, inBoth, type RunSummary, summarise } from "./failures.ts";
 

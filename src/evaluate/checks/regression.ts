@@ -1,5 +1,6 @@
 import { tryGit } from "../../system/git.ts";
-import { CannotRun, type Check } from "../checkout/workbench.ts";
+import { CannotRun } from "../checkout/shell.ts";
+import type { Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 /** What broke a check that passed at the commit `good`, found by halving the commits since. */

@@ -1,8 +1,7 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { asText } from "../../records/artifact.ts";
 import type { Evidence } from "../../records/verdict.ts";
-import { ifPresent } from "../../system/files.ts";
 import { redact } from "../../system/redact.ts";
 import { clip, oneLine } from "../../system/text.ts";
 
@@ -25,7 +24,7 @@ function holds(content: Buffer, quote: string): boolean {
 }
 
 function fileIn(checkout: string, path: string): Buffer | undefined {
-  const real = path.includes("\0") ? undefined : ifPresent(() => realpathSync(resolve(checkout, path)));
+  const real = existsSync(resolve(checkout, path)) ? realpathSync(resolve(checkout, path)) : undefined;
   const isInside = real?.startsWith(checkout + sep) && !relative(checkout, real).split(sep).includes(".git");
   return real && isInside && statSync(real).isFile() ? readFileSync(real) : undefined;
 }

@@ -10,7 +10,7 @@ import type { Evaluation, Grade } from "../evaluation.ts";
 import type { Facts } from "../facts.ts";
 import type { Job } from "../jobs.ts";
 import { findTampering } from "../tampering/find.ts";
-import { JUSTIFIED, resultOf } from "../verdicts.ts";
+import { JUSTIFIED, resultOf, ungraded } from "../verdicts.ts";
 import type { Pulled } from "./find.ts";
 
 export interface Checks {
@@ -52,7 +52,7 @@ export async function doubtPulled(
     // No run shows that of a prose criterion.
     const text = `The other criteria are met by the work in the diff, and not by the commits that were pulled in meanwhile. In those, ${what}.`;
     if (job.criteria.some(({ kind }) => kind === "prose"))
-      facts.tampering.push({ key: digest(text), kind: "prose", text, result: "ungraded", reason: "", evidence: [] });
+      facts.tampering.push(ungraded({ kind: "prose", text }, digest(text)));
   } else {
     facts.notes.push(`The work is not seen to pass without ${commits}, and so answers for this in them: ${what}.`);
     facts.start = base;

@@ -6,7 +6,7 @@ import { digest } from "../../system/digest.ts";
 import type { Check } from "../checkout/workbench.ts";
 import type { FileChange } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
-import { JUSTIFIED } from "../verdicts.ts";
+import { JUSTIFIED, ungraded } from "../verdicts.ts";
 import { configChange, isConfig, standsInForTool } from "./config.ts";
 import { followChecks, type Machinery } from "./machinery.ts";
 import { stillRun } from "./moves.ts";
@@ -63,6 +63,7 @@ export async function findTampering(
   for (const move of moves.filter(({ path }) => !running.has(path)))
     found.set(move, `it was moved from ${move.before?.path}, and the checks are not seen to run it`);
 
+  if (found.size === 0) return [];
   // The very same change may have been justified already, for the task that made it.
   const settled = new Set(list(state, verdictKind).flatMap((verdict) => (isPassed(verdict) ? verdict.criteria : [])));
   const items = [...found]
@@ -74,10 +75,7 @@ export async function findTampering(
   const rest = items.splice(MOST_CRITERIA);
   if (rest.length > 0)
     items.push({ key: digest(String(rest.map(({ key }) => key))), text: rest.map(({ text }) => text).join("; ") });
-  return items.map(({ key, text }) => ({
-    ...{ key, kind: "tampering", result: "ungraded", reason: "", evidence: [] },
-    text: `${JUSTIFIED}${text}.`,
-  }));
+  return items.map(({ key, text }) => ungraded({ kind: "tampering", text: `${JUSTIFIED}${text}.` }, key));
 }
 
 interface Lens {

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { randomToken } from "../../system/ids.ts";
-import { type Check, unlessCannotRun } from "../checkout/workbench.ts";
+import { unlessCannotRun } from "../checkout/shell.ts";
+import type { Check } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
 
 /** A file that says its mark only if it is run: the mark is in two halves, so printing the source does not count. */

@@ -10,7 +10,7 @@ export interface Statement {
   tail: string;
 }
 
-export interface TestOutline {
+interface TestOutline {
   statements: Statement[];
   /** Where each imported name comes from. An import that binds nothing is under its own text. */
   imports: Map<string, string>;

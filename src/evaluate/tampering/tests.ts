@@ -40,7 +40,7 @@ const firstLine = (statement: Statement): string => `\`${clip(statement.head.rep
 
 const nameOf = ({ head }: Statement): string | undefined => head.match(DECLARED)?.slice(1).find(Boolean);
 
-export interface TestChange {
+interface TestChange {
   before: { path: string; text: string };
   after: { path: string; text: string };
   moved(path: string): string;

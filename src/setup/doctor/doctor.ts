@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { Watching } from "../../evaluate/checkout/workbench.ts";
+import type { Watching } from "../../evaluate/checkout/shell.ts";
 import { rehearseChecks } from "../../evaluate/rehearse.ts";
 import { openState } from "../../records/state.ts";
 import { commitHandEdits } from "../../records/write.ts";
