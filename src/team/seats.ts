@@ -10,7 +10,6 @@ import { write } from "../records/write.ts";
 import { UserError, usageError } from "../system/errors.ts";
 import { replaceFile } from "../system/files.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
-import { queueOf } from "../tasks/queue.ts";
 
 /** The seats with a record, and those that have left a trace without one, such as a worktree's. */
 export function seatNames(state: State): string[] {
@@ -62,11 +61,12 @@ function recordOf(state: State, name: string): Seat {
   throw new UserError("unknown-seat", `No seat "${name}" has been added.`, `Run \`agentstate seats add ${name}\`.`);
 }
 
-/** Its queue goes back to everyone. Its handoffs stay. */
+/** Its tasks go back to everyone, even blocked and finished ones, which can be reopened or copied. Its handoffs stay. */
 export const removeSeat = (state: State, name: string): Promise<Seat> =>
   write(state, "seats remove", (tx) => {
     const seat = recordOf(tx, name);
-    for (const task of queueOf(tx, name)) edit(tx, taskKind, task, (text) => setFields(text, { assignee: undefined }));
+    for (const task of list(tx, taskKind).filter(({ assignee }) => assignee === name))
+      edit(tx, taskKind, task, (text) => setFields(text, { assignee: undefined }));
     remove(tx, seatKind, seat);
     tx.subject = `Remove the seat ${name}`;
     return seat;

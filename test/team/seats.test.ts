@@ -88,6 +88,19 @@ test("a seat takes its queue first, and leaves other queues alone", async () => 
   expect(copy.seat).toBeUndefined();
 });
 
+test("a removed seat keeps no task, not even one that comes back later", async () => {
+  const project = await createProject({ init: ["--agent", "none"] });
+  const task = (status) => `---\nstatus: ${status}\nassignee: api\n---\n# Serve\n`;
+  project.write(Object.fromEntries(["todo", "blocked", "done"].map((id) => [`.agentstate/tasks/${id}.md`, task(id)])));
+  await project.ok("seats", "add", "api");
+
+  await project.ok("seats", "remove", "api");
+
+  await project.ok("answer", "blocked", "Go on");
+  const copy = await project.json("task", "repeat", "done");
+  for (const id of ["todo", "blocked", copy.id]) await project.ok("task", "start", id);
+});
+
 test("an unnamed session is told to pick a seat, and its choice holds for it alone", async () => {
   const project = await createProject();
   await project.ok("seats", "add", "api", "--role", "Owns the server");
