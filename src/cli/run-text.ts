@@ -6,27 +6,20 @@ import { COMMAND_WORKER } from "../runner/command-worker.ts";
 import type { RunEvent } from "../runner/context.ts";
 import type { RunSetup } from "../runner/prepare.ts";
 import { contextOf } from "../runner/session.ts";
+import { notionalText } from "../runner/summary.ts";
 import { redact } from "../system/redact.ts";
 import { clip, indent, oneLine, plural } from "../system/text.ts";
 import { emit, isTerminal, print, styled, warn } from "./output.ts";
 
 const when = (time: number): string => new Date(time).toLocaleString();
 
-export function setupText({
-  clients,
-  seats,
-  options,
-  limits,
-  profile,
-  branch,
-  maxAttempts,
-  evaluator,
-  countsCost,
-}: RunSetup): string {
+export function setupText(setup: RunSetup): string {
+  const { clients, seats, options, limits, profile, branch, maxAttempts, evaluator, countsCost, notional } = setup;
   const isProgram = clients[0]?.adapter.id === COMMAND_WORKER;
   const hours = Number(((limits.until - Date.now()) / 3_600_000).toFixed(1));
-  const notional = clients.every(({ login }) => login?.subscription) ? " (notional: you are on a subscription)" : "";
-  const budget = countsCost ? `, $${limits.budgetUsd}${notional} ${isProgram ? "for" : "with"} evaluation` : "";
+  const budget = countsCost
+    ? `, $${limits.budgetUsd}${notionalText(notional)} ${isProgram ? "for" : "with"} evaluation`
+    : "";
   const bound =
     limits.budgetGiven && !isProgram
       ? "the budget is charged an estimate for its time"

@@ -7,6 +7,7 @@ import { redactDeep } from "../records/transaction.ts";
 import type { Location } from "../store/location.ts";
 import { replaceFile } from "../system/files.ts";
 import type { Job } from "../system/process.ts";
+import type { InTurn } from "../system/time.ts";
 import { FRESH_HISTORY, type Halt, type TaskHistory } from "./decide.ts";
 import type { RunSetup } from "./prepare.ts";
 import type { Baseline } from "./workspace/baseline.ts";
@@ -52,7 +53,7 @@ export interface SavedRun extends LiveRun {
   inherited: string[];
 }
 
-export interface TaskName {
+interface TaskName {
   id: string;
   title: string;
 }
@@ -87,8 +88,8 @@ export interface Run {
   /** What the summary must repeat. */
   notices: Set<string>;
   keptPersonsChanges?: boolean;
-  /** Settles when the last seat in line has had its turn at taking a task. */
-  turn: Promise<unknown>;
+  /** For what two seats must not do at once. */
+  inTurn: InTurn;
   emit(event: RunEvent): void;
 }
 

@@ -2,6 +2,7 @@
 import type { SessionResult } from "../agents/headless.ts";
 import type { Ending, Limits, RunTotals } from "../records/run.ts";
 import type { StoredStatus } from "../records/task.ts";
+import { clip } from "../system/text.ts";
 
 export interface Halt {
   ending: Ending;
@@ -33,6 +34,10 @@ export interface Failure {
   excuse?: "denied" | "crashed";
 }
 
+const NOTE_LIMIT = 2500;
+
+export const retry = (note: string): Step => ({ next: "retry", failure: { note: clip(note, NOTE_LIMIT) } });
+
 export const MAY_HAVE_HAPPENED = "It must happen only once, and its session ended without saying that it was done.";
 
 const NOT_THE_TASKS_FAULT = ["usage-limit", "not-logged-in", "out-of-budget", "interrupted"];
@@ -52,11 +57,8 @@ export function afterSession(facts: SessionFacts): Step {
   if (changedCode && (handedOff || outcome === "context-full")) return { next: "continue" };
   if (changedCode && finished) return { next: "verify" };
   if (outcome === "failed") return { next: "retry", failure: { note: "The worker failed.", excuse: "crashed" } };
-  const note =
-    outcome === "timed-out"
-      ? "The session ran out of time."
-      : "The session changed no code, and did not mark the task done.";
-  return { next: "retry", failure: { note } };
+  if (outcome === "timed-out") return retry("The session ran out of time.");
+  return retry("The session changed no code, and did not mark the task done.");
 }
 
 /** What a run remembers of a task that it has worked on. */

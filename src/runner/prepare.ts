@@ -10,7 +10,7 @@ import * as settings from "../records/settings/runner.ts";
 import { readSetting } from "../records/settings/setting.ts";
 import { checkSeatName, DEFAULT_SEAT, type State } from "../records/state.ts";
 import { refuseReadOnlyHistory } from "../records/write.ts";
-import { choicesOf } from "../setup/installation.ts";
+import { clientsSetUp } from "../setup/installation.ts";
 import { UserError, usageError } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import { run } from "../system/process.ts";
@@ -41,6 +41,8 @@ export interface RunSetup {
   evaluator: string;
   /** Whether the budget can be used up at all. */
   countsCost: boolean;
+  /** Every client is on a subscription. */
+  notional: boolean;
   seats: string[];
   /** Where work lands. Unset on a detached HEAD. */
   branch?: string;
@@ -83,9 +85,8 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
     throw usageError("--agent and --worker-command each name the worker.", "Give one of them.");
   const template = options.workerCommand ?? (options.agent ? "" : readSetting(state, settings.workerCommand));
   if (template) return [{ adapter: commandWorker(template) }];
-  const setUp = choicesOf(state)?.agents ?? [];
   return Promise.all(
-    chooseClients(options.agent, setUp).map(async (adapter) => {
+    chooseClients(options.agent, clientsSetUp(state)).map(async (adapter) => {
       const { program, headless } = adapter;
       const asked = headless?.login;
       const login = asked?.read(await run(program, asked.args, { cwd: state.project.root, timeoutMs: LOGIN_MS }));
@@ -168,6 +169,7 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
     byAgent: state.byAgent,
     evaluator: grader.name,
     countsCost: countsCost || Boolean(limits.budgetGiven),
+    notional: clients.every(({ login }) => login?.subscription),
     seats,
     branch,
     limits,

@@ -12,7 +12,7 @@ const TEXT_LIMIT = 20_000;
 
 const paragraphs = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
 
-export interface PromptFacts {
+interface PromptFacts {
   id: string;
   history: TaskHistory;
   smokeFailure?: string;

@@ -8,7 +8,7 @@ import { newId } from "../system/ids.ts";
 import { executable } from "../system/package.ts";
 import { startWatchdog, watchJobs } from "../system/process.ts";
 import { processInfo } from "../system/process-table.ts";
-import { timestamp } from "../system/time.ts";
+import { takingTurns, timestamp } from "../system/time.ts";
 import { publishHolds } from "../team/sync/auto.ts";
 import { budgetLeft } from "./budget.ts";
 import { restedClient } from "./clients.ts";
@@ -41,7 +41,7 @@ import { takeBaseline } from "./workspace/baseline.ts";
 import { isDealtWith } from "./workspace/commit.ts";
 import { checkoutAt, removeWorktree, worktreeFolder } from "./workspace/worktree.ts";
 
-export interface RunControls {
+interface RunControls {
   emit(event: RunEvent): void;
   /** Ends the run at once, with a checkpoint. */
   signal?: AbortSignal;
@@ -66,7 +66,7 @@ function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): S
     pid: process.pid,
     started: processInfo(process.pid)?.started ?? 0,
     limits: setup.limits,
-    notional: setup.clients.every(({ login }) => login?.subscription),
+    notional: setup.notional,
     alive: Date.now(),
     jobs: [],
     shares: {},
@@ -193,7 +193,7 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
     })),
     graded: new Set(),
     notices: new Set(),
-    turn: Promise.resolve(),
+    inTurn: takingTurns(),
     emit,
   };
   for (const seat of setup.seats) clearStopRequest(state, seat);

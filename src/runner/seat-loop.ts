@@ -16,13 +16,6 @@ import { refreshCheckout, setAside, tidy } from "./work.ts";
 
 const OFFLINE_MS = 30_000;
 
-/** Takes turns at what two seats must not do at once. */
-function inTurn<T>(run: Run, action: () => Promise<T>): Promise<T> {
-  const result = run.turn.then(action);
-  run.turn = result.catch(() => {});
-  return result;
-}
-
 /** Work in hand, then finished work on the shelf, then what the run broke, then whatever is most urgent. */
 async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
   const { saved } = run;
@@ -66,7 +59,7 @@ async function waitForOthers(run: Run, worker: Worker): Promise<boolean> {
 export async function seatLoop(run: Run, worker: Worker): Promise<void> {
   const { status } = worker;
   do {
-    const task = await inTurn(run, async () => {
+    const task = await run.inTurn(async () => {
       const next = await nextTask(run, worker);
       status.task = next && { id: next.id, title: next.title };
       setPhase(run, worker, next ? "preparing" : "idle");
@@ -77,7 +70,7 @@ export async function seatLoop(run: Run, worker: Worker): Promise<void> {
       return;
     }
     const landed = await buildTask(run, worker, task);
-    if (landed && !worker.abort.signal.aborted) await inTurn(run, () => sweep(run, worker));
+    if (landed && !worker.abort.signal.aborted) await run.inTurn(() => sweep(run, worker));
     const state = await stateOf(run, worker);
     await packIfNeeded(state);
     await syncIfAutomatic(state);

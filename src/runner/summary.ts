@@ -86,18 +86,17 @@ export function summarise(run: Run, halt: Halt, open: OpenTask[]): RunSummary {
   return redactDeep({ id, ...halt, exitCode: EXIT_CODES[halt.ending], ...totals, open, notices: [...run.notices] });
 }
 
-const costText = ({ costUsd, notional }: RunTotals): string =>
-  `$${costUsd.toFixed(2)}${notional ? " (notional: you are on a subscription)" : ""}`;
+export const notionalText = (notional: boolean): string => (notional ? " (notional: you are on a subscription)" : "");
 
 const SHOWN = 15;
 
 export function summaryText(summary: RunSummary): string {
-  const { ending, reason, verified, sessions, unpriced, open, notices } = summary;
+  const { ending, reason, verified, sessions, costUsd, notional, unpriced, open, notices } = summary;
   const estimated = unpriced > 0 ? `, with an estimate for ${plural(unpriced, "session")} that reported no cost` : "";
   const more = open.length > SHOWN ? [`… and ${open.length - SHOWN} more: \`agentstate task list\``] : [];
   return [
     `${ending.charAt(0).toUpperCase()}${ending.slice(1).replaceAll("-", " ")}. ${reason}`,
-    `${plural(verified, "task")} verified in ${plural(sessions, "session")}, for ${costText(summary)}${estimated}.`,
+    `${plural(verified, "task")} verified in ${plural(sessions, "session")}, for $${costUsd.toFixed(2)}${notionalText(notional)}${estimated}.`,
     ...[
       ...open.slice(0, SHOWN).map(({ id, status, title, why }) => `${id} ${status}: ${title}${why ? `. ${why}` : ""}`),
       ...more,

@@ -1,105 +1,22 @@
-// From a worker's "done" to a commit on the branch.
-import { join } from "node:path";
-import { checkCommit } from "../evaluate/check-commit.ts";
-import { currentBranch, projectHead, resolveRevision } from "../project/repository.ts";
-import { gitIn } from "../project/trees.ts";
+// From a worker's "done" to a verdict, and what follows from it.
+import { projectHead, resolveRevision } from "../project/repository.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type Task, taskKind } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { isCheck, isPassed, type VerdictDetail } from "../records/verdict.ts";
 import { adoptCommands, commandsToAdopt } from "../setup/project-commands.ts";
-import { withLock } from "../store/lock.ts";
-import { UserError } from "../system/errors.ts";
-import { clip } from "../system/text.ts";
 import { finishTask } from "../tasks/lifecycle.ts";
-import { showTask } from "../tasks/view.ts";
-import { historyOf, notice, type Run, remember, save, setPhase, stateOf, type Work, type Worker } from "./context.ts";
-import type { Step } from "./decide.ts";
+import { historyOf, type Run, remember, save, setPhase, stateOf, type Work, type Worker } from "./context.ts";
+import { retry, type Step } from "./decide.ts";
 import { grade } from "./grade.ts";
+import { commitMessage, conflict, land } from "./land.ts";
 import { smoke } from "./work.ts";
-import { followHead, workSnapshot } from "./workspace/baseline.ts";
-import { commitWork } from "./workspace/commit.ts";
+import { workSnapshot } from "./workspace/baseline.ts";
 import { clearShelf } from "./workspace/shelf.ts";
-import { catchUp, fastForward, stillInConflict, tipOf } from "./workspace/worktree.ts";
+import { stillInConflict } from "./workspace/worktree.ts";
 
 type Result = Step | "landed" | "interrupted";
-
-const NOTE_LIMIT = 2500;
-
-const retry = (note: string): Step => ({ next: "retry", failure: { note: clip(note, NOTE_LIMIT) } });
-
-const conflict = (paths: string[]): Step =>
-  retry(
-    `Other work landed first, and was merged into the files. Resolve the conflict markers in ${paths.join(", ")}, keeping what both sides need.`,
-  );
-
-function commitMessage(state: State, task: Task, work: Work, verified: boolean): string {
-  const described = work.message ?? `${task.title}\n\n${clip(showTask(state, task.id).body, 2000)}`;
-  const verdict = verified
-    ? taskGraph(state).newestVerdict(task)?.id
-    : "none; its checks pass, and the rest is not graded";
-  return `${described.trim()}\n\nTask: ${task.id}\nVerdict: ${verdict}\n`;
-}
-
-/** Returns the finding where the project's hooks refuse the commit. */
-async function commit(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
-  const state = await stateOf(run, worker);
-  const { refusal, leftOut } = await commitWork(state, work.base, message, worker.abort.signal);
-  if (refusal) return retry(`git refused to commit the work:\n${refusal}`);
-  run.saved.leftOut.push(...leftOut);
-  for (const { text } of leftOut) notice(run, text);
-  return undefined;
-}
-
-async function landInPlace(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
-  const state = await stateOf(run, worker);
-  if ((await currentBranch(state.project)) !== run.setup.branch)
-    throw new UserError(
-      "branch-changed",
-      "The checkout moved to another branch during the run.",
-      "Move back, then run again.",
-    );
-  work.base = await followHead(state, work.base);
-  const refused = await commit(run, worker, work, message);
-  work.base = await followHead(state, work.base);
-  return refused;
-}
-
-/** Merges, checks the merged code unless it is the code that was graded, and moves the base branch. */
-async function landFromWorktree(
-  run: Run,
-  worker: Worker,
-  work: Work,
-  message: string,
-  graded: boolean,
-): Promise<Result | undefined> {
-  const state = await stateOf(run, worker);
-  const { project } = state;
-  const branch = String(run.setup.branch);
-  const { signal } = worker.abort;
-  const gradedOn = graded ? work.base.head : undefined;
-  for (;;) {
-    const { base, conflicts } = await catchUp(state, work.base, branch);
-    Object.assign(work, { base, conflicts });
-    save(run, true);
-    if (conflicts.length > 0) return conflict(conflicts);
-    const refused = await commit(run, worker, work, message);
-    if (refused) return refused;
-    const [tip, merged] = [String(base.head), String(await projectHead(project))];
-    const onProgress = (text: string): void => run.emit({ type: "progress", seat: worker.seat, text });
-    const checked =
-      tip === gradedOn ? undefined : await checkCommit(state, merged, tip, { tasks: [work.task], signal, onProgress });
-    const passes = !signal.aborted && (!checked || checked.result === "pass");
-    const refusal = passes ? await fastForward(run.home.project, branch, merged) : undefined;
-    if (passes && !refusal) return undefined;
-    await gitIn(project, ["reset", "--quiet", tip, "--"]);
-    if (!passes)
-      return retry(`Other work landed first. The checks fail on the merged code:\n${checked?.findings.join("\n")}`);
-    if ((await tipOf(project, branch)) === tip)
-      return { next: "block", why: `It passed, but could not land: ${refusal}` };
-  }
-}
 
 /** Work whose checks all pass is kept on the branch where only its prose could not be judged. Nothing builds on it. */
 function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined {
@@ -165,12 +82,7 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
 
   const message = commitMessage(state, task, work, verified);
   const before = work.base.head;
-  const setback = await withLock(
-    join(state.history, "landing-lock"),
-    async () =>
-      work.isolated ? landFromWorktree(run, worker, work, message, !accepted) : landInPlace(run, worker, work, message),
-    Number.POSITIVE_INFINITY,
-  );
+  const setback = await land(run, worker, work, message, !accepted);
   if (setback) return setback;
 
   const head = await projectHead(state.project);

@@ -48,14 +48,13 @@ export async function smoke(run: Run, worker: Worker, work: Work): Promise<strin
 }
 
 /** Starts on a task, or carries on with the work that an earlier run left in this seat. */
-export async function takeUp(run: Run, worker: Worker, { id, title }: Task): Promise<Work> {
+export async function takeUp(run: Run, worker: Worker, { id }: Task): Promise<Work> {
   const state = await stateOf(run, worker);
   const earlier = run.saved.work[worker.seat];
   const isolated = Boolean(run.setup.options.seats);
   const base = await takeBaseline(state, earlier);
   const work: Work = { ...earlier, task: id, folder: state.project.root, isolated, base, left: undefined };
   run.saved.work[worker.seat] = work;
-  worker.status.task = { id, title };
   remember(run.saved, id, {});
   save(run, true);
   const ref = await keepPersonsChanges(state, base, run.saved.id);

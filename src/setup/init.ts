@@ -11,12 +11,12 @@ import { asUserError, UserError } from "../system/errors.ts";
 import { redact } from "../system/redact.ts";
 import { type SyncResult, setRemote, sync } from "../team/sync/sync.ts";
 import { proposeCheckNeeds } from "./check-needs.ts";
-import { adaptersIn, type Choices, choicesOf, type SettleOptions, settleFiles } from "./installation.ts";
+import { adaptersIn, type Choices, choicesOf, clientsSetUp, type SettleOptions, settleFiles } from "./installation.ts";
 import { installLauncher } from "./launcher.ts";
 import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
 import { type Report, reportEdits } from "./report.ts";
 
-export interface InitOptions extends SettleOptions {
+interface InitOptions extends SettleOptions {
   /** The clients to add, or `none`. By default, those already set up, or else those on PATH. */
   agents?: string[];
   mcp?: boolean;
@@ -114,8 +114,7 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
 
 /** For a command that is about to start clients: adds those that are not set up yet, and says so briefly. */
 export async function setUpClients(cwd: string, ids: string[]): Promise<string[]> {
-  const location = findLocation(cwd);
-  const known = (location && choicesOf(location)?.agents) ?? [];
+  const known = clientsSetUp(findLocation(cwd));
   const agents = ids.filter((id) => !known.includes(id));
   if (agents.length === 0) return [];
   const { created, warnings } = await initialise(cwd, { agents });

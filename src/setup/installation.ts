@@ -33,6 +33,10 @@ const readInstallation = (location: Location): Installation | undefined => readS
 
 export const choicesOf = (location: Location): Choices | undefined => readInstallation(location)?.choices;
 
+/** The ids of the clients that `init` has set up; none where there is no state yet. */
+export const clientsSetUp = (location: Location | undefined): string[] =>
+  (location && choicesOf(location)?.agents) ?? [];
+
 export const adaptersIn = ({ agents }: Choices): Adapter[] => allAdapters().filter(({ id }) => agents.includes(id));
 
 function checkoutRoots({ project, folder }: Location): string[] {

@@ -2,7 +2,7 @@ import { detectCommands, type ProjectCommands } from "../project/commands.ts";
 import { frozenRecords } from "../records/frozen.ts";
 import { orReport, readText } from "../records/read.ts";
 import { installCommands, projectChecks } from "../records/settings/project.ts";
-import { putSetting, readConfig } from "../records/settings/setting.ts";
+import { putSetting, readConfig, type Setting } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import { putFile } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
@@ -23,42 +23,42 @@ const draftScript = ({ install, build }: ProjectCommands, test: string[]): strin
 /** A script that runs nothing yet is drafted again once the project has commands. */
 const EMPTY_SCRIPT = draftScript({ install: [], build: [], test: [] }, []);
 
+interface Missing {
+  settings: [Setting, string[]][];
+  script?: string;
+}
+
 /** What `adoptCommands` would write: only what the state does not have yet. */
-function missingFrom(
-  state: State | undefined,
-  found: ProjectCommands,
-): { settings: [string, string[]][]; script?: string } {
+function missingFrom(root: string, state?: State): Missing {
+  const found = detectCommands(root);
   const values = state ? orReport(state, () => readConfig(state).values) : {};
-  const offered: [string, string[]][] = [
+  const offered: Missing["settings"] = [
     // Cargo stops at the first target that fails, where a known failure would hide new ones.
-    [projectChecks.key, found.test.map((command) => command.replace(/^cargo test$/, "$& --no-fail-fast"))],
+    [projectChecks, found.test.map((command) => command.replace(/^cargo test$/, "$& --no-fail-fast"))],
     // Once work is being graded this would wait for approval. Unset, it is detected in each checkout.
-    [installCommands.key, state && frozenRecords(state, undefined).length > 0 ? [] : found.install],
+    [installCommands, state && frozenRecords(state, undefined).length > 0 ? [] : found.install],
   ];
   const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found, found.test)];
   return {
-    settings: offered.filter(([key, commands]) => values && !(key in values) && commands.length > 0),
+    settings: offered.filter(([{ key }, commands]) => values && !(key in values) && commands.length > 0),
     script: (script === undefined || script === EMPTY_SCRIPT) && script !== draft ? draft : undefined,
   };
 }
 
+const describe = ({ settings, script }: Missing): string[] => [
+  ...settings.map(([{ key }, commands]) => `Set \`${key}\` to: ${commands.join("; ")}`),
+  ...(script ? [`Drafted .agentstate/${INIT_SCRIPT}`] : []),
+];
+
 /** A sentence for each thing that `adoptCommands` would do. Before there is a state, pass none. */
-export function commandsToAdopt(root: string, state?: State): string[] {
-  const { settings, script } = missingFrom(state, detectCommands(root));
-  return [
-    ...settings.map(([key, commands]) => `Set \`${key}\` to: ${commands.join("; ")}`),
-    ...(script ? [`Drafted .agentstate/${INIT_SCRIPT}`] : []),
-  ];
-}
+export const commandsToAdopt = (root: string, state?: State): string[] => describe(missingFrom(root, state));
 
 /** Saves the project's test and install commands and drafts init.sh, where the state has none of its own. */
 export const adoptCommands = (state: State): Promise<string[]> =>
   write(state, "init", (tx) => {
-    const changes = commandsToAdopt(tx.project.root, tx);
-    const { settings, script } = missingFrom(tx, detectCommands(tx.project.root));
+    const missing = missingFrom(tx.project.root, tx);
     tx.subject = "Note the project's commands";
-    for (const [key, commands] of settings)
-      putSetting(tx, key === projectChecks.key ? projectChecks : installCommands, commands);
-    if (script) putFile(tx, INIT_SCRIPT, script);
-    return changes;
+    for (const [setting, commands] of missing.settings) putSetting(tx, setting, commands);
+    if (missing.script) putFile(tx, INIT_SCRIPT, missing.script);
+    return describe(missing);
   });

@@ -13,7 +13,7 @@ import { applyEdits } from "./placing/apply.ts";
 import { planFiles, receiptKey } from "./placing/plan.ts";
 import { type Report, reportEdits } from "./report.ts";
 
-export interface UninstallOptions {
+interface UninstallOptions {
   /** Also delete the state, its history and the snapshots. */
   purge?: boolean;
   dryRun?: boolean;

@@ -31,6 +31,18 @@ export async function allDone<Steps extends Promise<unknown>[] | []>(
   return Promise.all(steps);
 }
 
+export type InTurn = <T>(action: () => Promise<T>) => Promise<T>;
+
+/** Makes a queue, whose actions each start once the one before has ended. */
+export function takingTurns(): InTurn {
+  let last: Promise<unknown> = Promise.resolve();
+  return (action) => {
+    const result = last.then(action);
+    last = result.catch(() => {});
+    return result;
+  };
+}
+
 const UNITS: [string, number][] = [
   ["day", 86_400_000],
   ["hour", 3_600_000],

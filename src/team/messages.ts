@@ -14,7 +14,7 @@ import { knownSeat } from "./seats.ts";
 /** It shares what a client takes from one hook with other parts, and is never cut. */
 const MAX_MESSAGE = 2000;
 
-export interface MessageView {
+interface MessageView {
   id: string;
   to: string;
   from?: string;

@@ -20,5 +20,5 @@ export function newsFor(state: State): News | undefined {
       "A task in this seat's queue is ready: `agentstate seats` shows it, and `agentstate task start ID` takes it.",
   ].filter(Boolean);
   if (lines.length === 0) return undefined;
-  return { ids: [...messages, ...(task ? [task] : [])].map(({ id }) => id), prompt: `[agentstate] ${lines.join(" ")}` };
+  return { ids: [...messages, ...(task ? [task] : [])].map(({ id }) => id), prompt: lines.join(" ") };
 }

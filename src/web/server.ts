@@ -8,6 +8,7 @@ import { reopen, type State } from "../records/state.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { asUserError, errorCode, UserError } from "../system/errors.ts";
 import { redact } from "../system/redact.ts";
+import { takingTurns } from "../system/time.ts";
 import { contentPolicy, pageHtml } from "./document.ts";
 import { ACTIONS, QUERIES } from "./operations.ts";
 
@@ -31,19 +32,16 @@ function isOwn({ headers: { host = "", origin }, method, socket }: IncomingMessa
 export async function serveDashboard(launched: State, port: number): Promise<string> {
   const token = Buffer.from(randomBytes(24).toString("hex"));
   const policy = `${contentPolicy("'self'")}; frame-ancestors 'none'`;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = takingTurns();
 
   /** One at a time, each on a fresh view, as commands run. */
-  function inTurn(operation: (state: State) => unknown): Promise<Reply> {
-    const turn = queue.then(async (): Promise<Reply> => {
+  const perform = (operation: (state: State) => unknown): Promise<Reply> =>
+    inTurn(async (): Promise<Reply> => {
       const state = await reopen(launched);
       const answer = await operation(state);
       if (state.committed) await packIfNeeded(state);
       return [200, JSON.stringify(answer ?? null)];
     });
-    queue = turn.catch(() => {});
-    return turn;
-  }
 
   async function reply(request: IncomingMessage): Promise<Reply> {
     if (!isOwn(request)) return refusal(403, "The dashboard answers only its own page, at the address it printed.");
@@ -56,11 +54,11 @@ export async function serveDashboard(launched: State, port: number): Promise<str
     const action = request.method === "POST" && named(ACTIONS, name);
     if (name === "") return [200, pageHtml(), "text/html"];
     if (name === "stamp") return [200, JSON.stringify(await changeStamp(launched))];
-    if (query) return inTurn((state) => query(state, ...searchParams.getAll("word")));
+    if (query) return perform((state) => query(state, ...searchParams.getAll("word")));
     if (!action) return refusal(404, "There is nothing at that address.");
     if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES)) return refusal(413, "The text is too long.");
     const typed = await text(request);
-    return inTurn(async (state) => void (await action(state, searchParams.get("word") ?? "", typed)));
+    return perform(async (state) => void (await action(state, searchParams.get("word") ?? "", typed)));
   }
 
   const server = createServer(async (request, response) => {

@@ -12,7 +12,7 @@ import { openState, type State } from "../../records/state.ts";
 import { taskKind, writeCriterion } from "../../records/task.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
 import { write } from "../../records/write.ts";
-import { choicesOf } from "../../setup/installation.ts";
+import { clientsSetUp } from "../../setup/installation.ts";
 import { INIT_SCRIPT } from "../../setup/project-commands.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { findLocation } from "../../store/location.ts";
@@ -128,8 +128,7 @@ function allowCommands(tx: Transaction, proposed: string[]): Pick<PlanResult, "a
 
 export async function planProject(cwd: string, spec: Spec, options: PlanOptions): Promise<PlanResult> {
   refuseWorker("plan");
-  const known = findLocation(cwd);
-  const setUp = (known && choicesOf(known)?.agents) ?? [];
+  const setUp = clientsSetUp(findLocation(cwd));
   const [client] = chooseClients(options.agent ? [options.agent] : undefined, setUp) as [Adapter];
   if (options.budget !== undefined && !client.headless?.reportsCost)
     throw budgetCannotHold(client.name, `Leave it out: planning takes at most ${TRIES} sessions.`);

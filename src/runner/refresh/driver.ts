@@ -72,7 +72,7 @@ async function publish(driver: Driver, change: Partial<TmuxSeat>): Promise<void>
 /** Returns false if the text could not be sent, so that the step is still to do. */
 async function type(driver: Driver, action: Typed, view: View, session?: LiveSession): Promise<boolean> {
   const { status, interactive, news } = driver;
-  const text = { ...PROMPTS, ...interactive.commands, wake: news?.prompt ?? "" }[action];
+  const text = { ...PROMPTS, ...interactive.commands, wake: `${TOOL_PROMPT_MARK} ${news?.prompt}` }[action];
   const isStillIdle = (): boolean => sessionIn(driver.home, status)?.lastActive === session?.lastActive;
   driver.typed = { text, keyAt: view.keyAt };
   if (!(await submit(status, text, view, isStillIdle))) return false;

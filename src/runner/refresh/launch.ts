@@ -5,7 +5,7 @@ import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts"
 import { renewLease } from "../../records/lease.ts";
 import type { State } from "../../records/state.ts";
 import { refuseReadOnlyHistory } from "../../records/write.ts";
-import { choicesOf } from "../../setup/installation.ts";
+import { clientsSetUp } from "../../setup/installation.ts";
 import { binFolder } from "../../setup/launcher.ts";
 import { withLock } from "../../store/lock.ts";
 import { UserError, usageError } from "../../system/errors.ts";
@@ -21,7 +21,7 @@ import { chooseClients, refuseClash } from "../prepare.ts";
 import { lastTmuxSeat, seatFile, type TmuxSeat, tmuxSeats } from "./seats.ts";
 import { tmux } from "./tmux.ts";
 
-export interface SeatOptions {
+interface SeatOptions {
   agent?: string[];
   model?: string;
   /** Passed to the client as they are. */
@@ -47,7 +47,7 @@ function refuseIfFailed(state: State): void {
 }
 
 async function start(state: State, { agent, model, args }: SeatOptions): Promise<TmuxSeat> {
-  const setUp = choicesOf(state)?.agents ?? [];
+  const setUp = clientsSetUp(state);
   const [adapter, another] = chooseClients(agent, setUp);
   if (!adapter?.interactive || another)
     throw usageError("--tmux drives one client.", "Give --agent one of claude, codex, opencode, gemini and copilot.");

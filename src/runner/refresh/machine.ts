@@ -3,7 +3,7 @@ import type { LiveSession } from "../../records/live-session.ts";
 
 export type Goal = "clear" | "compact" | "stop";
 
-export interface Observation {
+interface Observation {
   now: number;
   /** The client's running session, as its hooks report it. */
   session?: Pick<LiveSession, "id" | "status" | "lastActive" | "ending" | "backgroundWork" | "compactions">;
@@ -23,7 +23,7 @@ export interface Observation {
   hasNews: boolean;
 }
 
-export interface Refresh {
+interface Refresh {
   goal: Goal;
   phase: "saving" | "emptying" | "resuming";
   /** The session as it was when this phase last typed, or began. */
@@ -46,7 +46,7 @@ export interface Progress {
 
 export type Action = "ask" | "clear" | "compact" | "probe" | "resume" | "wake" | "take-back" | "end";
 
-export interface Step {
+interface Step {
   progress: Progress;
   action?: Action;
   /** What the person sees. */

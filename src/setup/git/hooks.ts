@@ -15,7 +15,7 @@ const GIT_EVENTS = ["post-commit", "post-merge", "post-rewrite", "post-applypatc
 export const gitHookLine = (event: string, args = '"$@"'): string =>
   `(${hookCommand("git", `${event} ${args}`)}) </dev/null >/dev/null 2>&1 || :`;
 
-export interface GitHookPlan {
+interface GitHookPlan {
   /** With absolute paths. */
   files: Placement[];
   warnings: string[];

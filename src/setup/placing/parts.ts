@@ -32,7 +32,7 @@ export function partsOf(placement: Placement): Part[] {
   ]);
 }
 
-export type Values = Record<string, unknown>;
+type Values = Record<string, unknown>;
 
 const isMapping = (value: unknown): value is Values =>
   typeof value === "object" && value !== null && !Array.isArray(value);

@@ -11,7 +11,7 @@ import { type Part, partsOf } from "./parts.ts";
 import { isWrapper } from "./wrapper.ts";
 
 /** What agentstate did to one file. The person's own content is never copied: settings hold secrets. */
-export interface Receipt {
+interface Receipt {
   format: Placement["format"];
   parts: Part[];
   /** The white space that a blank file held, or null where agentstate made the file. */

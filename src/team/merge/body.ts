@@ -12,7 +12,7 @@ import {
   without,
 } from "./parts.ts";
 
-export interface BodyOptions {
+interface BodyOptions {
   /** Its lists are logs, so an entry that both sides took away was moved on, and not reworded by each. */
   isLog?: boolean;
 }
@@ -63,7 +63,7 @@ function mergeHunk(sides: Sides<string[]>, referee: Referee, { isLog }: BodyOpti
   return isContested ? settle(referee, sides, onlySecond.length > 0) : mergeSets(sides);
 }
 
-export function mergeLines(texts: Sides<string>, referee: Referee, options: BodyOptions = {}): string {
+function mergeLines(texts: Sides<string>, referee: Referee, options: BodyOptions = {}): string {
   const sides = mapSides(texts, (text): string[] => (text && `${text}\n`).match(UNIT) ?? []);
   const { base, first, second } = sides;
   const merged =

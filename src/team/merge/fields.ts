@@ -18,7 +18,7 @@ export interface KeptHold {
   outright?: boolean;
 }
 
-export interface FieldOptions {
+interface FieldOptions {
   schema: "failsafe" | "core";
   /** Set for a task. */
   keepsHold?: KeptHold;

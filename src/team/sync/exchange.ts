@@ -24,12 +24,12 @@ const SHARED_REF = "refs/agentstate/remote";
 const MAX_PAUSE_MS = 15_000;
 const PATIENCE_MS = 30 * 60_000;
 
-export interface Exchanged extends Received {
+interface Exchanged extends Received {
   ref: string;
   sent: boolean;
 }
 
-export interface Steps {
+interface Steps {
   /** Runs in each round, in the merge's own write: a second wait for the lock would lose more races to the remote. */
   beforePush(tx: Transaction): void;
   isTentative?: Meeting["isTentative"];

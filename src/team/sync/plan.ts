@@ -19,7 +19,7 @@ export interface Meeting {
   isTentative?(path: string): boolean;
 }
 
-export interface MergePlan {
+interface MergePlan {
   changes: Map<string, FileChange>;
   /** The paths with a true conflict. */
   conflicts: string[];
