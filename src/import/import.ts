@@ -15,8 +15,8 @@ import { derivedId } from "../system/digest.ts";
 import { UserError } from "../system/errors.ts";
 import { clip, plural } from "../system/text.ts";
 import { putProgress } from "../tasks/progress.ts";
-import { addFiles } from "./export.ts";
 import { cannotImport, type Found } from "./found.ts";
+import { addFiles } from "./from-export.ts";
 import { placeTasks } from "./links.ts";
 import { readSources } from "./sources.ts";
 

@@ -5,8 +5,8 @@ import { ContentError } from "../system/errors.ts";
 import { parse as parseJsonc } from "../system/jsonc.lib.ts";
 import { redact } from "../system/redact.ts";
 import { clip, lineAt, oneLine } from "../system/text.ts";
-import { readExport } from "./export.ts";
 import { cannotImport, type Fields, type ForeignTask, type Found, isFields, nothingFound } from "./found.ts";
+import { readExport } from "./from-export.ts";
 import { hasKey, isText, readTask } from "./task-fields.ts";
 import { KEYS, LIST_NAME, plain, spelled, statusOf, WRAPPERS } from "./vocabulary.ts";
 

@@ -4,6 +4,7 @@ import {
   existsSync,
   fsync,
   fsyncSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -29,6 +30,10 @@ export function ifPresent<T>(action: () => T): T | undefined {
 }
 
 export const readIfPresent = (file: string): string | undefined => ifPresent(() => readFileSync(file, "utf8"));
+
+/** Undefined also for a link, a folder or a device. */
+export const readPlainFile = (file: string): Buffer | undefined =>
+  ifPresent(() => (lstatSync(file).isFile() ? readFileSync(file) : undefined));
 
 /** Decodes a user's file. A byte order mark is kept, so that an edit can write it back. */
 export function decodeText(bytes: Buffer): string {
@@ -58,8 +63,10 @@ export interface ReplaceOptions {
   mode?: number;
 }
 
+type Content = string | Uint8Array | Iterable<Uint8Array>;
+
 /** The steps of replacing a file. It pauses, with the open file, where that can be flushed. */
-function* replacing(file: string, content: string | Uint8Array, options: ReplaceOptions): Generator<number> {
+function* replacing(file: string, content: Content, options: ReplaceOptions): Generator<number> {
   const staging = options.stagingFolder ?? dirname(file);
   const temporary = join(staging, `tmp_obj_${randomToken(10)}`);
   let isInPlace = false;
@@ -67,7 +74,8 @@ function* replacing(file: string, content: string | Uint8Array, options: Replace
   try {
     const descriptor = openSync(temporary, "wx", options.mode);
     try {
-      writeFileSync(descriptor, content);
+      for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
+        writeFileSync(descriptor, piece);
       yield descriptor;
     } finally {
       closeSync(descriptor);
@@ -81,7 +89,7 @@ function* replacing(file: string, content: string | Uint8Array, options: Replace
 }
 
 /** Writes a file so that a reader, or a crash, sees all of the old content or all of the new. */
-export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
+export function replaceFile(file: string, content: Content, options: ReplaceOptions = {}): void {
   for (const descriptor of replacing(file, content, options)) if (options.durable) fsyncSync(descriptor);
 }
 

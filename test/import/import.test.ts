@@ -118,6 +118,19 @@ test("an export reads back, but its verdicts, approvals and settings do not coun
   expect(to.read(".agentstate/imported/tasks")).toBe("Not the folder");
 });
 
+test("an export of many files is the same JSON on the standard output, with --json and in a file", async () => {
+  const project = await createProject({ init });
+  project.write(
+    Object.fromEntries(Array.from({ length: 450 }, (_, n) => [`.agentstate/artifacts/a/${n}.txt`, `é ${n}`])),
+  );
+  const expected = { ...(await project.json("export")), exported: expect.any(String) };
+  await project.ok("export", "state.json");
+
+  expect(expected.files.length).toBeGreaterThan(450);
+  for (const text of [await project.ok("export"), project.read("state.json")])
+    expect(JSON.parse(text)).toEqual(expected);
+});
+
 test("export replaces an earlier export, whole or not at all, and no other file", async () => {
   const files = { "tasks.json": JSON.stringify(FEATURES) };
   const project = await createProject({ init, files });

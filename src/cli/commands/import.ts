@@ -1,12 +1,12 @@
 import { join, relative } from "node:path";
 import type { Command } from "commander";
-import { exportState, saveExport } from "../../import/export.ts";
+import { exportPieces, exportState, saveExport } from "../../import/export.ts";
 import { type ImportReport, importFrom } from "../../import/import.ts";
 import { openState, openToSearch } from "../../records/state.ts";
 import { plural, shellQuote } from "../../system/text.ts";
 import { withState } from "../action.ts";
 import { confirm } from "../confirm.ts";
-import { printJson } from "../output.ts";
+import { emit } from "../output.ts";
 
 const FORMATS = `
 It recognises, by content:
@@ -82,7 +82,7 @@ export function register(program: Command): void {
         }
         // Text would lose the control characters that `print` removes.
         const text = (): string => {
-          printJson(exported);
+          for (const piece of exportPieces(exported)) emit(1, piece);
           return "";
         };
         return { json: exported, text };
