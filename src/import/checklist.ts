@@ -45,9 +45,7 @@ export function readChecklist(lines: Line[], found: Found): boolean {
     const outer = open.at(-1);
     if (box) {
       const status = MARKS[box[2] ?? box[3] ?? ""] ?? "done";
-      const index = found.tasks.length;
-      readTask(box[4], { status, priority, parent: outer?.task }, found, "A checkbox");
-      const task = found.tasks[index];
+      const task = readTask(box[4], { status, priority, parent: outer?.task }, found, "A checkbox");
       if (task) open.push({ indent, task });
     } else if (outer) outer.task.body += `\n${text.replace(new RegExp(`^\\s{0,${outer.indent + 2}}`), "")}`;
     else if (heading) priority = /priority/i.test(text) ? priorityOf(text) : heading > 2 ? priority : undefined;

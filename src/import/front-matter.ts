@@ -34,9 +34,7 @@ export function readBacklogRecord(doc: Doc, path: string, found: Found): void {
   }
   const criteria = sectionItems(doc, ...CRITERIA).map((item) => item.replace(/^#\d+\s+/, ""));
   const body = bodyText(doc, ...CRITERIA).replace(/^#+ Description\s*\n/i, "");
-  const index = found.tasks.length;
-  readTask({ title, ...fields, body, criteria }, {}, found, path);
-  const task = found.tasks[index];
+  const task = readTask({ title, ...fields, body, criteria }, {}, found, path);
   if (!task || task.status === "done") return;
   if (isIn("archive")) Object.assign(task, { status: "dropped", why: `archived in ${found.source}` });
   else if (isIn("drafts")) Object.assign(task, { status: "blocked", why: `a draft in ${found.source}` });

@@ -6,7 +6,7 @@ import { redact } from "../system/redact.ts";
 import { oneLine } from "../system/text.ts";
 import type { ForeignTask, Found } from "./found.ts";
 
-export interface Placed {
+interface Placed {
   task: ForeignTask;
   id: string;
   /** `source#id there`. */

@@ -91,8 +91,13 @@ function readLinks(fields: Remaining, task: ForeignTask): void {
   if (others.length > 0) task.original.links = others;
 }
 
-/** Adds the task and its subtasks to `found`. `context` is what its place in the file says about it. */
-export function readTask(item: unknown, context: Partial<ForeignTask>, found: Found, place: string): void {
+/** Adds the task, unless it has no title, and its subtasks to `found`. `context` is what its place in the file says. */
+export function readTask(
+  item: unknown,
+  context: Partial<ForeignTask>,
+  found: Found,
+  place: string,
+): ForeignTask | undefined {
   const fields = new Remaining(isFields(item) ? item : { title: item });
   const outer = typeof context.parent === "object" ? context.parent : undefined;
   const ownId = fields.text(KEYS.id) ?? context.id;
@@ -107,7 +112,7 @@ export function readTask(item: unknown, context: Partial<ForeignTask>, found: Fo
   );
   if (!name || !title) {
     found.unplaced.push(`${place} has no title: ${clip(JSON.stringify(item), 100)}`);
-    return;
+    return undefined;
   }
   const prose = Object.entries(PROSE).flatMap(([key, heading]) => {
     const text = fields.text([key]);
@@ -139,6 +144,7 @@ export function readTask(item: unknown, context: Partial<ForeignTask>, found: Fo
     const status = task.status === "done" || task.status === "dropped" ? task.status : undefined;
     readTask(subtask, { ...inherited, status }, found, `Subtask ${index + 1} of "${title}"`);
   }
+  return task;
 }
 
 /** Only the year-first form is a time: 01/02/2026 could be either of two days. */

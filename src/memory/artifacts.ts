@@ -17,7 +17,7 @@ import { insideProject } from "./project-files.ts";
 /** How the title of a subagent's final message starts. */
 export const REPORT_TITLE = "Report of a subagent";
 
-export interface ArtifactView {
+interface ArtifactView {
   id: string;
   title: string;
   summary: string;

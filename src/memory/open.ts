@@ -9,12 +9,12 @@ import type { State } from "../records/state.ts";
 import { UserError } from "../system/errors.ts";
 import { age } from "../system/time.ts";
 import { showNote } from "./notes.ts";
-import { outputsNamed } from "./outputs.ts";
+import { storedOutputs } from "./outputs.ts";
 import { linesOfFile, type Page, type PageOptions, pageOf, pageText } from "./page.ts";
 import { ownText, SEARCHED_KINDS } from "./readable.ts";
 import { caveats, plainId, standingAmong } from "./standing.ts";
 
-export interface Opened extends Page {
+interface Opened extends Page {
   id: string;
   kind: string;
   title: string;
@@ -33,13 +33,11 @@ function caveatsOf(state: State, kind: Kind, entry: Entry): string[] {
 export async function openRecord(state: State, typed: string, options: PageOptions = {}): Promise<Opened> {
   const among = (kinds: Kind[]): { id: string; kind: Kind; entry: Entry<{ created?: string }> }[] =>
     kinds.flatMap((kind) => matchId(list(state, kind), typed).map((entry) => ({ id: entry.id, kind, entry })));
+  const outputs = matchId(storedOutputs(state), typed);
   // The prefix usually gives the kind, which spares a look at every folder.
-  const likely = [
-    ...outputsNamed(state, typed),
-    ...among(SEARCHED_KINDS.filter(({ prefix }) => typed.startsWith(`${prefix}-`))),
-  ];
+  const likely = [...outputs, ...among(SEARCHED_KINDS.filter(({ prefix }) => typed.startsWith(`${prefix}-`)))];
   const [found, other] = matchId(
-    likely.length > 0 && typed.includes("-") ? likely : [...outputsNamed(state, typed), ...among(SEARCHED_KINDS)],
+    likely.length > 0 && typed.includes("-") ? likely : [...outputs, ...among(SEARCHED_KINDS)],
     typed,
   );
   if (other)

@@ -1,7 +1,6 @@
 // Long output is kept in .local/outputs/, and the agent gets a digest.
 import { closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { matchId } from "../records/read.ts";
 import { outputKeepDays, outputKeepMb } from "../records/settings/memory.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
@@ -21,7 +20,7 @@ export interface Digest {
   digest: string;
 }
 
-export interface OutputStore {
+interface OutputStore {
   /** Streams are kept apart until a line is whole, so that neither cuts into the other's lines or secrets. */
   write(chunk: Buffer, stream?: string): void;
   /** `outcome` opens the digest. */
@@ -40,9 +39,6 @@ export function storedOutputs(state: State): { id: string; file: string }[] {
   const names = ifPresent(() => readdirSync(outputsFolder(state))) ?? [];
   return names.map((name) => ({ id: name.replace(/\.log$/, ""), file: join(outputsFolder(state), name) }));
 }
-
-export const outputsNamed = (state: State, typed: string): { id: string; file: string }[] =>
-  matchId(storedOutputs(state), typed);
 
 function prune(state: State, newest: string): void {
   const oldest = Date.now() - settingOrFallback(state, outputKeepDays) * 86_400_000;

@@ -16,7 +16,7 @@ import { filesUnder } from "../store/folder.ts";
 import { historyGit, readObjects } from "../store/history.ts";
 import { rewriteUnshared, sharedTips } from "../store/rewrite.ts";
 import { UserError } from "../system/errors.ts";
-import { ifPresent } from "../system/files.ts";
+import { ifPresent, readPlainFile } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { REPORT_TITLE } from "./artifacts.ts";
 import { storedOutputs } from "./outputs.ts";
@@ -93,7 +93,7 @@ async function removeOutputs(state: State, repeats: (text: string) => boolean): 
 /** The state's files that hold some of the text. */
 async function copiesOf(state: State, repeats: (text: string) => boolean): Promise<string[]> {
   const paths = nulSeparated(await historyGit(state, ["ls-files", "-z"]));
-  return paths.filter((path) => repeats(ifPresent(() => asText(readFileSync(join(state.folder, path)))) ?? ""));
+  return paths.filter((path) => repeats(asText(readPlainFile(join(state.folder, path)) ?? Buffer.alloc(0)) ?? ""));
 }
 
 /** `copies` are the files, written by someone's own choice, that repeat it. If interrupted, running it again finishes. */
@@ -133,11 +133,7 @@ export async function purgeNote(state: State, typed: string): Promise<{ id: stri
   });
   await withWriteLock(state, async () => {
     await refuseIfShared();
-    await rewriteUnshared(state, {
-      remove: paths,
-      touches,
-      change,
-    });
+    await rewriteUnshared(state, { remove: paths, touches, change });
     for (const name of ["cache", "staging"]) rmSync(join(state.local, name), { recursive: true, force: true });
   });
   if ((await readObjects(state, blobs)).every((content) => !content))

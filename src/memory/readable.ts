@@ -1,4 +1,3 @@
-import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bodyText, type Doc } from "../markdown/document.ts";
 import { type Artifact, artifactKind, asText } from "../records/artifact.ts";
@@ -11,7 +10,7 @@ import { ACTIVITY_HEADINGS, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { verdictKind } from "../records/verdict.ts";
-import { ifPresent } from "../system/files.ts";
+import { readPlainFile } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
 
 export const SEARCHED_KINDS: Kind[] = [
@@ -25,8 +24,8 @@ export const SEARCHED_KINDS: Kind[] = [
 ];
 
 function attachedText(state: State, { attachment }: Artifact): string | undefined {
-  const file = attachment && join(state.folder, attachment);
-  const text = file && ifPresent(() => (lstatSync(file).isFile() ? asText(readFileSync(file)) : undefined));
+  const bytes = attachment && readPlainFile(join(state.folder, attachment));
+  const text = bytes && asText(bytes);
   return text ? screened(state, redact(text)) : undefined;
 }
 

@@ -1,6 +1,7 @@
 // Has a fresh session distil recent records into notes. All that it proposes waits in `review`.
 import { join } from "node:path";
 import * as v from "valibot";
+import { listOf, objectOf, TEXT } from "../agents/answer-schema.ts";
 import { runHeadless, type SessionResult } from "../agents/headless.ts";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { decisionKind } from "../records/decision.ts";
@@ -38,7 +39,7 @@ export interface ReflectOptions {
   onSpent?(usd: number): void;
 }
 
-export interface Reflection {
+interface Reflection {
   /** How many records the session was given. */
   read: number;
   proposed: { id: string; sources: string[]; supersedes: string[] }[];
@@ -57,19 +58,11 @@ const answerSchema = () =>
   });
 type Answer = v.InferOutput<ReturnType<typeof answerSchema>>;
 
-const TEXT = { type: "string" };
-const arrayOf = (items: object): object => ({ type: "array", items });
-const objectOf = (properties: object): object => ({
-  type: "object",
-  properties,
-  required: Object.keys(properties),
-  additionalProperties: false,
-});
 const ANSWER_SCHEMA = objectOf({
-  notes: arrayOf(
-    objectOf({ title: TEXT, body: TEXT, sources: arrayOf(TEXT), supersedes: arrayOf(TEXT), files: arrayOf(TEXT) }),
+  notes: listOf(
+    objectOf({ title: TEXT, body: TEXT, sources: listOf(TEXT), supersedes: listOf(TEXT), files: listOf(TEXT) }),
   ),
-  retire: arrayOf(objectOf({ id: TEXT, reason: TEXT, sources: arrayOf(TEXT) })),
+  retire: listOf(objectOf({ id: TEXT, reason: TEXT, sources: listOf(TEXT) })),
 });
 
 type Source = { kind: Kind; entry: Entry<{ created?: string; updated?: string }> };

@@ -25,7 +25,7 @@ export interface SearchOptions {
   until?: string;
 }
 
-export interface Hit extends Standing {
+interface Hit extends Standing {
   id: string;
   kind: string;
   title: string;

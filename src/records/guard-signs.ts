@@ -5,7 +5,7 @@
  * Cues, then a pattern, both for plain lower-case text. Compiling every pattern would take longer than a whole write,
  * so one is compiled only for text that has a word from each of its cues.
  */
-export type Sign = [...cues: string[], pattern: string];
+type Sign = [...cues: string[], pattern: string];
 
 const any = (words: string): string => `(?:${words.replace(/\n\s*/g, "")})`;
 /** Up to `count` words, within one sentence. */

@@ -1,7 +1,7 @@
 // Finds text that tries to command its future reader.
 import { SIGNS } from "./guard-signs.ts";
 
-export interface Passage {
+interface Passage {
   start: number;
   end: number;
   reason: string;

@@ -1,4 +1,3 @@
-import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Doc, readDocument } from "../markdown/document.ts";
 import { textField } from "../markdown/fields.ts";
@@ -6,7 +5,7 @@ import { type Source, scan } from "../store/listing.ts";
 import type { Location } from "../store/location.ts";
 import { isSealedPath, mirrorFolder, readMirror } from "../store/sealed.ts";
 import { ContentError, UserError } from "../system/errors.ts";
-import { decodeText, ifPresent } from "../system/files.ts";
+import { decodeText, readPlainFile } from "../system/files.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { cachedDoc, cacheFolder, type Parsed, type ParsedFiles, rememberDocs } from "./doc-cache.ts";
@@ -189,7 +188,7 @@ export function readText(state: State, path: string): string | undefined {
   const change = state.changes.get(path);
   const file = join(rootOf(state, path), path);
   const isOwnChange = change && !(change.byHand && isSealedPath(path));
-  const bytes = isOwnChange ? change.after : ifPresent(() => (lstatSync(file).isFile() ? readFileSync(file) : null));
+  const bytes = isOwnChange ? change.after : readPlainFile(file);
   return bytes ? reading(path, () => decodeText(bytes)) : undefined;
 }
 

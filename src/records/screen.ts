@@ -23,7 +23,7 @@ const subjectOf = (text: string): string => `held:${digest(oneLine(text))}`;
 const markerFor = (ruling: Ruling | undefined): string => (ruling ? REJECTED : HELD);
 
 /** The text with a marker for each suspect passage that is not approved. Those are added to `withheld`. */
-export function screenText(source: string, rulings: Rulings, withheld: Withheld[] = []): string {
+function screenText(source: string, rulings: Rulings, withheld: Withheld[] = []): string {
   let shown = "";
   let from = 0;
   for (const { start, end, reason } of suspectPassages(source)) {

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import type { ReflectOptions } from "../../memory/reflect.ts";
-import { reflect, reflectionText } from "../../memory/reflect.ts";
+import { type ReflectOptions, reflect, reflectionText } from "../../memory/reflect.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { dollars, withState } from "../action.ts";
 

@@ -13,7 +13,7 @@ export interface Match extends Stored, Standing {
   passage: Passage;
 }
 
-export interface Request {
+interface Request {
   /** With none, every record matches, and the newest come first. */
   words?: string[];
   limit: number;
