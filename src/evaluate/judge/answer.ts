@@ -1,31 +1,23 @@
 import * as v from "valibot";
+import { FLAG, listOf, objectOf, TEXT } from "../../agents/answer-schema.ts";
 
 /** Something wrong with the evaluator's answer, as opposed to with the work. */
 export class EvaluatorFault extends Error {}
 
-const object = (properties: Record<string, object>, optional: string[] = []): object => ({
-  type: "object",
-  properties,
-  required: Object.keys(properties).filter((name) => !optional.includes(name)),
-  additionalProperties: false,
-});
-const [text, flag] = [{ type: "string" }, { type: "boolean" }];
-const listOf = (items: object): object => ({ type: "array", items });
-
-export const ANSWER_SCHEMA: object = object({
+export const ANSWER_SCHEMA: object = objectOf({
   criteria: listOf(
-    object(
+    objectOf(
       {
         n: { type: "integer" },
-        pass: flag,
-        needsPerson: flag,
-        reason: text,
-        evidence: listOf(object({ file: text, quote: text })),
+        pass: FLAG,
+        needsPerson: FLAG,
+        reason: TEXT,
+        evidence: listOf(objectOf({ file: TEXT, quote: TEXT })),
       },
       ["needsPerson"],
     ),
   ),
-  findings: listOf(text),
+  findings: listOf(TEXT),
 });
 
 export const ANSWER_FORM: string = `Answer with one JSON object and nothing else, with an entry for every criterion:

@@ -1,37 +1,28 @@
 // The planner's answer, and what makes one fit to build from.
 import * as v from "valibot";
+import { FLAG, listOf, objectOf, TEXT } from "../../agents/answer-schema.ts";
 import { findCycle } from "../../records/task-graph.ts";
 
 export const MAX_CRITERIA = 10;
 const MAX_TASKS = 500;
 const SIZES = ["small", "medium", "large"] as const;
 
-const text = { type: "string" };
-const texts = { type: "array", items: text };
-const object = (properties: Record<string, object>): object => ({
-  type: "object",
-  properties,
-  required: Object.keys(properties),
-  additionalProperties: false,
-});
-
-export const PLAN_SCHEMA: object = object({
-  goal: text,
-  tasks: {
-    type: "array",
-    items: object({
-      key: text,
-      title: text,
-      body: text,
-      after: texts,
-      checks: texts,
-      accept: texts,
+export const PLAN_SCHEMA: object = objectOf({
+  goal: TEXT,
+  tasks: listOf(
+    objectOf({
+      key: TEXT,
+      title: TEXT,
+      body: TEXT,
+      after: listOf(TEXT),
+      checks: listOf(TEXT),
+      accept: listOf(TEXT),
       size: { type: "string", enum: SIZES },
-      once: { type: "boolean" },
+      once: FLAG,
     }),
-  },
-  initScript: text,
-  commands: texts,
+  ),
+  initScript: TEXT,
+  commands: listOf(TEXT),
 });
 
 export interface PlannedTask {
