@@ -1,6 +1,6 @@
 // Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers] [--cold]
-// A scenario in bench/scenarios/ is `{name, goal, call(project, round)}`, with an optional `setUp(project)`, and with
-// `files` where it needs a project of its own with that many source files.
+// A scenario in bench/scenarios/ is `{name, goal, call(project, round)}`, with an optional `setUp(project)`. Those of one
+// `group` share a project, which has `files` source files.
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -68,12 +68,11 @@ async function measurePeers(size) {
 console.log("| Path | Records | ms | × node -e 0 | Goal | Peak MB | Fastest peer |\n|---|--:|--:|--:|--:|--:|---|");
 for (const size of values.sizes.split(",").map(Number)) {
   const peers = values.peers ? await measurePeers(size) : new Map();
-  for (const files of new Set(scenarios.map((scenario) => scenario.files))) {
-    await inProject(size, files, async (project) => {
+  for (const group of new Set(scenarios.map((scenario) => scenario.group))) {
+    const members = scenarios.filter((scenario) => scenario.group === group);
+    await inProject(size, members[0].files, async (project) => {
       seedTasks(project, size);
-      for (const { name, goal = {}, setUp, call, ...options } of scenarios.filter(
-        (scenario) => scenario.files === files,
-      )) {
+      for (const { name, goal = {}, setUp, call, ...options } of members) {
         await setUp?.(project);
         const nextCall = async (round) => {
           const next = await call(project, round);

@@ -110,7 +110,7 @@ test("with everything done, or everything blocked, a run starts no session, and 
   expect(project.sessions()).toEqual(["a"]);
 });
 
-test("with 1,000 notes, a briefing keeps its cap, leads with the next action, and says where the rest is", async () => {
+test("with 1,000 notes, a briefing keeps its cap, leads with the next action, and says what it left out", async () => {
   const project = await createProject();
   project.write(
     numbered(1000, (n) => [
@@ -125,6 +125,7 @@ test("with 1,000 notes, a briefing keeps its cap, leads with the next action, an
   expect(briefing.length).toBeLessThanOrEqual(9000);
   expect(briefing.slice(0, 2000)).toContain("Mend the parser");
   expect(briefing).toMatch(/Mend the parser.*Parser fact.*`search QUERY` to recall/s);
+  expect(briefing).toContain(`finds ${1000 - briefing.match(/Parser fact/g).length} more`);
 });
 
 test("1,000 old sessions and a large ignored tree add no work to the hooks", async () => {

@@ -7,7 +7,7 @@ import { timed } from "./measure.mjs";
 export const cli = fileURLToPath(new URL("../../dist/agentstate.cjs", import.meta.url));
 
 /** Numbers from 0 to 1 that follow from the seed, and made-up words whose frequencies fall off as in real text. */
-export function createRandom(seed) {
+function createRandom(seed) {
   let state = seed;
   const next = () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

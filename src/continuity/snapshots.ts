@@ -6,7 +6,7 @@ import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
 import { snapshotOptions } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
-import { loadParsers } from "../records/write.ts";
+import { loadAllForWrite, loadParsers } from "../records/warm-up.ts";
 import { recallTime } from "../store/clock.ts";
 import { UserError } from "../system/errors.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
@@ -32,6 +32,7 @@ export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const [snapshot, listing] = await Promise.all([
     snapshotChanges(state.project, changes, snapshotOptions(state)),
     git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
+    loadAllForWrite(state),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];

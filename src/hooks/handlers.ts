@@ -35,7 +35,7 @@ const HANDLERS: Handler[] = [
 ];
 
 /** Past this, Claude Code gives the model a short preview in place of the text. */
-export const CONTEXT_LIMIT = 10_000;
+const CONTEXT_LIMIT = 10_000;
 
 /** One handler's failure is logged, and does not stop the others. */
 export async function handleEvent(call: HookCall): Promise<Reply> {

@@ -3,8 +3,11 @@ import { readFileSync, writeFileSync, writeSync } from "node:fs";
 import { sessionId } from "../agents/presence.ts";
 import { senderOf } from "../agents/sender.ts";
 import { stateAt } from "../records/state.ts";
+import { noteCommits, savePendingLinks } from "../setup/git/link-commits.ts";
+import { setUpWorktrees } from "../setup/installation.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { findLocation, type Location } from "../store/location.ts";
+import { syncIfAutomatic } from "../team/sync/auto.ts";
 import { handleEvent } from "./handlers.ts";
 
 const [, client = "", name = "", via] = process.argv.slice(2);
@@ -16,9 +19,8 @@ const MAX_INPUT_BYTES = 32 * 1024 * 1024;
 const GIT_PATIENCE_MS = 3000;
 
 async function handleGitEvent(at: Location): Promise<void> {
-  if (name === "post-checkout") return (await import("../setup/installation.ts")).setUpWorktrees(at);
-  if (name === "pre-push") return void (await (await import("../team/sync/auto.ts")).syncIfAutomatic(stateAt(at)));
-  const { noteCommits, savePendingLinks } = await import("../setup/git/link-commits.ts");
+  if (name === "post-checkout") return setUpWorktrees(at);
+  if (name === "pre-push") return void (await syncIfAutomatic(stateAt(at)));
   await noteCommits(at, name);
   setTimeout(() => process.exit(), GIT_PATIENCE_MS).unref();
   await savePendingLinks(at);

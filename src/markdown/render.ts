@@ -31,7 +31,7 @@ const stringify = (...children: RootContent[]): string => stringifyBlocks({ type
 export const renderHeading = (depth: 1 | 2, text: string): string =>
   `${"#".repeat(depth)} ${oneLine(text).replace(/(?<=^| )\\*#+$/, "\\$&")}`.trimEnd();
 
-export const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
+const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
 
 const listOf = (items: string[], ordered: boolean): string =>
   stringify({
@@ -81,7 +81,7 @@ export function renderProse(markdown: string, sectionDepth = 0): string {
   return intact ? text : renderVerbatim(text);
 }
 
-export function renderSection({ heading, text, items = [], numbered, verbatim = [] }: DraftSection): string {
+function renderSection({ heading, text, items = [], numbered, verbatim = [] }: DraftSection): string {
   const parts = [
     text && renderProse(text, 2),
     items.length > 0 && renderList(items, numbered),

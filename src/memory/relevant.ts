@@ -9,6 +9,7 @@ import { changedFiles } from "./notes.ts";
 import { withIndex } from "./search/index.ts";
 import { findMatches, type Match, queryTerms } from "./search/matches.ts";
 import type { Term } from "./search/rank.ts";
+import { deadIn } from "./search/segment.ts";
 import { type Mention, mentionLine, toHit } from "./search.ts";
 import { isCurrent, isVisibleTo, standingAmong } from "./standing.ts";
 
@@ -32,19 +33,24 @@ export const isStrong = ({ asked, matched, inTitle }: Overlap): boolean =>
 
 const isRelated = ({ matched, inTitle }: Overlap): boolean => inTitle >= 1 || matched >= 2;
 
-/** The current notes and decisions whose overlap with a text is `enough`, the best first. */
-export function bearingOn(state: State, text: string, enough: (overlap: Overlap) => boolean): Mention[] {
+/** The current notes and decisions whose overlap with a text is `enough`, the best first, and how many are stored. */
+export function bearingOn(
+  state: State,
+  text: string,
+  enough: (overlap: Overlap) => boolean,
+): { mentions: Mention[]; stored?: number } {
   const everyday = new Set(queryTerms(EVERYDAY));
   const words = queryTerms(text).filter((word) => !everyday.has(word) && !/^\d{1,2}$/.test(word));
-  if (words.length === 0) return [];
+  if (words.length === 0) return { mentions: [] };
   const telling = (terms: Term[]): number => terms.filter(({ isCommon }) => !isCommon).length;
   const bears = ({ passage }: Match): boolean =>
     enough({ asked: words.length, matched: telling(passage.matched), inTitle: telling(passage.inTitle) });
-  return withIndex(state, [noteKind, decisionKind], (shelves) =>
-    findMatches(state, shelves, { words, limit: CANDIDATES }),
-  )
-    .filter((match) => isCurrent(match) && bears(match))
-    .map((match) => toHit(state, match, SNIPPET_LENGTH));
+  return withIndex(state, [noteKind, decisionKind], (shelves) => ({
+    mentions: findMatches(state, shelves, { words, limit: CANDIDATES })
+      .filter((match) => isCurrent(match) && bears(match))
+      .map((match) => toHit(state, match, SNIPPET_LENGTH)),
+    stored: shelves.reduce((sum, { segment }) => sum + segment.live.length - deadIn(segment).length, 0),
+  }));
 }
 
 /** The notes that hold for this seat, the newest first. */
@@ -69,7 +75,7 @@ const IN_BRIEFING = { related: 5, ofTask: 3, recent: 3 };
  * A line for each of the few notes and decisions that bear on the work at hand. The latest decisions that belong to no
  * other task follow, since they bind everyone; with no `topic`, so do the latest notes.
  */
-export function briefingLines(state: State, topic: string, task?: string): string[] {
+export function briefingLines(state: State, topic: string, task?: string): { lines: string[]; stored: number } {
   const decisions = listDecisions(state).filter(({ superseded }) => !superseded);
   const latest = (count: number, keep: (task?: string) => boolean): Mention[] =>
     decisions
@@ -77,7 +83,8 @@ export function briefingLines(state: State, topic: string, task?: string): strin
       .slice(0, count)
       .map((decision) => ({ ...decision, kind: decisionKind.name, snippet: decision.why }));
   const ofTask = latest(IN_BRIEFING.ofTask, (owner) => task !== undefined && owner === task);
-  const related = bearingOn(state, topic, isRelated).slice(0, IN_BRIEFING.related);
+  const { mentions, stored } = bearingOn(state, topic, isRelated);
+  const related = mentions.slice(0, IN_BRIEFING.related);
   const recent = latest(IN_BRIEFING.recent, (owner) => !task || !owner);
   const notes = topic.trim()
     ? []
@@ -85,5 +92,8 @@ export function briefingLines(state: State, topic: string, task?: string): strin
         .slice(0, IN_BRIEFING.recent)
         .map((note) => mentionNote(state, note));
   const chosen = [...related.slice(0, 2), ...ofTask, ...related, ...recent, ...notes];
-  return [...new Map(chosen.map((mention) => [mention.id, `- ${mentionLine(mention)}`])).values()];
+  return {
+    lines: [...new Map(chosen.map((mention) => [mention.id, `- ${mentionLine(mention)}`])).values()],
+    stored: stored ?? list(state, noteKind).length + list(state, decisionKind).length,
+  };
 }

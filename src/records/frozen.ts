@@ -65,7 +65,7 @@ export function dropWaits(state: State, task: string): boolean {
   return record?.disputed === true && rulingOn(state, dropSubject(record)) !== "approved";
 }
 
-export const releaseSubject = (record: Frozen, key: string): string => `release ${record.id} ${key}`;
+const releaseSubject = (record: Frozen, key: string): string => `release ${record.id} ${key}`;
 
 /** The criteria that are frozen and that no person has let go, each with the record that holds its text. */
 export function frozenKeys(state: State, task: string): Map<string, Frozen> {
@@ -78,7 +78,7 @@ export function frozenKeys(state: State, task: string): Map<string, Frozen> {
   return keys;
 }
 
-export const criteriaFrozenIn = (state: State, record: Frozen): Criterion[] =>
+const criteriaFrozenIn = (state: State, record: Frozen): Criterion[] =>
   (["check", "prose"] as const).flatMap((kind) =>
     sectionItems(readStoredDoc(state, record.path), CRITERIA_HEADINGS[kind]).map((text) => ({ kind, text })),
   );

@@ -3,7 +3,7 @@ import { sessionFromEnvironment } from "../agents/presence.ts";
 import type { Doc } from "../markdown/document.ts";
 import { prepareToRead } from "../store/access.ts";
 import { isWorthSurveying, survey } from "../store/hand-edits.ts";
-import { preloadRows, type Row } from "../store/listing-cache.ts";
+import { loadRows, type Row } from "../store/listing-cache.ts";
 import { type Location, locate } from "../store/location.ts";
 import type { FileChange } from "../store/publish.ts";
 import { usageError } from "../system/errors.ts";
@@ -98,7 +98,7 @@ export async function openToWrite(where: string | Location, actor?: Partial<Acto
 }
 
 /** Nearly every command reads the tasks, so their cache is parsed while git checks the files. */
-export const preloadTasks = (location: Location): unknown => preloadRows(listingFile(location, "tasks"));
+export const preloadTasks = (location: Location): unknown => loadRows(listingFile(location, "tasks"));
 
 async function openSurveyed(where: string | Location, actor?: Partial<Actor>, readsTasks = false): Promise<State> {
   const state = await openToWrite(where, actor);

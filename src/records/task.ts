@@ -49,7 +49,7 @@ export interface Criterion {
 
 export const ACCEPTANCE = ["Acceptance", "Acceptance criteria", "Criteria"] as const;
 export const ANSWERS = "Answers";
-export const DEFAULT_PRIORITY = 2;
+const DEFAULT_PRIORITY = 2;
 
 const STATUS_WORDS: Record<StoredStatus, string[]> = {
   todo: ["todo", "open", "pending"],

@@ -1,5 +1,4 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
-import { readDocument } from "../markdown/document.ts";
 import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
 import { recallTime, rememberTime } from "../store/clock.ts";
@@ -17,6 +16,7 @@ import { screened } from "./read.ts";
 import { preloadTasks, type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
 import { cacheWarmer } from "./warm-caches.ts";
+import { loadParsers } from "./warm-up.ts";
 
 export const HAND_EDIT = "hand edit";
 
@@ -68,9 +68,6 @@ export async function write<T>(
     return result;
   });
 }
-
-/** Nearly every write parses. Call this while git is at work on what comes before. */
-export const loadParsers = (): unknown => readDocument("---\nid: warm\n---\n# Up\n- now");
 
 /** Gives edits made outside the tool their own commit. */
 export const commitHandEdits = (state: State): Promise<void> => write(state, HAND_EDIT, () => {});

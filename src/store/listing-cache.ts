@@ -1,6 +1,6 @@
 // The file in which a folder's rows are kept. Its first line holds them all, and each write adds a line of those that it
 // changed, since writing 10,000 rows again would take as long as the rest of the write.
-import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { jsonLines } from "../agents/headless.ts";
 import { writeCache } from "../system/files.ts";
@@ -51,17 +51,11 @@ export function amended<Value>(rows: Row<Value>[], amendments: Amendment<Value>[
 /** Past this many, the lines are joined into one. */
 const MAX_AMENDED_ROWS = 100;
 
-function readLines<Value>(file: string): Line<Value>[] {
-  try {
-    return jsonLines<Line<Value>>(readFileSync(file).toString());
-  } catch {
-    return [];
-  }
-}
-
 /** A line that is lost, torn or another build's leaves a gap in the versions, and the files are then looked at. */
 function readRows<Value>(file: string): Cache<Value> {
-  const lines = readLines<Value>(file).filter(({ reader, rows }) => reader === CACHE_VERSION && Array.isArray(rows));
+  const lines = jsonLines<Line<Value>>(readFileSync(file).toString()).filter(
+    ({ reader, rows }) => reader === CACHE_VERSION && Array.isArray(rows),
+  );
   const whole = lines[0]?.names ? undefined : lines[0];
   const amendments = lines.filter((line) => Array.isArray(line.names)) as Amendment<Value>[];
   let version = whole?.version;
@@ -71,22 +65,25 @@ function readRows<Value>(file: string): Cache<Value> {
   return cache;
 }
 
-const preloaded = new Map<string, Cache<unknown>>();
+const lastRead = new Map<string, { stamp: string; cache: Cache<unknown> }>();
 
-/** Parses a cache ahead of its use, while the process would only be waiting for git. */
-export const preloadRows = (file: string): unknown => preloaded.set(file, readRows(file));
-
+/** A file is parsed once while it stays the same, so this can be called ahead of need. Do not modify the result. */
 export function loadRows<Value>(file: string): Cache<Value> {
-  const cache = preloaded.get(file) ?? readRows(file);
-  preloaded.delete(file);
-  return cache as Cache<Value>;
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return { rows: [] };
+    const stamp = `${stats.ctimeMs} ${stats.size}`;
+    if (lastRead.get(file)?.stamp !== stamp) lastRead.set(file, { stamp, cache: readRows(file) });
+    return lastRead.get(file)?.cache as Cache<Value>;
+  } catch {
+    return { rows: [] };
+  }
 }
 
 export const saveRows = <Value>(file: string, cache: Cache<Value>): void =>
   writeCache(file, { reader: CACHE_VERSION, ...cache });
 
 export function amendRows<Value>(file: string, amendment: Amendment<Value>): void {
-  preloaded.delete(file);
   try {
     mkdirSync(dirname(file), { recursive: true });
     appendFileSync(file, `\n${JSON.stringify({ reader: CACHE_VERSION, ...amendment })}`);

@@ -25,10 +25,9 @@ export interface Listing<Value> {
 const MAX_RECENT_ROWS = 8;
 
 /** Whole-second times mean a file system whose clock ticks once in two seconds at worst. */
-export const isRecent = ({ ctimeMs }: Stats): boolean =>
-  Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
+const isRecent = ({ ctimeMs }: Stats): boolean => Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2500 : 25);
 
-export const isRecordName = (name: string): boolean => /^[^.].*\.md$/i.test(name);
+const isRecordName = (name: string): boolean => /^[^.].*\.md$/i.test(name);
 
 export function scan<Value>(source: Source<Value>): Listing<Value> {
   const cache = loadRows<Value>(source.cacheFile);

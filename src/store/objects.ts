@@ -58,6 +58,8 @@ function collectingFileSystem(
   return { promises: { ...others, stat, lstat: stat, writeFile } };
 }
 
+export const loadObjectWriter = (): unknown => writeObject;
+
 /** Writes the objects of a commit that applies `contents` to `parent`. Returns undefined where nothing changes. */
 export async function writeCommitObjects(
   location: Location,

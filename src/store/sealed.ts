@@ -7,7 +7,7 @@ import { historyGit, historyGitSucceeds, historyHead, readObjects } from "./hist
 import type { Location } from "./location.ts";
 import type { FileChange, Move } from "./publish.ts";
 
-export const SEALED_FOLDERS: string[] = ["evaluations", "approvals", "frozen"];
+const SEALED_FOLDERS: string[] = ["evaluations", "approvals", "frozen"];
 export const SEAL_TRAILER = "Sealed";
 
 export interface Mirror {

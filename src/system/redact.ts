@@ -61,8 +61,9 @@ function isSecretValue(name: string, value: string, quoted: boolean): boolean {
   return mixed && value.length >= (isPassword ? 6 : 12);
 }
 
-/** Something that every pattern above needs. Most text has none, which spares a hook from compiling them all. */
-const SUSPECT = /(?:^|[^\w+/-])[\w+/-]{16}|pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql/i;
+/** Every pattern above needs one of these, and all but `TOKENS` a word. That spares most commands from compiling them. */
+const LONG_RUN = /(?:^|[^\w+/-])[\w+/-]{16}/;
+const TELLING_WORD = /pass|pwd|secret|token|key|authorization|bearer|@|curl|mysql|hooks/i;
 
 /** A tag in quotes is being talked about. */
 const PRIVATE_TAG = /(["'`])<\/?private\s*>\1|<(\/?)private\s*>/gi;
@@ -91,7 +92,7 @@ export const redactTyped = (text: string): string => redact(withoutPrivate(text,
 /** Replaces credentials and closed private spans with a marker. Redacting twice changes nothing more. */
 export function redact(given: string): string {
   const text = withoutPrivate(given, REDACTED, true);
-  if (!SUSPECT.test(text)) return text;
+  if (!TELLING_WORD.test(text)) return LONG_RUN.test(text) ? text.replace(TOKENS, REDACTED) : text;
   let result = text.replace(PRIVATE_KEY, REDACTED).replace(TOKENS, REDACTED);
   for (const position of POSITIONS) result = result.replace(position, `$1${REDACTED}`);
   return result.replace(ASSIGNMENT, (match, name: string, quote = "", quoted?: string, bare?: string) =>

@@ -28,7 +28,7 @@ test("only a strong match comes up", async () => {
   const project = await createProject();
   writeNotes(project, labelled.notes);
   const state = await stateOf(project);
-  const recalled = (prompt) => bearingOn(state, prompt, isStrong).map(({ id }) => id);
+  const recalled = (prompt) => bearingOn(state, prompt, isStrong).mentions.map(({ id }) => id);
   expect(recalled("Can you find out why the Docker image exits with exec format error?")).toEqual(["docker"]);
   expect(recalled("please refactor reserveStock")).toEqual(["deadlock"]);
   const weak = [

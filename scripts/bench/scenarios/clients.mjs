@@ -41,8 +41,7 @@ export default Object.entries(CLIENTS).map(([client, [[start, afterTool, tool_na
   return {
     name: `hook after a tool call in ${client}`,
     goal: { 1000: 1.3, 10000: 1.3 },
-    // A count of their own keeps these sessions out of the other scenarios' project.
-    files: 102,
+    group: "clients",
     setUp(project) {
       const text = project.random.words(300);
       const rows = Array.from({ length: CALLS + 1 }, (_, call) => rowsOf(`call-${call}`, text)).flat();

@@ -2,8 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileS
 import { join } from "node:path";
 import { timed } from "../measure.mjs";
 
-/** A count of their own keeps these sessions out of the other scenarios' project. */
-const files = 101;
+const group = "sessions";
 
 const hook = (project, event, session_id, fields) => project.hook(event, { session_id, ...fields });
 
@@ -21,7 +20,7 @@ const afterToolCall = (megabytes) => {
   return {
     name: `hook after a tool call, ${megabytes} MB transcript`,
     goal: { 1000: 1.3, 10000: 1.3 },
-    files,
+    group,
     setUp(project) {
       const message = { usage: { input_tokens: 90_000 }, content: [{ type: "text", text: project.random.words(300) }] };
       const rows = `${JSON.stringify({ type: "assistant", message })}\n`.repeat(100);
@@ -68,7 +67,7 @@ function haveSessions(project, count) {
 const atStart = (count) => ({
   name: `briefing at session start, after ${count} sessions`,
   goal: { 1000: 2.2, 10000: 4.5 },
-  files,
+  group,
   setUp: (project) => haveSessions(project, count),
   call(project, round) {
     rmSync(join(project.dir, ".git/agentstate/open-sessions"), { recursive: true, force: true });
@@ -83,7 +82,7 @@ export default [
   atStart(500),
   ...["PreToolUse", "UserPromptSubmit", "PreCompact", "SessionEnd"].map((event) => ({
     name: `hook at ${event}`,
-    files,
+    group,
     call(project, round) {
       const session = `${event}-${round}`;
       timed(project, hook(project, "SessionStart", session));
@@ -94,13 +93,22 @@ export default [
   {
     name: "handoff",
     goal: { 1000: 4, 10000: 8 },
-    files,
+    group,
     call: (project) =>
       project.command("handoff", "--did", project.random.words(20), "--next", project.random.words(12)),
   },
   {
+    name: "handoff, with uncommitted work",
+    group,
+    call(project, round) {
+      project.write(`src/part${round}/file${round}.js`, project.random.words(30));
+      return project.command("handoff", "--did", project.random.words(20), "--next", project.random.words(12));
+    },
+  },
+  {
     name: "stop hook, project of 20,000 files",
     goal: { 1000: 6, 10000: 10 },
+    group: "stopping",
     files: 20_000,
     setUp: (project) => timed(project, hook(project, "SessionStart", "stopping")),
     call(project, round) {

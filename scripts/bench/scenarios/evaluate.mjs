@@ -11,6 +11,12 @@ function evaluateOneTask(project, round) {
 }
 
 export default [
-  { name: "evaluate, 1,000 files", files: 1000, goal: { 100: 10, 1000: 10 }, call: evaluateOneTask },
-  { name: "evaluate, 20,000 files", files: 20000, call: evaluateOneTask },
+  {
+    name: "evaluate, 1,000 files",
+    group: "1000 files",
+    files: 1000,
+    goal: { 100: 10, 1000: 10 },
+    call: evaluateOneTask,
+  },
+  { name: "evaluate, 20,000 files", group: "20000 files", files: 20000, call: evaluateOneTask },
 ];

@@ -44,12 +44,11 @@ const afterChange = (project, ...args) => {
   return project.command(...args);
 };
 
-// `files` gives these a project of their own, so that the long history slows no other scenario's set-up.
 export default [
   { name: "import", goal: { 10000: 150 }, call: importCall },
-  { name: "history: log", files: 101, setUp: lengthenHistory, call: (project) => project.command("log") },
-  { name: "history: digest", files: 101, call: (project) => project.command("digest") },
-  { name: "history: diff", files: 101, call: (project) => afterChange(project, "diff", "HEAD~5") },
-  { name: "history: undo", files: 101, call: (project) => afterChange(project, "undo") },
-  { name: "history: restore", files: 101, call: (project) => afterChange(project, "restore", "HEAD~1") },
+  { name: "history: log", group: "history", setUp: lengthenHistory, call: (project) => project.command("log") },
+  { name: "history: digest", group: "history", call: (project) => project.command("digest") },
+  { name: "history: diff", group: "history", call: (project) => afterChange(project, "diff", "HEAD~5") },
+  { name: "history: undo", group: "history", call: (project) => afterChange(project, "undo") },
+  { name: "history: restore", group: "history", call: (project) => afterChange(project, "restore", "HEAD~1") },
 ];

@@ -2,8 +2,6 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { timed } from "../measure.mjs";
 
-/** A count of their own gives these scenarios their own project. */
-const files = 102;
 const SEARCH = { 1000: 2.5, 10000: 4.5 };
 
 /** Swaps half of the tasks for notes, a fifth of which are about a file. */
@@ -91,4 +89,4 @@ export default [
       return project.hook("SessionStart", { session_id: `start-${round}` });
     },
   },
-].map((scenario) => ({ ...scenario, files, setUp }));
+].map((scenario) => ({ ...scenario, group: "memory", setUp }));

@@ -42,4 +42,4 @@ export default [
       return project.command("sync");
     },
   },
-].map((scenario) => ({ ...scenario, name: `other: ${scenario.name}`, files: 103 }));
+].map((scenario) => ({ ...scenario, name: `other: ${scenario.name}`, group: "other" }));

@@ -123,9 +123,11 @@ export function memory({ state, sessions }: Sources): Content {
     !held && sessions[0]?.activity()?.prompts.at(-1)?.slice(0, 500),
     task && bodyText(readDoc(state, task.path)),
   ];
+  const { lines, stored } = briefingLines(state, topic.filter(Boolean).join("\n"), held?.id);
+  const others = stored - lines.length;
   return {
-    heading: "Decisions and notes (`agentstate show ID` opens one)",
-    entries: briefingLines(state, topic.filter(Boolean).join("\n"), held?.id),
+    heading: `Decisions and notes (\`agentstate show ID\` opens one${others > 0 ? `, and \`search\` finds ${others} more` : ""})`,
+    entries: others > 0 && lines.length === 0 ? ["None bears on the work at hand."] : lines,
     rest: "`agentstate search QUERY`",
   };
 }
