@@ -57,7 +57,7 @@ export async function recall(
       .sort((a, b) => about.indexOf(a.id) - about.indexOf(b.id))
       .slice(0, BUDGET.mentions)
       .map((note) => mentionNote(state, note)),
-    ...(isOn ? bearingOn(state, prompt, isStrong).slice(0, BUDGET.mentions).filter(isNew) : []),
+    ...(isOn ? bearingOn(state, prompt, isStrong).mentions.slice(0, BUDGET.mentions).filter(isNew) : []),
   ];
   const shown = new Map<string, string>();
   let room = BUDGET.characters - HEADING.length - MORE.length;

@@ -22,7 +22,12 @@ export interface Mirror {
 export const isSealedPath = (path: string): boolean => SEALED_FOLDERS.some((folder) => path.startsWith(`${folder}/`));
 export const mirrorFolder = ({ history }: Location): string => join(history, "cache", "sealed");
 const mirrorFile = (location: Location): string => join(mirrorFolder(location), "mirror.json");
-export const readMirror = (location: Location): Mirror | undefined => readCache(mirrorFile(location));
+
+export function readMirror(location: Location): Mirror | undefined {
+  const mirror = readCache<Mirror>(mirrorFile(location));
+  return mirror?.versions && Array.isArray(mirror.tampered) ? mirror : undefined;
+}
+
 const saveMirror = (location: Location, mirror: Mirror): void =>
   replaceFile(mirrorFile(location), JSON.stringify(mirror));
 
