@@ -1,6 +1,7 @@
 // A remote's tree is anyone's input. It is checked before a file is written, and so is ours before it is sent.
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
+import { changesIn } from "../../project/trees.ts";
 import { refuseNewerFormat } from "../../store/access.ts";
 import { MAX_FILE_BYTES } from "../../store/hand-edits.ts";
 import { historyGit, readObjects } from "../../store/history.ts";
@@ -68,12 +69,11 @@ export async function incomingDifferences(
 }
 
 function readDifferences(listing: string): Map<string, Difference> {
-  const present = (id: string | undefined): string | undefined => (/^0+$/.test(id ?? "") ? undefined : id);
-  const entries = listing.matchAll(/:\d{6} (\d{6}) (\w{40}) (\w{40}) \w\0([^\0]+)\0/g);
+  const present = ({ id }: { id: string }): string | undefined => (/[^0]/.test(id) ? id : undefined);
   return new Map(
-    [...entries].map(([, mode = "", before, after, path = ""]) => [
+    [...changesIn(listing)].map(([path, { before, after }]) => [
       path,
-      { mode, before: present(before), after: present(after) },
+      { mode: after.mode, before: present(before), after: present(after) },
     ]),
   );
 }
