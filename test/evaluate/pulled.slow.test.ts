@@ -44,7 +44,7 @@ async function createTeam() {
     const doubted = verdict.criteria.flatMap(({ kind, text }) => (kind === "tampering" ? text.match(/test\/\w+/) : []));
     return { exit, doubted, files: verdict.files, notes: verdict.notes.join("\n"), findings: verdict.findings };
   }
-  return { project, pull, finish };
+  return { project, other, pull, finish };
 }
 
 test.each(["--rebase", "--no-rebase"])("what `git pull %s` brings is not the task's work", async (how) => {
@@ -72,6 +72,19 @@ test("with no task, a test that a pulled commit broke or deleted is not held aga
   await pull({ "tax.txt": "high\n", "test/sum.sh": null });
   project.write({ work: "" });
   expect(await evaluate(project)).toMatchObject({ exit: 0, verdict: { files: ["work"] } });
+});
+
+test("the pulled commits are the work of a task that another machine finished", async () => {
+  const { project, other, pull } = await createTeam();
+  await other.ok("init");
+  await project.git("init", "-q", "--bare", "../state.git");
+  for (const clone of [project, other]) await clone.ok("sync", "--remote", join(project.sandbox.root, "state.git"));
+  const { id } = await other.json("task", "add", "Raise the tax", "--accept", "It is high");
+  await pull(NEW_TAX);
+  await other.ok("task", "done", id);
+  for (const clone of [other, project]) await clone.ok("sync");
+  project.write({ draft: "" });
+  expect((await evaluate(project)).verdict).toMatchObject({ task: id, files: ["draft", "tax.txt", "test/tax.sh"] });
 });
 
 test("the work answers for a test that it pulled and then deleted", async () => {
