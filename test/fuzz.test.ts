@@ -1,14 +1,15 @@
 // Real inputs, with parts swapped for any JSON, cut short or mixed up. FUZZ_RUNS makes a longer run.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonLines } from "../src/agents/headless.ts";
 import { allAdapters } from "../src/agents/registry.ts";
 import { measure } from "../src/continuity/recorder.ts";
 import { placeTasks } from "../src/import/links.ts";
 import { readSources } from "../src/import/sources.ts";
 import { UserError } from "../src/system/errors.ts";
+import { jsonLines } from "../src/system/text.ts";
 import { createSandbox, repoRoot } from "./support/sandbox.ts";
 
 const holds = (...parts) =>

@@ -96,13 +96,3 @@ export async function runHeadless(
     rmSync(scratch, { recursive: true, force: true });
   }
 }
-
-/** The objects of a stream of JSON lines. Clients mix warnings into it. */
-export const jsonLines = <Line>(text: string): Line[] =>
-  text.split("\n").flatMap((line) => {
-    try {
-      return line.startsWith("{") ? [JSON.parse(line)] : [];
-    } catch {
-      return [];
-    }
-  });

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { ifPresent } from "../system/files.ts";
+import { jsonLines } from "../system/text.ts";
 import type { ContextUsage } from "./events.ts";
-import { jsonLines } from "./headless.ts";
 
 const FIRST_READ = 64 * 1024;
 const FURTHEST_READ = 4 * 1024 * 1024;

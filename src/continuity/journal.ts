@@ -1,11 +1,11 @@
 // A session's journal: one JSON line for each thing that happened. Hooks append to it as they run, with no lock.
+
 import { appendFileSync } from "node:fs";
-import { jsonLines } from "../agents/headless.ts";
 import { sessionFile } from "../records/live-session.ts";
 import type { Location } from "../store/location.ts";
 import { readIfPresent } from "../system/files.ts";
 import { redact, withoutPrivate } from "../system/redact.ts";
-import { compareText, printable } from "../system/text.ts";
+import { compareText, jsonLines, printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 
 export type Outcome = "ok" | "failed" | "refused";

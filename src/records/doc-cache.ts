@@ -4,7 +4,7 @@
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import type { Doc } from "../markdown/document.ts";
-import { CACHE_VERSION } from "../store/listing.ts";
+import { CACHE_VERSION } from "../store/listing-cache.ts";
 import type { Location } from "../store/location.ts";
 import { isSealedPath } from "../store/sealed.ts";
 import { replaceFile } from "../system/files.ts";

@@ -2,7 +2,7 @@
 // that it costs the same after 500 sessions as after five.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE_VERSION } from "../store/listing.ts";
+import { CACHE_VERSION } from "../store/listing-cache.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { timeOrder } from "../system/time.ts";
 import type { Entry, Kind } from "./kind.ts";

@@ -1,4 +1,5 @@
 // What the hooks know of each session on this machine. It lies beside the history, where a sandboxed agent cannot write.
+
 import {
   appendFileSync,
   mkdirSync,
@@ -11,12 +12,11 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
-import { jsonLines } from "../agents/headless.ts";
 import type { Location } from "../store/location.ts";
 import { errorCode } from "../system/errors.ts";
 import { ifPresent, readCache, readIfPresent, replaceFile, writeCache } from "../system/files.ts";
 import { isAlive, processInfo } from "../system/process-table.ts";
-import { compareText } from "../system/text.ts";
+import { compareText, jsonLines } from "../system/text.ts";
 
 export interface LiveSession {
   /** The id of its record. */

@@ -6,7 +6,7 @@ import { type Doc, itemsUnder, readDocument, sectionItems, sectionText } from ".
 import { addSection, removeLines, splice } from "../markdown/edit.ts";
 import { findSections, outlineOf } from "../markdown/outline.ts";
 import { templateFolder } from "../store/create.ts";
-import { CACHE_VERSION } from "../store/listing.ts";
+import { CACHE_VERSION } from "../store/listing-cache.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
 import { firstBy } from "../system/order.ts";

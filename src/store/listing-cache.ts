@@ -1,9 +1,10 @@
 // The file in which a folder's rows are kept. Its first line holds them all, and each write adds a line of those that it
 // changed, since writing 10,000 rows again would take as long as the rest of the write.
+
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { jsonLines } from "../agents/headless.ts";
 import { writeCache } from "../system/files.ts";
+import { jsonLines } from "../system/text.ts";
 
 declare const READER_DIGEST: string | undefined;
 /** Changes with the code that reads records, which discards what an older build cached. */

@@ -6,8 +6,6 @@ import { decodeText, ifPresent } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
 import { amended, amendRows, loadRows, type Row, saveRows } from "./listing-cache.ts";
 
-export { CACHE_VERSION, type Row } from "./listing-cache.ts";
-
 export interface Source<Value> {
   folder: string;
   cacheFile: string;

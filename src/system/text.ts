@@ -45,3 +45,13 @@ export function lineAt(text: string, offset: number): number {
 
 /** Orders by code unit. `localeCompare` loads collation data, and differs between machines. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** The objects of a stream of JSON lines. Other lines, such as warnings and torn ones, are skipped. */
+export const jsonLines = <Line>(text: string): Line[] =>
+  text.split("\n").flatMap((line) => {
+    try {
+      return line.startsWith("{") ? [JSON.parse(line)] : [];
+    } catch {
+      return [];
+    }
+  });

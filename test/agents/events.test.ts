@@ -1,10 +1,11 @@
 // Inputs recorded from the real clients, in one session each. The transcripts keep only the rows that are read.
+
 import { appendFileSync, copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, expect, test, vi } from "vitest";
-import { jsonLines } from "../../src/agents/headless.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
+import { jsonLines } from "../../src/system/text.ts";
 import { createSandbox } from "../support/sandbox.ts";
 
 const recorded = (file) => fileURLToPath(new URL(`recorded/${file}.jsonl`, import.meta.url));

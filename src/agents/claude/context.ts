@@ -1,6 +1,6 @@
 import { readCache, readIfPresent } from "../../system/files.ts";
+import { jsonLines } from "../../system/text.ts";
 import { type AgentEvent, type ContextUsage, type Payload, textAt } from "../events.ts";
-import { jsonLines } from "../headless.ts";
 import { newestInTranscript, recentMessages } from "../transcript.ts";
 import { settingsFiles } from "./settings.ts";
 

@@ -1,8 +1,8 @@
 import { gist } from "../../system/gist.ts";
 import type { RunResult } from "../../system/process.ts";
-import { oneLine } from "../../system/text.ts";
+import { jsonLines, oneLine } from "../../system/text.ts";
 import { type Payload, textAt } from "../events.ts";
-import { type Headless, jsonLines, type Login, type SessionRequest, type SessionResult } from "../headless.ts";
+import type { Headless, Login, SessionRequest, SessionResult } from "../headless.ts";
 
 interface Line {
   type?: string;

@@ -1,4 +1,5 @@
-import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
+import { jsonLines } from "../../system/text.ts";
+import type { Headless, SessionRequest } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
 import { userServers } from "./settings.ts";
 

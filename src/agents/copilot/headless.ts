@@ -1,5 +1,6 @@
+import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
-import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
+import type { Headless, SessionRequest } from "../headless.ts";
 import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
 import { ALLOWED_COMMANDS } from "./permission.ts";
 

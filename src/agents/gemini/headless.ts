@@ -1,8 +1,9 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../system/files.ts";
+import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
-import { type Headless, jsonLines } from "../headless.ts";
+import type { Headless } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
 import { policiesFor, policy, policyAllowing, userFile, userSettings } from "./settings.ts";
 

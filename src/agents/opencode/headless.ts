@@ -1,6 +1,7 @@
 import { parse } from "../../system/jsonc.lib.ts";
+import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
-import { type Headless, jsonLines, type SessionRequest } from "../headless.ts";
+import type { Headless, SessionRequest } from "../headless.ts";
 import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
 
 interface Line {

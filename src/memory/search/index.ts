@@ -9,7 +9,7 @@ import { noteKind } from "../../records/note.ts";
 import { list, readRecord, report, sourceOf } from "../../records/read.ts";
 import { HELD } from "../../records/screen.ts";
 import type { State } from "../../records/state.ts";
-import type { Row } from "../../store/listing.ts";
+import type { Row } from "../../store/listing-cache.ts";
 import { readMirror } from "../../store/sealed.ts";
 import { ifPresent, readCache, writeCache } from "../../system/files.ts";
 import { keepHeapSmall } from "../../system/heap.ts";

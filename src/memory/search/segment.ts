@@ -2,7 +2,7 @@
 // catalogue, the buckets of its own terms and the records that it shows.
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Problem } from "../../records/kind.ts";
-import { CACHE_VERSION } from "../../store/listing.ts";
+import { CACHE_VERSION } from "../../store/listing-cache.ts";
 import { replaceFile } from "../../system/files.ts";
 import { randomToken } from "../../system/ids.ts";
 import type { Dated } from "../standing.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { lineEndingOf } from "../../markdown/edit.ts";
 import { readMapping, spliceMapping } from "../../markdown/yaml.ts";
-import { CACHE_VERSION } from "../../store/listing.ts";
+import { CACHE_VERSION } from "../../store/listing-cache.ts";
 import { CONFIG_FILE } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { readCache, readIfPresent, replaceFile, writeCache } from "../../system/files.ts";
