@@ -23,11 +23,15 @@ const PIECES = [
     "<pre>",
     "</pre>",
   ],
+  ...["\n```\n", "\n```\n", "\n````\n", "\n```sh\n", "\n  ```  \n", "\n```\nword\n```\n"],
   ...["<div", "word", "two words", "Änderung 🙂", "[a]: b", "$&"],
 ];
 
 test("parsing by shape gives the tree that remark gives for the whole text", () => {
-  const markdown = fc.array(fc.constantFrom(...PIECES), { maxLength: 40, size: "max" }).map((some) => some.join(""));
+  const from = (pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: "max" });
+  // A few characters turn the short cuts off, and most long texts would have one.
+  const usual = PIECES.filter((piece) => !/[\r\0\ue000]/.test(piece));
+  const markdown = fc.oneof(from(PIECES), from(usual)).map((some) => some.join(""));
   fc.assert(
     fc.property(markdown, (text) => {
       expect(parseByShape(text)).toEqual(parseBlocks(text));
