@@ -46,7 +46,7 @@ export function bearingOn(
   const bears = ({ passage }: Match): boolean =>
     enough({ asked: words.length, matched: telling(passage.matched), inTitle: telling(passage.inTitle) });
   return withIndex(state, [noteKind, decisionKind], (shelves) => ({
-    mentions: findMatches(state, shelves, { words, limit: CANDIDATES })
+    mentions: findMatches(state, shelves, { words, skipsCommon: true, limit: CANDIDATES })
       .filter((match) => isCurrent(match) && bears(match))
       .map((match) => toHit(state, match, SNIPPET_LENGTH)),
     stored: shelves.reduce((sum, { segment }) => sum + segment.live.length - deadIn(segment).length, 0),

@@ -98,14 +98,17 @@ function currentEntries(state: State, kind: Kind): Entry[] {
     state.sawHandEdits ||= listing.changed && source.version === undefined;
   }
   const entries: Entry[] = [];
-  for (const row of rows) {
+  const inside = `${kind.folder}/`;
+  const changed = [...state.changes].filter(([, { record }]) => record?.kind === kind);
+  const replaced = new Set(changed.map(([path]) => path.slice(inside.length)));
+  // Before V8 has optimised it, `for…of` takes twice as long over 10,000 rows.
+  rows.forEach((row) => {
     const entry = row[3];
-    if (row[4]) report(state, { path: `${kind.folder}/${row[0]}`, ...row[4] });
-    else if (entry && !(state.changes.size > 0 && state.changes.get(entry.path)?.record))
+    if (row[4]) report(state, { path: inside + row[0], ...row[4] });
+    else if (entry && !(replaced.size > 0 && replaced.has(row[0])))
       entries.push(entry.held ? afterRulings(state, kind, entry) : entry);
-  }
-  for (const { record } of state.changes.values())
-    if (record?.kind === kind && record.entry) entries.push(afterRulings(state, kind, record.entry));
+  });
+  for (const [, { record }] of changed) if (record?.entry) entries.push(afterRulings(state, kind, record.entry));
   return entries;
 }
 

@@ -6,7 +6,7 @@ import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent } from "../agents/events.ts";
 import type { State } from "../records/state.ts";
 import type { Location } from "../store/location.ts";
-import { replaceFile } from "../system/files.ts";
+import { touch } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 import { savePendingLinks } from "./git/link-commits.ts";
 import { binFolder } from "./launcher.ts";
@@ -28,7 +28,7 @@ export async function keepSetUp({
 }): Promise<undefined> {
   if (event.type === "stop") await savePendingLinks(state);
   if (event.type !== "start") return;
-  replaceFile(firedFile(state, adapter.id), "");
+  touch(firedFile(state, adapter.id), new Date());
   const exports = process.env[adapter.install.environmentFile ?? ""];
   // After `npx agentstate init`, the agent's shell would not have the command. One that it has still comes first.
   if (exports) {

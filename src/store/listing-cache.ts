@@ -3,7 +3,7 @@
 
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { writeCache } from "../system/files.ts";
+import { replaceFile } from "../system/files.ts";
 import { jsonLines } from "../system/text.ts";
 
 declare const READER_DIGEST: string | undefined;
@@ -54,7 +54,7 @@ const MAX_AMENDED_ROWS = 100;
 
 /** A line that is lost, torn or another build's leaves a gap in the versions, and the files are then looked at. */
 function readRows<Value>(file: string): Cache<Value> {
-  const lines = jsonLines<Line<Value>>(readFileSync(file).toString()).filter(
+  const lines = jsonLines<Line<Value>>(readFileSync(file).toString("latin1")).filter(
     ({ reader, rows }) => reader === CACHE_VERSION && Array.isArray(rows),
   );
   const whole = lines[0]?.names ? undefined : lines[0];
@@ -81,14 +81,21 @@ export function loadRows<Value>(file: string): Cache<Value> {
   }
 }
 
-export const saveRows = <Value>(file: string, cache: Cache<Value>): void =>
-  writeCache(file, { reader: CACHE_VERSION, ...cache });
-
-export function amendRows<Value>(file: string, amendment: Amendment<Value>): void {
+/** Lines are ASCII, which is read without decoding. */
+function putLine(put: (line: string) => void, content: object): void {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    appendFileSync(file, `\n${JSON.stringify({ reader: CACHE_VERSION, ...amendment })}`);
+    put(JSON.stringify({ reader: CACHE_VERSION, ...content }).replace(/[^ -~]/g, escaped));
   } catch {
-    // The next reader parses the files instead.
+    // On a full or read-only disk, the next reader parses the files instead.
   }
 }
+
+export const saveRows = <Value>(file: string, cache: Cache<Value>): void =>
+  putLine((line) => replaceFile(file, line), cache);
+
+export const amendRows = <Value>(file: string, amendment: Amendment<Value>): void =>
+  putLine((line) => {
+    mkdirSync(dirname(file), { recursive: true });
+    appendFileSync(file, `\n${line}`);
+  }, amendment);

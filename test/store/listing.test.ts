@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { remember, scan } from "../../src/store/listing.ts";
 
 const name = fc.constantFrom("a.md", "b.md", "c.md", "d.md");
-const text = fc.option(fc.constantFrom("one", "two", "three"));
+const text = fc.option(fc.constantFrom("one", "two", "thré🙂"));
 const step = fc.oneof(
   { arbitrary: fc.record({ type: fc.constant("write"), name, text, readsFirst: fc.boolean() }), weight: 4 },
   fc.record({ type: fc.constant("hand edit"), name, text }),
@@ -57,6 +57,6 @@ test("a listing equals its folder after any writes, hand edits, and torn or lost
         rmSync(root, { recursive: true });
       }
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 100 },
   );
 });

@@ -16,6 +16,8 @@ export interface Match extends Stored, Standing {
 interface Request {
   /** With none, every record matches, and the newest come first. */
   words?: string[];
+  /** Leaves out the words that tell no records apart. */
+  skipsCommon?: boolean;
   limit: number;
   /** The seat whose personal notes count. */
   seat?: string;
@@ -40,7 +42,9 @@ const everyRecord = (shelves: Shelf[]): Candidate[] =>
 /** The best matches. One that no longer holds comes after every one that does. */
 export function findMatches(state: State, shelves: Shelf[], request: Request): Match[] {
   const { words, limit, seat = state.seat, keep } = request;
-  const { terms, candidates } = words ? scoreRecords(shelves, words) : { terms: [], candidates: everyRecord(shelves) };
+  const { terms, candidates } = words
+    ? scoreRecords(shelves, words, request.skipsCommon)
+    : { terms: [], candidates: everyRecord(shelves) };
   const standingOf = standingAmong(liveMarks(shelves), seat);
   const wanted = words ? Math.max(SHORTLIST, limit) : Number.POSITIVE_INFINITY;
   const current: Match[] = [];

@@ -1,6 +1,6 @@
 // BM25 over whole records, plus the score of each one's best passage, so that words which stand together count for more.
 import type { Shelf } from "./index.ts";
-import { deadIn, decode, type Postings, termsNear } from "./segment.ts";
+import { type Bucket, deadIn, decode, type Postings, termsNear } from "./segment.ts";
 
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
@@ -43,20 +43,30 @@ function weightOf(term: string, other: string): number {
   return short.length >= MIN_PREFIX && long.startsWith(short) && !/\d/.test(short) ? RELATIVE_WEIGHT : 0;
 }
 
-/** Every live record that holds a term, the best first. */
-export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]; candidates: Iterable<Candidate> } {
-  let [total, totalLength] = [0, 0];
+/** Every live record that holds a term, the best first. Common terms take most of the time, and can be skipped. */
+export function scoreRecords(
+  shelves: Shelf[],
+  words: string[],
+  skipsCommon = false,
+): { terms: Term[]; candidates: Iterable<Candidate> } {
+  let [total, totalLength, totalDead] = [0, 0, 0];
   for (const { segment } of shelves) {
     const dead = deadIn(segment);
+    totalDead += dead.length;
     total += segment.live.length - dead.length;
     totalLength += dead.reduce((left, record) => left - (segment.lengths[record] as number), segment.totalLength);
   }
   const scores = shelves.map(({ segment }) => new Float64Array(segment.live.length));
   const counts = shelves.map(({ segment }) => new Float32Array(segment.live.length));
+  const common = Math.max(10, total / 4);
 
-  const terms = words.map((text): Term => {
-    const lists = shelves.map(({ segment }) =>
-      termsNear(segment, text).flatMap(([other, postings]) => {
+  const terms = words.flatMap((text): Term | [] => {
+    const buckets = shelves.map(({ segment }) => termsNear(segment, text));
+    const holdersIn = (sum: number, bucket: Bucket): number =>
+      sum + (bucket.find(([other]) => other === text)?.[2] ?? 0);
+    if (skipsCommon && buckets.reduce(holdersIn, -totalDead) > common) return [];
+    const lists = buckets.map((bucket) =>
+      bucket.flatMap(([other, postings]) => {
         const weight = weightOf(text, other);
         return weight > 0 ? { weight, pairs: decode(postings) } : [];
       }),
@@ -79,7 +89,7 @@ export function scoreRecords(shelves: Shelf[], words: string[]): { terms: Term[]
       }
       count.fill(0);
     }
-    return { text, isCommon: holding > Math.max(10, total / 4), rarity, lists };
+    return { text, isCommon: holding > common, rarity, lists };
   });
   return { terms, candidates: bestFirst(shelves, scores) };
 }

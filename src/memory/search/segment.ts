@@ -52,7 +52,7 @@ interface Files {
 /** Pairs of a record's number and a line's, in order, one for each time that a term occurs. */
 export type Postings = Uint32Array;
 /** Postings are kept as base64, so that only those of the terms asked for are decoded. */
-type Bucket = [term: string, postings: string][];
+export type Bucket = [term: string, postings: string, records: number][];
 
 export function decode(postings: string): Postings {
   const { buffer, byteOffset, length } = Buffer.from(postings, "base64");
@@ -152,7 +152,7 @@ function cellWriter(): { add(json: string): void; finish(): Buffer } {
 function postingWriter(): {
   latest: Map<string, number>;
   post(term: string, record: number, line: number): void;
-  encode(term: string): string;
+  encode(term: string): Bucket[number];
 } {
   const latest = new Map<string, number>();
   let triples = new Uint32Array(3 * 2 ** 16);
@@ -173,9 +173,12 @@ function postingWriter(): {
     },
     encode(term) {
       const backwards: number[] = [];
-      for (let at = latest.get(term); at; at = triples[at + 2])
+      let records = 0;
+      for (let at = latest.get(term); at; at = triples[at + 2]) {
+        if (triples[at] !== backwards[backwards.length - 1]) records++;
         backwards.push(triples[at + 1] as number, triples[at] as number);
-      return Buffer.from(new Uint32Array(backwards).reverse().buffer).toString("base64");
+      }
+      return [term, Buffer.from(new Uint32Array(backwards).reverse().buffer).toString("base64"), records];
     },
   };
 }
@@ -227,7 +230,7 @@ export function writeSegment(file: string, older: Segment[], fresh: Iterable<Ind
   catalogue.buckets = 1 + Math.floor(files.names.length / 8 + latest.size / 200);
   const buckets = Array.from({ length: catalogue.buckets }, (): string[] => []);
   for (const term of latest.keys()) buckets[bucketOf(term, catalogue.buckets)]?.push(term);
-  for (const terms of buckets) cells.add(JSON.stringify(terms.map((term) => [term, encode(term)])));
+  for (const terms of buckets) cells.add(JSON.stringify(terms.map(encode)));
   for (const value of [files, catalogue]) cells.add(JSON.stringify(value));
   const bytes = cells.finish();
   try {
