@@ -8,12 +8,12 @@ import {
   pruneJournals,
   saveLiveSession,
 } from "../records/live-session.ts";
+import { heldTask } from "../records/overview.ts";
 import { orReport } from "../records/read.ts";
 import type { Session } from "../records/session.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { commitOnBranch } from "../records/settings/snapshots.ts";
 import { type State, stateAt } from "../records/state.ts";
-import { heldTask } from "../records/task-graph.ts";
 import { write } from "../records/write.ts";
 import { historyIsWritable } from "../store/history.ts";
 import { errorMessage } from "../system/errors.ts";

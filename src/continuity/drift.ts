@@ -3,10 +3,10 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { listField } from "../markdown/fields.ts";
 import { fingerprint } from "../project/fingerprint.ts";
 import type { Handoff } from "../records/handoff.ts";
+import { doneSince } from "../records/overview.ts";
 import { quoteInline } from "../records/quote.ts";
 import { readDoc, screened } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { byLatestChange, tasksIn } from "../records/task-graph.ts";
 import { tryGit } from "../system/git.ts";
 
 /** Where the project stands now. */
@@ -65,9 +65,7 @@ export async function driftSince(state: State, handoff: Handoff, head: Head): Pr
     .map((file) => ({ ...file, now: fingerprint(join(state.project.root, file.path)) }));
   const paths = (matches: (file: (typeof files)[number]) => boolean): string[] =>
     files.filter(matches).map(({ path }) => path);
-  const finished = tasksIn(state, "done")
-    .filter(({ changed = "" }) => changed > handoff.created)
-    .sort(byLatestChange);
+  const finished = doneSince(state, handoff.created).filter(({ changed = "" }) => changed > handoff.created);
   const now = head.branch ? `the branch is now ${quoteInline(head.branch)}` : "HEAD is now detached";
   return [
     handoff.branch && handoff.branch !== head.branch ? `It was written on ${quoteInline(handoff.branch)}; ${now}.` : "",

@@ -9,11 +9,11 @@ import {
   handoffKind,
 } from "../records/handoff.ts";
 import { putNextAction } from "../records/next-action.ts";
+import { heldTask } from "../records/overview.ts";
 import { readDoc } from "../records/read.ts";
 import { HELD } from "../records/screen.ts";
 import type { State } from "../records/state.ts";
 import { whatIsMissing } from "../records/substance.ts";
-import { heldTask } from "../records/task-graph.ts";
 import { authorship, create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { usageError } from "../system/errors.ts";

@@ -2,11 +2,11 @@
 import { type Handoff, handoffKind } from "../records/handoff.ts";
 import { listLatest } from "../records/latest.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
+import { heldTask } from "../records/overview.ts";
 import { orReport, readDoc, screened } from "../records/read.ts";
 import { mustPickSeat } from "../records/seat.ts";
 import { type Activity, activityIn, type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
-import { heldTask } from "../records/task-graph.ts";
 import { timeOrder } from "../system/time.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { readJournal } from "./journal.ts";

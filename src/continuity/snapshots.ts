@@ -32,7 +32,7 @@ export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const [snapshot, listing] = await Promise.all([
     snapshotChanges(state.project, changes, snapshotOptions(state)),
     git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
-    loadAllForWrite(state),
+    loadAllForWrite(),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];

@@ -9,16 +9,16 @@ import { templateFolder } from "../store/create.ts";
 import { CACHE_VERSION } from "../store/listing-cache.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
-import { firstBy } from "../system/order.ts";
 import { redact } from "../system/redact.ts";
 import { clip, compareText, oneLine, plural } from "../system/text.ts";
 import { nextActionKind } from "./next-action.ts";
 import { noteKind } from "./note.ts";
+import { overviewOf, type Several, several } from "./overview.ts";
 import { list, orReport, reading, readText, screened } from "./read.ts";
 import { NO_RULINGS, screenDeep, type Withheld } from "./screen.ts";
 import type { State } from "./state.ts";
 import type { Task } from "./task.ts";
-import { byLatestChange, byUrgency, taskGraph, tasksIn } from "./task-graph.ts";
+import { byUrgency } from "./task-graph.ts";
 import { create, putFile, type Transaction } from "./transaction.ts";
 
 export const PROGRESS_FILE = "PROGRESS.md";
@@ -85,36 +85,29 @@ export const goalIn = (progress: Doc): string =>
     .trim();
 
 function generatedLines(state: State): Partial<Record<ProgressSection, string[]>> {
-  const graph = taskGraph(state);
+  const { doing, blocked, ready, waiting, done } = overviewOf(state);
   const short = (text: string): string => clip(oneLine(text), 100).replaceAll("<", "&lt;");
-  const lines = (tasks: Task[], order: typeof byUrgency, label: (task: Task) => string, more: string): string[] => [
-    ...firstBy(tasks, TASKS_SHOWN, order).map(
-      (task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`,
-    ),
-    ...(tasks.length > TASKS_SHOWN ? [`and ${tasks.length - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
+  const lines = <Shown extends Task>(
+    { first, count }: Several<Shown>,
+    label: (task: Shown) => string,
+    more: string,
+  ): string[] => [
+    ...first.slice(0, TASKS_SHOWN).map((task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`),
+    ...(count > TASKS_SHOWN ? [`and ${count - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
   ];
-  const todo = tasksIn(state, "todo");
-  const ready = todo.filter(graph.isReady);
-  const waiting = todo.length - ready.length;
   const actions = list(state, nextActionKind)
     .filter(({ text }) => text)
     .sort((a, b) => compareText(b.created ?? "", a.created ?? ""));
   return {
-    Done: lines(
-      tasksIn(state, "done"),
-      byLatestChange,
-      (task) => graph.status(task).replace("done", "done, not verified"),
-      "task list --all",
-    ),
+    Done: lines(done, ({ status }) => status.replace("done", "done, not verified"), "task list --all"),
     "In progress": lines(
-      tasksIn(state, "doing", "blocked"),
-      byUrgency,
+      several([...doing, ...blocked], byUrgency),
       (task) => [task.stored, task.stored === "doing" ? task.seat : task.why].filter(Boolean).join(": "),
       "task list",
     ),
     Next: [
       ...actions.slice(0, TASKS_SHOWN).map(({ id, text }) => `Next action of ${short(id)}: ${short(text)}`),
-      ...lines(ready, byUrgency, () => "ready", "task ready"),
+      ...lines(ready, () => "ready", "task ready"),
       ...(waiting > 0 ? [`${plural(waiting, "task")} waiting on others: \`agentstate task graph\``] : []),
     ],
   };

@@ -35,7 +35,8 @@ export interface State extends Location, Actor {
   /** The tree id of each folder that git has found unedited. */
   trees: Map<string, string>;
   rows: Map<Kind, Row<Entry>[]>;
-  entries: Map<Kind, Entry[]>;
+  /** What follows from `rows` and `changes`: each kind's entries, and the overview of the tasks. */
+  entries: Map<Kind | typeof OVERVIEW, unknown>;
   changes: Map<string, Change>;
   /** The unreadable files met so far, by path. */
   problems: Map<string, Problem>;
@@ -44,6 +45,8 @@ export interface State extends Location, Actor {
   /** Set once this view has been used to commit. */
   committed?: boolean;
 }
+
+export const OVERVIEW = "overview";
 
 export const DEFAULT_SEAT = "main";
 
@@ -97,7 +100,7 @@ export async function openToWrite(where: string | Location, actor?: Partial<Acto
   return stateAt(location, actor);
 }
 
-/** Nearly every command reads the tasks, so their cache is parsed while git checks the files. */
+/** For a command that lists the tasks, so that their cache is parsed while git checks the files. */
 export const preloadTasks = (location: Location): unknown => loadRows(listingFile(location, "tasks"));
 
 async function openSurveyed(where: string | Location, actor?: Partial<Actor>, readsTasks = false): Promise<State> {
@@ -114,8 +117,8 @@ async function openSurveyed(where: string | Location, actor?: Partial<Actor>, re
 export const openState = (where: string | Location, actor?: Partial<Actor>): Promise<State> =>
   openSurveyed(where, actor, true);
 
-/** For a reader that does not list the tasks. */
-export const openToSearch: typeof openState = (where, actor) => openSurveyed(where, actor);
+/** For a reader that does not list the tasks, or needs only their overview. */
+export const openToSkim: typeof openState = (where, actor) => openSurveyed(where, actor);
 
 /** A fresh view for the same actor. Long-lived processes take one for each step. */
 export const reopen = (state: State): Promise<State> => openState(state, state);

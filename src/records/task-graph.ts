@@ -1,11 +1,10 @@
 import { compareText } from "../system/text.ts";
 import { dropWaits, newestFrozen } from "./frozen.ts";
-import { isHeldHere } from "./lease.ts";
 import { list, matchId } from "./read.ts";
 import { stalenessIn } from "./staleness.ts";
-import { DEFAULT_SEAT, type State } from "./state.ts";
+import type { State } from "./state.ts";
 import { type StoredStatus, type Task, taskKind } from "./task.ts";
-import { isPassed, newestChangesVerdict, readVerdict, type Verdict, verdictKind, verdictsOf } from "./verdict.ts";
+import { isPassed, type Verdict, verdictsOf } from "./verdict.ts";
 
 export type Status = StoredStatus | "verified" | "accepted";
 
@@ -101,22 +100,6 @@ export function taskGraph(state: State): TaskGraph {
   };
 }
 
-/** The newest failed verdicts that nobody has answered yet, on tasks and on this checkout's changes. */
-export function openFindings(state: State, limit = 5): { verdict: Verdict; findings: string[] }[] {
-  if (list(state, verdictKind).length === 0) return [];
-  const graph = taskGraph(state);
-  const failed = new Set(list(state, verdictKind).flatMap(({ result, task }) => (result === "fail" && task) || []));
-  const onTasks = [...failed].flatMap((id) => {
-    const task = graph.get(id);
-    return task?.id === id ? (isClosed(task) ? graph.standingVerdict : graph.newestVerdict)(task) : [];
-  });
-  return [...onTasks, newestChangesVerdict(state)]
-    .filter((verdict): verdict is Verdict => verdict?.result === "fail")
-    .sort((a, b) => compareText(b.created, a.created))
-    .slice(0, limit)
-    .map((verdict) => ({ verdict, findings: readVerdict(state, verdict).findings }));
-}
-
 /** A cycle as the ids along it, ending where it began. It keeps its own stack, since chains can be very long. */
 export function findCycle(starts: Iterable<string>, edges: (id: string) => string[]): string[] | undefined {
   const finished = new Set<string>();
@@ -152,9 +135,3 @@ export function cycleIn(graph: TaskGraph, from: Task[] = graph.tasks): string[] 
     });
   return along(({ after }) => after) ?? along(({ parent }) => (parent ? [parent] : []));
 }
-
-/** The task that the seat is working on: the one that it started last. Its namesake on another machine has its own. */
-export const heldTask = (state: State): Task | undefined =>
-  tasksIn(state, "doing")
-    .filter((task) => (task.seat ?? DEFAULT_SEAT) === state.seat && isHeldHere(state, task))
-    .sort(byLatestChange)[0];

@@ -12,8 +12,9 @@ import { redact, redactTyped } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { type Entry, type Kind, UnreadableError } from "./kind.ts";
+import { bearsOnOverview } from "./overview.ts";
 import { reading, readText, toEntry } from "./read.ts";
-import type { Change, State } from "./state.ts";
+import { type Change, OVERVIEW, type State } from "./state.ts";
 
 /** The state inside `write`: locked, freshly read, and showing its own changes. */
 export interface Transaction extends State {
@@ -73,6 +74,7 @@ function stage(tx: Transaction, path: string, after: Buffer | null, record?: Cha
   const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
   tx.changes.set(path, { before, after, record });
   if (record) tx.entries.delete(record.kind);
+  if (bearsOnOverview(path)) tx.entries.delete(OVERVIEW);
 }
 
 /** Writes or, with null, removes a file that is not a record, such as PROGRESS.md or an attachment. */

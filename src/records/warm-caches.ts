@@ -3,8 +3,10 @@ import { isSealedPath } from "../store/sealed.ts";
 import { type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { listLatest } from "./latest.ts";
+import { bearsOnOverview, saveOverview } from "./overview.ts";
 import { sourceOf } from "./read.ts";
 import { approvalKind } from "./review.ts";
+import { taskKind } from "./task.ts";
 import type { Transaction } from "./transaction.ts";
 
 /**
@@ -29,15 +31,16 @@ export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) =
     written.set(record.kind, files.set(name, record.entry ? { text, value: record.entry } : null));
   }
   for (const folder of unparsed) tx.trees.delete(folder);
+  const movesTasks = [...tx.changes.keys()].some(bearsOnOverview);
   const before = [...written].map(([kind, files]) => ({ kind, files, source: sourceOf(tx, kind) }));
 
   return (newTrees) => {
     rememberDocs(tx, parsed);
     tx.changes.clear();
+    const outdated = [...tx.rows.keys()].filter(({ folder }) => unparsed.has(folder));
+    for (const kind of outdated) tx.rows.delete(kind);
     // A ruling changes what every other kind shows.
-    if (written.has(approvalKind)) tx.entries.clear();
-    for (const view of [tx.rows, tx.entries])
-      for (const kind of view.keys()) if (unparsed.has(kind.folder)) view.delete(kind);
+    if (written.has(approvalKind) || outdated.length > 0) tx.entries.clear();
     for (const { kind, files, source } of before) {
       const newTree = unparsed.has(kind.folder) ? undefined : newTrees?.get(kind.folder);
       const version = newTree && isSealedPath(`${kind.folder}/`) ? sourceOf(tx, kind).version : newTree;
@@ -46,5 +49,6 @@ export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) =
       if (rows) tx.rows.set(kind, rows);
       if (kind.recency) listLatest(tx, kind);
     }
+    if (movesTasks && newTrees?.size) saveOverview(tx, newTrees.get(taskKind.folder) ?? tx.trees.get(taskKind.folder));
   };
 }

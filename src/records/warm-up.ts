@@ -5,12 +5,11 @@ import { loadObjectWriter } from "../store/objects.ts";
 import { redact } from "../system/redact.ts";
 import { nextTurn } from "../system/time.ts";
 import { suspectPassages } from "./guard.ts";
-import { preloadTasks, type State } from "./state.ts";
 
 export const loadParsers = (): unknown => readDocument("---\nid: warm\n---\n# Up\n- now");
 
 /** For a longer wait. It pauses between steps, so that git's next command is not held up. */
-export async function loadAllForWrite(state: State): Promise<void> {
+export async function loadAllForWrite(): Promise<void> {
   const steps = [
     loadParsers,
     () =>
@@ -21,7 +20,6 @@ export async function loadAllForWrite(state: State): Promise<void> {
       }),
     () => suspectPassages(redact("A token of sixteen_or_more_letters")),
     loadObjectWriter,
-    () => preloadTasks(state),
   ];
   for (const step of steps) await nextTurn().then(step);
 }

@@ -37,7 +37,7 @@ export async function write<T>(
     const commits = historyIsWritable(state);
     const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
     if (operation !== HAND_EDIT) loadParsers();
-    if (isWorthSurveying(state)) preloadTasks(state);
+    if (operation.startsWith("task ") && isWorthSurveying(state)) preloadTasks(state);
     const [surveyed, head] = await looking;
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
@@ -101,6 +101,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
   } else {
     // Without a commit there is no seal, and the file would look forged.
     for (const path of sealed) tx.changes.delete(path);
+    tx.entries.clear();
     assertHeld();
     const warmCaches = cacheWarmer(tx);
     await publish(tx, await stage(tx, tx.changes));

@@ -59,6 +59,49 @@ export function scan<Value>(source: Source<Value>): Listing<Value> {
   return { rows, changed };
 }
 
+/** Enough to tell that a folder is as it was listed, without its rows. */
+export interface FolderStamp {
+  names: string;
+  /** Of the files' stats, in any order. */
+  sum: number;
+  recent: [name: string, checksum: string][];
+}
+
+const mixed = (ctime: number, size: number): number =>
+  Math.imul(Math.imul((ctime * 1000) | 0, 0x9e3779b1) ^ size, 0x85ebca6b) >>> 0;
+
+export const stampOf = (rows: Row<unknown>[]): FolderStamp => ({
+  names: checksum(
+    rows
+      .map((row) => row[0])
+      .sort()
+      .join("/"),
+  ),
+  sum: rows.reduce((sum, row) => sum + mixed(row[1], row[2]), 0),
+  recent: rows
+    .filter((row) => row[5])
+    .sort((a, b) => a[1] - b[1])
+    .slice(-MAX_RECENT_ROWS)
+    .map((row) => [row[0], String(row[5])]),
+});
+
+export function isAsStamped(folder: string, stamp: FolderStamp): boolean {
+  try {
+    const names = (ifPresent(() => readdirSync(folder)) ?? []).filter(isRecordName).sort();
+    if (checksum(names.join("/")) !== stamp.names) return false;
+    const sum = names.reduce((others, name) => {
+      const { ctimeMs, size } = lstatSync(`${folder}/${name}`);
+      return others + mixed(ctimeMs, size);
+    }, 0);
+    const holds = ([name, was]: [string, string]): boolean =>
+      checksum(readFileSync(`${folder}/${name}`, "utf8")) === was;
+    return sum === stamp.sum && stamp.recent.every(holds);
+  } catch {
+    // Listing it names what is wrong.
+    return false;
+  }
+}
+
 function readRow<Value>(source: Source<Value>, name: string, stats: Stats, previous?: Row<Value>): Row<Value> {
   const stamp = [name, stats.ctimeMs, stats.size] as const;
   const recent = isRecent(stats);

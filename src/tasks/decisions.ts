@@ -1,8 +1,8 @@
 import { type Decision, decisionKind } from "../records/decision.ts";
+import { heldTask } from "../records/overview.ts";
 import { find, list } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
-import { heldTask } from "../records/task-graph.ts";
 import { authorship, create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText } from "../system/errors.ts";

@@ -1,4 +1,5 @@
 import { hasLapsed, isOwnHold } from "../records/lease.ts";
+import { overviewOf } from "../records/overview.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { byLatestChange, byUrgency, type TaskGraph, taskGraph, tasksIn } from "../records/task-graph.ts";
@@ -15,9 +16,7 @@ export const freeTasks = (state: State, graph: TaskGraph): Task[] =>
 
 /** The tasks assigned to a seat that it has yet to start, the most urgent first. */
 export const queueOf = (state: State, seat: string = state.seat): Task[] =>
-  tasksIn(state, "todo")
-    .filter(({ assignee }) => assignee === seat)
-    .sort(byUrgency);
+  overviewOf(state).queued.filter(({ assignee }) => assignee === seat);
 
 /** What the seat could work on, best first: what it holds and may resume, its queue, then what is free and in nobody's queue. */
 export function tasksFor(state: State): Task[] {

@@ -1,9 +1,9 @@
 import { isOwnHold } from "../records/lease.ts";
+import { tasksInHand } from "../records/overview.ts";
 import { quoteInline } from "../records/quote.ts";
 import { list } from "../records/read.ts";
 import { mustPickSeat, seatKind, seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
-import { tasksIn } from "../records/task-graph.ts";
 import { compareText } from "../system/text.ts";
 import { isHeldByRun, REPEAT_NOTHING } from "../tasks/lifecycle.ts";
 import { queueOf } from "../tasks/queue.ts";
@@ -27,9 +27,7 @@ export function describeIdentity(state: State): string {
   const seat = seatRecord(state);
   const queue = queueOf(state);
   const queued = queue.slice(0, QUEUE_SHOWN).map(({ id, title }) => `${id} ${quoteInline(title, 80)}`);
-  const begun = tasksIn(state, "doing").filter(
-    (task) => task.once && isOwnHold(state, task) && !isHeldByRun(state, task),
-  );
+  const begun = tasksInHand(state).filter((task) => task.once && isOwnHold(state, task) && !isHeldByRun(state, task));
   return [
     `You are the seat ${state.seat}.${seat?.role ? ` Its role: ${quoteInline(seat.role, 600)}` : ""}`,
     begun.length > 0 &&

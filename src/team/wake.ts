@@ -1,5 +1,6 @@
+import { heldTask } from "../records/overview.ts";
 import type { State } from "../records/state.ts";
-import { heldTask, taskGraph } from "../records/task-graph.ts";
+import { taskGraph } from "../records/task-graph.ts";
 import { queueOf } from "../tasks/queue.ts";
 import { unreadMessages } from "./messages.ts";
 

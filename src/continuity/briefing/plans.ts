@@ -2,20 +2,22 @@
 
 import { bodyText } from "../../markdown/document.ts";
 import { briefingLines } from "../../memory/relevant.ts";
+import { hasLapsed } from "../../records/lease.ts";
 import { nextActionOf } from "../../records/next-action.ts";
+import { heldTask, overviewOf, type Several, several } from "../../records/overview.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
 import { mustPickSeat } from "../../records/seat.ts";
 import type { State } from "../../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
-import { byLatestChange, byUrgency, heldTask, openFindings, taskGraph, tasksIn } from "../../records/task-graph.ts";
-import { firstBy } from "../../system/order.ts";
+import { byUrgency } from "../../records/task-graph.ts";
+import { readVerdict } from "../../records/verdict.ts";
 import { age } from "../../system/time.ts";
-import { freeTasks, isFree } from "../../tasks/queue.ts";
 import type { Content, Sources } from "./part.ts";
 
 const LISTED = 5;
+const VERDICTS = 20;
 const DETAIL = 200;
 
 /** The session that sets a next action takes a while to finish its turn. */
@@ -39,14 +41,15 @@ export function nextAction({ state, sessions }: Sources): Content | undefined {
 /** The findings on the task in hand come first. */
 export function findings({ state }: Sources): Content {
   const held = heldTask(state)?.id ?? "";
-  const failed = openFindings(state, 20).sort(
-    (a, b) => Number(b.verdict.task === held) - Number(a.verdict.task === held),
-  );
+  const failed = overviewOf(state)
+    .failed.filter(({ task, worktree }) => task || worktree === state.project.worktree)
+    .slice(0, VERDICTS)
+    .sort((a, b) => Number(b.task === held) - Number(a.task === held));
   return {
     heading: "Failed evaluations",
-    entries: failed.flatMap(({ verdict: { id, task, title, created }, findings }) => [
-      `Verdict ${id}${task ? ` on ${quoteInline(task)}` : ""}, ${age(created)}: ${quoteInline(title, 100)}`,
-      ...findings.map((finding) => quoteBlock(finding)),
+    entries: failed.flatMap((verdict) => [
+      `Verdict ${verdict.id}${verdict.task ? ` on ${quoteInline(verdict.task)}` : ""}, ${age(verdict.created)}: ${quoteInline(verdict.title, 100)}`,
+      ...readVerdict(state, verdict).findings.map((finding) => quoteBlock(finding)),
     ]),
     shortest: 400,
     rest: "`agentstate show ID` opens a verdict",
@@ -77,33 +80,28 @@ function detailsOf(state: State, { id, path }: Task): string[] {
 }
 
 export function tasks({ state }: Sources): Content {
-  const graph = taskGraph(state);
+  const { doing, blocked, ready, unverified } = overviewOf(state);
   const held = mustPickSeat(state) ? undefined : heldTask(state);
   const line = (label: string, task: Task): string => {
     const { id, title, why, stored, seat, assignee } = task;
     const owner = stored === "todo" ? assignee : stored === "doing" && label !== "Ready" && seat;
-    const whose = owner && task !== held ? `, ${stored === "todo" ? "for" : "by"} ${quoteInline(owner, 64)}` : "";
+    const whose = owner && id !== held?.id ? `, ${stored === "todo" ? "for" : "by"} ${quoteInline(owner, 64)}` : "";
     return `- ${label}: ${quoteInline(`${id} ${title}${why ? ` (${why})` : ""}`, 160)}${whose}`;
   };
-  const group = (label: string, all: Task[], command: string, order = byLatestChange): string[] => [
-    ...firstBy(all, LISTED, order).map((task) => line(label, task)),
-    all.length > LISTED ? `- and ${all.length - LISTED} more: \`agentstate ${command}\`` : "",
+  const group = (label: string, { first, count }: Several, command = "task list"): string[] => [
+    ...first.slice(0, LISTED).map((task) => line(label, task)),
+    count > LISTED ? `- and ${count - LISTED} more: \`agentstate ${command}\`` : "",
   ];
-  const having = (status: Task["stored"]): Task[] =>
-    tasksIn(state, status).filter((task) => task !== held && graph.status(task) === status);
-  const ready = freeTasks(state, graph).filter((task) => task !== held);
+  const abandoned = doing.filter((task) => !task.isWaiting && hasLapsed(state, task));
+  const free = { first: [...ready.first, ...abandoned].sort(byUrgency), count: ready.count + abandoned.length };
   return {
     heading: "Tasks",
     entries: [
       ...(held ? [line("In your hands", held), ...detailsOf(state, held)] : []),
-      ...group("Ready", ready, "task ready", byUrgency),
-      ...group(
-        "In progress",
-        having("doing").filter((task) => !isFree(state, graph, task)),
-        "task list",
-      ),
-      ...group("Blocked", having("blocked"), "task list"),
-      ...group("Done, not verified", having("done"), "task list"),
+      ...group("Ready", free, "task ready"),
+      ...group("In progress", several(doing.filter((task) => task.id !== held?.id && !abandoned.includes(task)))),
+      ...group("Blocked", several(blocked)),
+      ...group("Done, not verified", unverified),
     ],
     rest: "`agentstate task list`",
   };
@@ -113,10 +111,7 @@ export function tasks({ state }: Sources): Content {
 export function memory({ state, sessions }: Sources): Content {
   const isSeated = !mustPickSeat(state);
   const held = isSeated ? heldTask(state) : undefined;
-  const graph = taskGraph(state);
-  const mostUrgent = (best: Task | undefined, task: Task): Task | undefined =>
-    (!best || byUrgency(task, best) < 0) && graph.isReady(task) ? task : best;
-  const task = held ?? tasksIn(state, "todo").reduce(mostUrgent, undefined);
+  const task = held ?? overviewOf(state).ready.first[0];
   const topic = [
     task?.title,
     isSeated && nextActionOf(state)?.text.slice(0, 500),
