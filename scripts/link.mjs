@@ -14,7 +14,7 @@ export async function chunkFunction(chunk) {
     .replace(/\bimport"\.\/[\w.-]+\.js";/g, "")
     .replace(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "Promise.resolve($1).then(require)");
   const { code } = await transform(source, { format: "cjs", minify: true, target: "node20" });
-  return `function(require,__dirname){"use strict";let exported={};${code}return exported}`;
+  return `function(require,__dirname,CACHE_PREFIX){"use strict";let exported={};${code}return exported}`;
 }
 
 export const libraryFunction = (bundle) =>

@@ -6,7 +6,7 @@ import { Script } from "node:vm";
 
 declare const BUILD_DIGEST: string;
 
-type Chunk = (require: (id: string) => unknown, folder: string) => object;
+type Chunk = (require: (id: string) => unknown, folder: string, cachePrefix?: string) => object;
 
 /**
  * The first run of a command is seldom typical, and is not kept. The second names the chunks, and the next few add
@@ -24,6 +24,7 @@ const bundleFolder = join(__dirname, "bundles");
 const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
 const cacheHome = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
 const cacheFolder = cacheHome && join(cacheHome, "agentstate");
+const cachePrefix = cacheFolder && join(cacheFolder, BUILD_DIGEST);
 const words = args.filter((word, index) => /^[A-Za-z][A-Za-z.-]{0,30}$/.test(word) && args[index - 1] !== "--seat");
 const command = words.slice(0, isHook ? 3 : words[0] === "task" || words[0] === "note" ? 2 : 1);
 
@@ -60,8 +61,7 @@ function readCache(file: string, filename: string): { runs: number; source: stri
 /** A bundle is chunk names and their code, by turns, with a NUL after each. */
 function openBundle(name: string): (id: string) => Chunk {
   const filename = join(bundleFolder, name);
-  const cacheFile =
-    cacheFolder && join(cacheFolder, [BUILD_DIGEST, process.version, process.arch, name, ...command].join("-"));
+  const cacheFile = cacheFolder && [cachePrefix, process.version, process.arch, name, ...command].join("-");
   const cache = cacheFile ? optionally(() => readCache(cacheFile, filename)) : undefined;
   const cached: Record<string, Chunk> = cache?.script.runInThisContext() ?? {};
   let parts: string[] | undefined;
@@ -92,7 +92,7 @@ const modules = new Map<string, object>(["node:fs", "node:path", "node:process"]
 /** Each library has a bundle of its own, since most runs need none. */
 function run(id: string): object {
   if (!id.startsWith("./")) return require(id);
-  return (id.endsWith(".lib.js") ? openBundle(id.slice(2, -3)) : program)(id)(lazily, bundleFolder);
+  return (id.endsWith(".lib.js") ? openBundle(id.slice(2, -3)) : program)(id)(lazily, bundleFolder, cachePrefix);
 }
 
 /** A module that runs when one of its exports is first read. */

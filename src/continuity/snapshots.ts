@@ -6,7 +6,7 @@ import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
 import { snapshotOptions } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
-import { loadAllForWrite, loadParsers } from "../records/warm-up.ts";
+import { warmUp } from "../records/warm-up.ts";
 import { recallTime } from "../store/clock.ts";
 import { UserError } from "../system/errors.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
@@ -26,13 +26,13 @@ const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString(
 /** Keeps the uncommitted work under `refs/agentstate/snapshots/<seat>/<time>`, and prunes the old refs there. */
 export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
-  // A write follows.
-  const [changes] = await Promise.all([uncommitted(state.project), loadParsers()]);
+  const changes = await uncommitted(state.project);
   if (changes.length === 0) return { head: await projectHead(state.project), changed: [], skipped: [] };
   const [snapshot, listing] = await Promise.all([
     snapshotChanges(state.project, changes, snapshotOptions(state)),
     git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
-    loadAllForWrite(),
+    // A write follows.
+    warmUp(),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];

@@ -1,6 +1,7 @@
 import type { RootContent } from "mdast";
 import { ContentError } from "../system/errors.ts";
 import { oneLine, printable } from "../system/text.ts";
+import { remembered } from "./memo.ts";
 import { blocksOf, checkLines } from "./outline.ts";
 import { stringifyBlocks } from "./remark.lib.ts";
 import { writeMapping } from "./yaml.ts";
@@ -31,7 +32,13 @@ const stringify = (...children: RootContent[]): string => stringifyBlocks({ type
 export const renderHeading = (depth: 1 | 2, text: string): string =>
   `${"#".repeat(depth)} ${oneLine(text).replace(/(?<=^| )\\*#+$/, "\\$&")}`.trimEnd();
 
-const renderVerbatim = (text: string): string => stringify({ type: "code", value: printable(text) });
+const codeOf = (value: string): string => stringify({ type: "code", value });
+
+function renderVerbatim(given: string): string {
+  const text = printable(given);
+  if (!text || text.includes("```")) return codeOf(text);
+  return remembered("code", "", () => codeOf("x")).replace("x", () => text);
+}
 
 const listOf = (items: string[], ordered: boolean): string =>
   stringify({
@@ -41,9 +48,6 @@ const listOf = (items: string[], ordered: boolean): string =>
     children: items.map((item) => ({ type: "listItem", children: [raw(item)] })),
   });
 
-/** Lists of one-line items differ only in their words, so remark lays out each length once. */
-const layouts = new Map<string, string>();
-
 export function renderList(given: string[], numbered = false): string {
   // After a bullet, a line of dashes would turn the item into a horizontal rule.
   const items = given.map((item) =>
@@ -51,16 +55,12 @@ export function renderList(given: string[], numbered = false): string {
       .trim()
       .replace(/^(?=\\*-[- \t]*(\n|$))/, "\\"),
   );
-  if (items.length > 20 || items.some((item) => !item || item.includes("\n"))) return listOf(items, numbered);
-  const key = `${numbered} ${items.length}`;
-  const layout =
-    layouts.get(key) ??
-    listOf(
-      items.map(() => "x"),
-      numbered,
-    );
-  layouts.set(key, layout);
-  return layout.replaceAll("x", () => items.shift() ?? "");
+  if (items.some((item) => !item || item.includes("\n"))) return listOf(items, numbered);
+  // Lists of one-line items differ only in their words.
+  const blanks = items.map(() => "x");
+  const layout = remembered(numbered ? "numbers" : "bullets", "-".repeat(items.length), () => listOf(blanks, numbered));
+  let next = 0;
+  return layout.replaceAll("x", () => items[next++] ?? "");
 }
 
 /** Markdown as given, or fenced where it would swallow what follows or start a section of rank `sectionDepth`. */

@@ -1,30 +1,23 @@
 // remark's time goes by the character, yet blocks depend only on how lines begin and end. So it is given each line's
 // prose, and each fenced block's content, as one character. Records of one shape then share a single parse.
 import type { Nodes, Root } from "mdast";
+import { remembered } from "./memo.ts";
 import { parseBlocks } from "./remark.lib.ts";
 
 type Point = NonNullable<Nodes["position"]>["start"];
 
 const MARK = "\ue000";
 /** After a line's markers, text that can open no block. A `>` could close a block of HTML, and a last `#` a heading. */
-const PROSE = /((?:^|[\r\n])[ \t>#*+\-\d.)]*)([^\s>#*+\-\d.)_=~`<\0](?![^\r\n]*[>\0])(?:[^\r\n]*[^\s#])?)/g;
-const MAX_SHAPES = 256;
-const MAX_SHAPE_LENGTH = 1000;
-
-const trees = new Map<string, Root>();
-
-function treeOf(shape: string): Root {
-  const tree = trees.get(shape) ?? parseBlocks(shape);
-  if (trees.size >= MAX_SHAPES) trees.clear();
-  if (shape.length <= MAX_SHAPE_LENGTH) trees.set(shape, tree);
-  return tree;
-}
+const PROSE = /((?:^|[\r\n])[ \t>#*+\-\d.)]*)([^\s>#*+\-\d.)_=~`<\0](?![^\r\n]*[>\0])(?:[^\r\n]*[^\s#])?)/;
+const COMMENT = /((?:^|\n)<!--)([^\r\n>\0]+)(?=-->)/;
+const TEXT = new RegExp(`${PROSE.source}|${COMMENT.source}`, "g");
 
 /** `origin` is where the piece stands in the whole text. */
 function parsePiece(markdown: string, origin: Point): Root {
   const texts: string[] = [];
   const cutBefore = [0];
-  const shape = markdown.replace(PROSE, (_, markers: string, text: string) => {
+  const shape = markdown.replace(TEXT, (_, ...groups: string[]) => {
+    const [markers = "", text = ""] = groups.slice(groups[1] ? 0 : 2);
     cutBefore.push((cutBefore[texts.length] ?? 0) + text.length - 1);
     texts.push(text);
     return markers + MARK;
@@ -47,40 +40,47 @@ function parsePiece(markdown: string, origin: Point): Root {
     if ("children" in filled) filled.children = (filled.children as Nodes[]).map(fill) as typeof filled.children;
     return filled as Node;
   };
-  return fill(treeOf(shape));
+  return fill(remembered("tree", shape, () => parseBlocks(shape)));
 }
 
-/** The next block from `from` that is fenced at the margin: where its fence opens, and its content and closing line. */
-function fencedBlock(
-  text: string,
-  from: number,
-): { at: number; opening: string; content: string; closing: string } | undefined {
-  const opener = Object.assign(/(?<=^|\n)(`{3,})\w*\n/g, { lastIndex: from }).exec(text);
-  if (!opener) return undefined;
-  const start = opener.index + opener[0].length;
-  const closer = Object.assign(new RegExp(`\\n {0,3}${opener[1]}+[ \\t]*(?=\\n|$)`, "g"), {
-    lastIndex: start - 1,
-  }).exec(text);
+/** A heading or a fenced block, from `at` to `end`. */
+interface Anchor {
+  at: number;
+  end: number;
+  /** The fence's content, and the block without it. */
+  fenced?: { content: string; emptied: string };
+}
+
+/** The next one at the margin. */
+function nextAnchor(text: string, from: number): Anchor | undefined {
+  const found = Object.assign(/(?<=^|\n)(?:## [^\n]*|(`{3,})\w*\n)/g, { lastIndex: from }).exec(text);
+  if (!found) return undefined;
+  const [at, start, fence] = [found.index, found.index + found[0].length, found[1]];
+  if (!fence) return { at, end: start };
+  const closing = new RegExp(`\\n {0,3}${fence}+[ \\t]*(?=\\n|$)`, "g");
+  const closer = Object.assign(closing, { lastIndex: start - 1 }).exec(text);
   if (!closer || closer.index < start) return undefined;
-  return { at: opener.index, opening: opener[0], content: text.slice(start, closer.index), closing: closer[0] };
+  const fenced = { content: text.slice(start, closer.index), emptied: `${found[0]}x${closer[0]}` };
+  return { at, end: closing.lastIndex, fenced };
 }
 
-/** The tree that `parseBlocks` gives. Nothing is open after a fenced block, so each ends a piece that is parsed alone. */
+/** The tree that `parseBlocks` gives. Nothing is open after an anchor, so each ends a piece that is parsed alone. */
 export function parseByShape(markdown: string): Root {
   if (markdown.includes(MARK) || markdown.startsWith("\ufeff")) return parseBlocks(markdown);
   const start = { line: 1, column: 1, offset: 0 };
   const children: Root["children"] = [];
   let end = start;
   const isPlain = !/[\r\0]/.test(markdown);
-  for (let block = isPlain && fencedBlock(markdown, 0); block; block = fencedBlock(markdown, end.offset)) {
-    const { at, opening, content, closing } = block;
-    const nodes = parsePiece(`${markdown.slice(end.offset, at)}${opening}x${closing}`, end).children;
-    const code = nodes.at(-1);
-    // The fence may be only text inside another block.
-    if (code?.type !== "code" || code.position?.start.offset !== at) break;
-    const { line, column, offset = 0 } = code.position.end;
-    end = { line: line + content.split("\n").length - 1, column, offset: offset + content.length - 1 };
-    [code.value, code.position.end] = [content, end];
+  for (let anchor = isPlain && nextAnchor(markdown, 0); anchor; anchor = nextAnchor(markdown, end.offset)) {
+    const { at, fenced } = anchor;
+    const piece = fenced ? markdown.slice(end.offset, at) + fenced.emptied : markdown.slice(end.offset, anchor.end);
+    const nodes = parsePiece(piece, end).children;
+    const last = nodes.at(-1);
+    // It may be only text inside another block.
+    if (last?.position?.start.offset !== at) break;
+    const { line, column } = last.position.end;
+    end = { line: line + (fenced?.content.split("\n").length ?? 1) - 1, column, offset: anchor.end };
+    if (fenced) Object.assign(last, { value: fenced.content, position: { ...last.position, end } });
     children.push(...nodes);
   }
   if (end.offset === markdown.length) return { type: "root", children, position: { start, end } };

@@ -3,7 +3,7 @@ import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
 import { recallTime, rememberTime } from "../store/clock.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
-import { isWorthSurveying, readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
+import { readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
 import type { AssertHeld } from "../store/lock.ts";
 import { publish, stage } from "../store/publish.ts";
@@ -16,7 +16,7 @@ import { screened } from "./read.ts";
 import { preloadTasks, type State, stateAt } from "./state.ts";
 import { redactBytes, type Transaction } from "./transaction.ts";
 import { cacheWarmer } from "./warm-caches.ts";
-import { loadParsers } from "./warm-up.ts";
+import { warmUp } from "./warm-up.ts";
 
 export const HAND_EDIT = "hand edit";
 
@@ -35,9 +35,12 @@ export async function write<T>(
     recallTime(state);
     refuseDuringMerge(state);
     const commits = historyIsWritable(state);
-    const looking = Promise.all([commits ? surveyOrRebuild(state) : undefined, projectHead(state.project)]);
-    if (operation !== HAND_EDIT) loadParsers();
-    if (operation.startsWith("task ") && isWorthSurveying(state)) preloadTasks(state);
+    const looking = Promise.all([
+      commits ? surveyOrRebuild(state) : undefined,
+      projectHead(state.project),
+      operation !== HAND_EDIT && warmUp(),
+    ]);
+    if (operation.startsWith("task ")) preloadTasks(state);
     const [surveyed, head] = await looking;
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
