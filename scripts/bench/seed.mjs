@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -61,8 +61,12 @@ export function createProject(seed, files = 100, inside = tmpdir()) {
     join(root, ".gitconfig"),
     "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nautoDetach = false\n",
   );
-  for (let file = 0; file < files; file++)
-    project.write(`src/part${file % 200}/file${file}.js`, `// ${project.random.words(30)}\n`);
+  for (let file = 0; file < files; file++) {
+    const path = `src/part${file % 200}/file${file}.js`;
+    project.write(path, `// ${project.random.words(30)}\n`);
+    // Git reads every file that is as new as its index, which a real project's files soon are not.
+    utimesSync(join(dir, path), 1e9, 1e9);
+  }
   for (const args of [
     ["init", "-q"],
     ["add", "-A"],

@@ -26,13 +26,12 @@ const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString(
 /** Keeps the uncommitted work under `refs/agentstate/snapshots/<seat>/<time>`, and prunes the old refs there. */
 export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
-  const changes = await uncommitted(state.project);
+  // A write follows.
+  const [changes] = await Promise.all([uncommitted(state.project), warmUp()]);
   if (changes.length === 0) return { head: await projectHead(state.project), changed: [], skipped: [] };
   const [snapshot, listing] = await Promise.all([
     snapshotChanges(state.project, changes, snapshotOptions(state)),
     git(["for-each-ref", "--format=%(refname) %(objectname)", ROOT], { cwd }),
-    // A write follows.
-    warmUp(),
   ]);
   const kept = listing.split("\n").flatMap((line) => {
     const [ref = "", folder = "", time = "", tree] = line.match(/^(\S+)\/(\w+)(?= (\w+))/) ?? [];

@@ -76,7 +76,7 @@ function bucketOf(term: string, buckets: number): number {
 }
 
 export const termsNear = (segment: Segment, term: string): Bucket =>
-  JSON.parse(segment.cell(segment.live.length + bucketOf(term, segment.buckets)));
+  segment.live.length === 0 ? [] : JSON.parse(segment.cell(segment.live.length + bucketOf(term, segment.buckets)));
 
 export const storedAt = (segment: Segment, record: number): Stored => JSON.parse(segment.cell(record));
 
