@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { isWorthSurveying } from "../store/hand-edits.ts";
 import { type FolderStamp, isAsStamped, stampOf } from "../store/listing.ts";
 import { CACHE_VERSION } from "../store/listing-cache.ts";
-import { isSealedPath, readMirror } from "../store/sealed.ts";
+import { readMirror } from "../store/sealed.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { firstBy } from "../system/order.ts";
 import { compareText } from "../system/text.ts";
 import { isHeldHere } from "./lease.ts";
 import { list } from "./read.ts";
-import { DEFAULT_SEAT, OVERVIEW, type State } from "./state.ts";
+import { bearsOnOverview, DEFAULT_SEAT, OVERVIEW, type State } from "./state.ts";
 import { type Task, taskKind } from "./task.ts";
 import { byLatestChange, byUrgency, isClosed, type Status, taskGraph, tasksIn } from "./task-graph.ts";
 import { type Verdict, verdictKind, verdictsOf } from "./verdict.ts";
@@ -79,8 +79,6 @@ interface Saved {
 const fileOf = ({ history }: State): string => join(history, "cache", "overview.json");
 
 const versionOf = (state: State): string => CACHE_VERSION + JSON.stringify(readMirror(state)?.versions);
-
-export const bearsOnOverview = (path: string): boolean => path.startsWith(`${taskKind.folder}/`) || isSealedPath(path);
 
 /** `version` must be no newer than what `state` has read. */
 export function saveOverview(state: State, tree: string | undefined, version: string = versionOf(state)): void {

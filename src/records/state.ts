@@ -6,6 +6,7 @@ import { isWorthSurveying, survey } from "../store/hand-edits.ts";
 import { loadRows, type Row } from "../store/listing-cache.ts";
 import { type Location, locate } from "../store/location.ts";
 import type { FileChange } from "../store/publish.ts";
+import { isSealedPath } from "../store/sealed.ts";
 import { usageError } from "../system/errors.ts";
 import { readIfPresent } from "../system/files.ts";
 import type { Entry, Kind, Problem } from "./kind.ts";
@@ -47,6 +48,8 @@ export interface State extends Location, Actor {
 }
 
 export const OVERVIEW = "overview";
+
+export const bearsOnOverview = (path: string): boolean => path.startsWith("tasks/") || isSealedPath(path);
 
 export const DEFAULT_SEAT = "main";
 

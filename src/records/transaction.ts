@@ -12,9 +12,8 @@ import { redact, redactTyped } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { type Entry, type Kind, UnreadableError } from "./kind.ts";
-import { bearsOnOverview } from "./overview.ts";
 import { reading, readText, toEntry } from "./read.ts";
-import { type Change, OVERVIEW, type State } from "./state.ts";
+import { bearsOnOverview, type Change, OVERVIEW, type State } from "./state.ts";
 
 /** The state inside `write`: locked, freshly read, and showing its own changes. */
 export interface Transaction extends State {

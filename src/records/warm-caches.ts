@@ -3,9 +3,10 @@ import { isSealedPath } from "../store/sealed.ts";
 import { type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { listLatest } from "./latest.ts";
-import { bearsOnOverview, saveOverview } from "./overview.ts";
+import { saveOverview } from "./overview.ts";
 import { sourceOf } from "./read.ts";
 import { approvalKind } from "./review.ts";
+import { bearsOnOverview } from "./state.ts";
 import { taskKind } from "./task.ts";
 import type { Transaction } from "./transaction.ts";
 
