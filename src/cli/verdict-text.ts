@@ -1,5 +1,6 @@
 import type { EvaluateResult } from "../evaluate/evaluate.ts";
-import { type GradedCriterion, isCheck, KIND_WORDS, type VerdictDetail } from "../records/verdict.ts";
+import { type GradedCriterion, isCheck, type VerdictDetail } from "../records/verdict.ts";
+import { KIND_WORDS } from "../records/verdict-report.ts";
 import { clip, indent, oneLine } from "../system/text.ts";
 import { styled } from "./output.ts";
 

@@ -1,6 +1,7 @@
 import { describeFullness, fullnessOf } from "../records/fullness.ts";
-import { type LiveSession, setFlag } from "../records/live-session.ts";
+import type { LiveSession } from "../records/live-session.ts";
 import { fillPrompt, readPrompt } from "../records/prompts.ts";
+import { setFlag } from "../records/session-flags.ts";
 import { contextPoints, contextReminders } from "../records/settings/context.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";

@@ -1,7 +1,7 @@
 // What continuity does at each event. Only the recorder is loaded for the hooks around a tool call.
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
-import { setFlag, takeFlag } from "../records/live-session.ts";
+import { setFlag, takeFlag } from "../records/session-flags.ts";
 import type { State } from "../records/state.ts";
 import { contextReminder } from "./context-watch.ts";
 import { briefSession, briefSubagent, pauseSession } from "./lifecycle.ts";

@@ -2,18 +2,12 @@
 
 import type { AgentEvent, Reply } from "../agents/events.ts";
 import { markBriefed } from "../memory/recalled.ts";
-import {
-  canSeeProcess,
-  isRunning,
-  liveSession,
-  liveSessions,
-  saveLiveSession,
-  setFlag,
-} from "../records/live-session.ts";
+import { canSeeProcess, isRunning, liveSession, liveSessions, saveLiveSession } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { heldTask } from "../records/overview.ts";
 import { readPrompt } from "../records/prompts.ts";
 import type { Session } from "../records/session.ts";
+import { setFlag } from "../records/session-flags.ts";
 import { openToSkim, openToWrite, type State, stateAt } from "../records/state.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { buildBriefing } from "./briefing/build.ts";

@@ -12,11 +12,11 @@ import {
   isPassed,
   newestVerdictHere,
   openChangesVerdict,
-  readVerdict,
   type Verdict,
   type VerdictDraft,
   verdictsOf,
 } from "../records/verdict.ts";
+import { readVerdict } from "../records/verdict-report.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 import { onOtherBranches } from "./elsewhere.ts";
 import { firstStart, type Job, projectCommitOf } from "./jobs.ts";

@@ -4,14 +4,8 @@ import { screened } from "../records/read.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { redactDeep } from "../records/transaction.ts";
-import {
-  isPassed,
-  readVerdict,
-  type Verdict,
-  type VerdictDetail,
-  type VerdictDraft,
-  verdictsOf,
-} from "../records/verdict.ts";
+import { isPassed, type Verdict, type VerdictDetail, type VerdictDraft, verdictsOf } from "../records/verdict.ts";
+import { readVerdict } from "../records/verdict-report.ts";
 import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.ts";
 import { changesJob, takenBack } from "./changes-job.ts";
 import type { Watching } from "./checkout/shell.ts";

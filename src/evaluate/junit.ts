@@ -1,4 +1,5 @@
-import { type GradedCriterion, KIND_WORDS, type VerdictDetail } from "../records/verdict.ts";
+import type { GradedCriterion, VerdictDetail } from "../records/verdict.ts";
+import { KIND_WORDS } from "../records/verdict-report.ts";
 import { printable } from "../system/text.ts";
 
 const xml = (text: string): string =>

@@ -13,14 +13,8 @@ import type { State } from "../records/state.ts";
 import { ACCEPTANCE, type Task, taskKind, writeCriterion } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { edit, put, putFile } from "../records/transaction.ts";
-import {
-  isPassed,
-  newestVerdictHere,
-  RESULT_WORDS,
-  readVerdict,
-  type Verdict,
-  verdictKind,
-} from "../records/verdict.ts";
+import { isPassed, newestVerdictHere, type Verdict, verdictKind } from "../records/verdict.ts";
+import { RESULT_WORDS, readVerdict } from "../records/verdict-report.ts";
 import { promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
 import { clip, oneLine } from "../system/text.ts";

@@ -1,19 +1,9 @@
 // What the hooks know of each session on this machine. It lies beside the history, where a sandboxed agent cannot write.
 
-import {
-  appendFileSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readlinkSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ContextUsage } from "../agents/events.ts";
 import type { Location } from "../store/location.ts";
-import { errorCode } from "../system/errors.ts";
 import { ifPresent, readCache, readIfPresent, replaceFile, writeCache } from "../system/files.ts";
 import { isAlive, processInfo } from "../system/process-table.ts";
 import { compareText, jsonLines } from "../system/text.ts";
@@ -136,24 +126,4 @@ export function pruneJournals(location: Location): void {
     const touched = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     if (touched < Date.now() - JOURNAL_LIFE_MS && !open.has(id)) rmSync(folder, { recursive: true, force: true });
   }
-}
-
-/** Sets a flag of a session. Of the hooks that race to set it, one gets true: use it to do a thing once. */
-export function setFlag(location: Location, id: string, flag: string): boolean {
-  try {
-    writeFileSync(sessionFile(location, id, `${flag}.flag`), "", { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
-    throw error;
-  }
-}
-
-/** Removes a flag. Of the hooks that race to take it, one gets true. */
-export function takeFlag(location: Location, id: string, flag: string): boolean {
-  const remove = (): boolean => {
-    unlinkSync(sessionFile(location, id, `${flag}.flag`));
-    return true;
-  };
-  return ifPresent(remove) ?? false;
 }

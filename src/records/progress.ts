@@ -1,36 +1,24 @@
 // PROGRESS.md mixes generated lines with typed ones. A generated line ends in a checksum of itself, so one that was
-// edited is recognised as typed, and kept. Typed text past a page moves to a note.
+// edited is recognised as typed, and kept.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Doc, itemsUnder, readDocument, sectionItems, sectionText } from "../markdown/document.ts";
-import { addSection, removeLines, splice } from "../markdown/edit.ts";
-import { findSections, outlineOf } from "../markdown/outline.ts";
+import { type Doc, readDocument, sectionItems, sectionText } from "../markdown/document.ts";
 import { templateFolder } from "../store/create.ts";
 import { CACHE_VERSION } from "../store/listing-cache.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
 import { redact } from "../system/redact.ts";
-import { clip, compareText, oneLine, plural } from "../system/text.ts";
-import { nextActionKind } from "./next-action.ts";
-import { noteKind } from "./note.ts";
-import { overviewOf, type Several, several } from "./overview.ts";
-import { list, orReport, reading, readText, screened } from "./read.ts";
+import { reading, readText, screened } from "./read.ts";
 import { NO_RULINGS, screenDeep, type Withheld } from "./screen.ts";
 import type { State } from "./state.ts";
-import type { Task } from "./task.ts";
-import { byUrgency } from "./task-graph.ts";
-import { create, putFile, type Transaction } from "./transaction.ts";
 
 export const PROGRESS_FILE = "PROGRESS.md";
 export const PROGRESS_SECTIONS = ["Goal", "Done", "In progress", "Next", "Notes"] as const;
 export type ProgressSection = (typeof PROGRESS_SECTIONS)[number];
 
-const SOURCES = /^(?:tasks\/|evaluations\/|approvals\/|frozen\/|next\/|PROGRESS\.md$)/;
-const TASKS_SHOWN = 6;
-const TYPED_LIMIT = { items: 12, characters: 1500 };
 const MARKED_LINE = /^(.*?) ?<!-- auto (\w{4}) -->(.*)(\r?\n|$)/gm;
 
-const signature = (line: string): string => checksum(line.replace(/^\W+/, "").trim()).slice(-4);
+export const signature = (line: string): string => checksum(line.replace(/^\W+/, "").trim()).slice(-4);
 
 /** The file without its generated lines. */
 export const typedPart = (text: string): string =>
@@ -62,7 +50,7 @@ export interface TypedProgress {
   entries: Record<string, string[]>;
 }
 
-function rememberTyped(state: State, file: string): StoredProgress {
+export function rememberTyped(state: State, file: string): StoredProgress {
   const text = typedPart(file);
   const key = CACHE_VERSION + checksum(text);
   const cached = readCache<{ key: string } & StoredProgress>(typedCache(state));
@@ -83,104 +71,3 @@ export const goalIn = (progress: Doc): string =>
   sectionText(progress, "Goal")
     .replace(/<!--.*?-->/gs, "")
     .trim();
-
-function generatedLines(state: State): Partial<Record<ProgressSection, string[]>> {
-  const { doing, blocked, ready, waiting, done } = overviewOf(state);
-  const short = (text: string): string => clip(oneLine(text), 100).replaceAll("<", "&lt;");
-  const lines = <Shown extends Task>(
-    { first, count }: Several<Shown>,
-    label: (task: Shown) => string,
-    more: string,
-  ): string[] => [
-    ...first.slice(0, TASKS_SHOWN).map((task) => `${short(task.id)} ${short(task.title)} (${short(label(task))})`),
-    ...(count > TASKS_SHOWN ? [`and ${count - TASKS_SHOWN} more: \`agentstate ${more}\``] : []),
-  ];
-  const actions = list(state, nextActionKind)
-    .filter(({ text }) => text)
-    .sort((a, b) => compareText(b.created ?? "", a.created ?? ""));
-  return {
-    Done: lines(done, ({ status }) => status.replace("done", "done, not verified"), "task list --all"),
-    "In progress": lines(
-      several([...doing, ...blocked], byUrgency),
-      (task) => [task.stored, task.stored === "doing" ? task.seat : task.why].filter(Boolean).join(": "),
-      "task list",
-    ),
-    Next: [
-      ...actions.slice(0, TASKS_SHOWN).map(({ id, text }) => `Next action of ${short(id)}: ${short(text)}`),
-      ...lines(ready, () => "ready", "task ready"),
-      ...(waiting > 0 ? [`${plural(waiting, "task")} waiting on others: \`agentstate task graph\``] : []),
-    ],
-  };
-}
-
-/** Moves the first typed entries of each overlong section to a note, leaving half of what fits. */
-function archiveOverflow(tx: Transaction, text: string): string {
-  const outline = outlineOf(text);
-  const overflow = PROGRESS_SECTIONS.slice(1).flatMap((heading) => {
-    const [section] = findSections(outline, [heading]);
-    const items = section ? itemsUnder(section, outline, text) : [];
-    const fitsFrom = (share: number): number =>
-      items.findIndex(
-        ({ start }, index) =>
-          items.length - index <= TYPED_LIMIT.items * share &&
-          (items.at(-1)?.end ?? 0) - start <= TYPED_LIMIT.characters * share,
-      );
-    const moved =
-      fitsFrom(1) === 0 ? [] : items.slice(0, fitsFrom(0.5) < 0 ? (fitsFrom(1) < 0 ? undefined : -1) : fitsFrom(0.5));
-    const [first, last] = [moved[0], moved.at(-1)];
-    return first && last ? { heading, start: first.start, end: last.end } : [];
-  });
-  if (overflow.length === 0) return text;
-  const sections = overflow.map(({ heading, start, end }) => ({ heading, text: text.slice(start, end) }));
-  create(tx, noteKind, { title: `Earlier entries of ${PROGRESS_FILE}`, sections });
-  const shortened = overflow
-    .sort((a, b) => b.start - a.start)
-    .reduce((result, { start, end }) => removeLines(result, start, end), text);
-  return shortened.includes(ARCHIVE_POINTER)
-    ? shortened
-    : withLines(shortened, { Notes: [ARCHIVE_POINTER] }, (line) => `${line}\n`);
-}
-
-const ARCHIVE_POINTER = "<!-- Earlier entries are in notes/: `agentstate note list` -->";
-
-/** Puts lines straight below their sections' headings. */
-function withLines(
-  text: string,
-  lines: Partial<Record<ProgressSection, string[]>>,
-  format: (line: string) => string,
-): string {
-  const outline = outlineOf(text);
-  const wanted = Object.entries(lines).filter(([, entries]) => entries.length > 0);
-  const missing = wanted.find(([name]) => findSections(outline, [name]).length === 0);
-  if (missing) return withLines(addSection(text, missing[0]), lines, format);
-  return wanted
-    .map(([name, entries]) => ({ end: findSections(outline, [name])[0]?.end ?? 0, entries }))
-    .sort((a, b) => b.end - a.end)
-    .reduce((result, { end, entries }) => {
-      const lineEnd = result.indexOf("\n", end) + 1 || result.length;
-      // Without a blank line, a typed paragraph below would become part of the last item.
-      const gap = /^(?:[-*+#]|\r?\n|$)/.test(result.slice(lineEnd, lineEnd + 2)) ? "" : "\n";
-      return splice(
-        result,
-        lineEnd,
-        lineEnd,
-        (result[lineEnd - 1] === "\n" ? "" : "\n") + entries.map(format).join("") + gap,
-      );
-    }, text);
-}
-
-export function refreshProgress(tx: Transaction): void {
-  if (![...tx.changes.keys()].some((path) => SOURCES.test(path))) return;
-  orReport(tx, () => {
-    const before = progressText(tx);
-    const after = reading(PROGRESS_FILE, () =>
-      withLines(
-        archiveOverflow(tx, typedPart(before)),
-        generatedLines(tx),
-        (line) => `- ${line} <!-- auto ${signature(line)} -->\n`,
-      ),
-    );
-    if (after !== readText(tx, PROGRESS_FILE)) putFile(tx, PROGRESS_FILE, after);
-    rememberTyped(tx, after);
-  });
-}

@@ -12,7 +12,7 @@ import { mustPickSeat } from "../../records/seat.ts";
 import type { State } from "../../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byUrgency } from "../../records/task-graph.ts";
-import { readVerdict } from "../../records/verdict.ts";
+import { readVerdict } from "../../records/verdict-report.ts";
 import { age } from "../../system/time.ts";
 import type { Content, Sources } from "./part.ts";
 

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { listSchema, type Setting, switchSchema } from "./setting.ts";
+import { listSchema, switchSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 export const contextReminders: Setting<boolean> = {
   key: "context-reminders",

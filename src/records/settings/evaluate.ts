@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { commandSchema } from "./project.ts";
-import { listSchema, positiveSchema, type Setting, switchSchema } from "./setting.ts";
+import { listSchema, positiveSchema, switchSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 const name = (): v.GenericSchema<unknown, string> => v.pipe(v.string("it must be a name"), v.trim(), v.nonEmpty());
 

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { positiveSchema, type Setting, switchSchema } from "./setting.ts";
+import { positiveSchema, switchSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 export const outputKeepDays: Setting<number> = {
   key: "output-keep-days",

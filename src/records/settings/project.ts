@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { listSchema, type Setting } from "./setting.ts";
+import { listSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 export interface ProjectCheck {
   run: string;

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { listSchema, positiveSchema, type Setting } from "./setting.ts";
+import { listSchema, positiveSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 const command = (): v.GenericSchema<unknown, string> => v.pipe(v.string("it must be a command"), v.trim());
 

@@ -1,4 +1,5 @@
-import { positiveSchema, type Setting, switchSchema } from "./setting.ts";
+import { positiveSchema, switchSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 export const snapshotMaxFileMb: Setting<number> = {
   key: "snapshot-max-file-mb",

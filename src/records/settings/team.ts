@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { redact } from "../../system/redact.ts";
-import { positiveSchema, type Setting, switchSchema } from "./setting.ts";
+import { positiveSchema, switchSchema } from "./schemas.ts";
+import type { Setting } from "./setting.ts";
 
 export const leaseMinutes: Setting<number> = {
   key: "lease-minutes",
