@@ -1,4 +1,4 @@
-// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers] [--cold]
+// Usage: bench.mjs [--sizes 100,1000] [--only REGEX] [--rounds N] [--seed N] [--peers] [--cold] [--shared]
 // A scenario in bench/scenarios/ is `{name, goal, call(project, round)}`, with an optional `setUp(project)`. Those of one
 // `group` share a project, which has `files` source files.
 import { readdirSync, rmSync } from "node:fs";
@@ -19,6 +19,7 @@ const { values } = parseArgs({
     seed: text("1"),
     peers: flag,
     cold: flag,
+    shared: flag,
     offline: flag,
   },
 });
@@ -32,7 +33,17 @@ await import("./build.mjs");
 
 const folder = new URL("bench/scenarios/", import.meta.url);
 const modules = await Promise.all(readdirSync(folder).map((file) => import(new URL(file, folder))));
-const scenarios = modules.flatMap((module) => module.default).filter(({ name }) => isWanted(name));
+const wanted = modules.flatMap((module) => module.default).filter(({ name }) => isWanted(name));
+
+/** Seeding a very large project takes minutes, so all can share one. The long history comes first, and the notes last. */
+function inOneProject(all) {
+  const place = ({ group }) => (group === "history" ? -1 : Number(group === "memory"));
+  return all
+    .filter(({ files = 20_000 }) => files === 20_000)
+    .sort((a, b) => place(a) - place(b))
+    .map((scenario) => ({ ...scenario, group: "shared", files: 20_000 }));
+}
+const scenarios = values.shared ? inOneProject(wanted) : wanted;
 
 async function inProject(size, files, action) {
   const project = Object.assign(createProject(Number(values.seed), files), { size });
@@ -49,7 +60,7 @@ function chill({ root, dir }) {
     rmSync(cache, { recursive: true, force: true });
 }
 
-/** The fastest peer at each job. They take seconds a call, so they get three rounds. */
+/** The fastest peer at each job. They take seconds a call, so they get three rounds, or one where it is a minute. */
 async function measurePeers(size) {
   const fastest = new Map();
   for (const { spec, seed, calls } of PEERS) {
@@ -57,7 +68,8 @@ async function measurePeers(size) {
       makeTasks(project, size);
       seed?.(project);
       for (const [job, call] of Object.entries(calls).filter(([job]) => isWanted(job))) {
-        const { ratio } = await measure(project, () => call(project), { rounds: 3, warmUp: 1, memory: false });
+        const rounds = size > 10_000 ? { rounds: 1, warmUp: 0 } : { rounds: 3, warmUp: 1 };
+        const { ratio } = await measure(project, () => call(project), { ...rounds, memory: false });
         if (!(fastest.get(job)?.ratio < ratio)) fastest.set(job, { spec, ratio });
       }
     });
