@@ -1,9 +1,9 @@
 import { CommanderError } from "commander";
 import { asUserError, EXIT, usageError } from "../system/errors.ts";
 import { printError } from "./output.ts";
-import { buildProgram } from "./program.ts";
+import { buildProgram, withExecDelimited } from "./program.ts";
 
-const args = process.argv.slice(2);
+const args = withExecDelimited(process.argv.slice(2));
 
 function fail(error: unknown): void {
   if (error instanceof CommanderError && error.code.startsWith("commander.help")) {

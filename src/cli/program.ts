@@ -59,6 +59,16 @@ const EXAMPLES = `Examples:
   agentstate evaluate
 `;
 
+const isOperand = (word: string, index: number, args: string[]): boolean =>
+  !word.startsWith("-") && args[index - 1] !== "--seat";
+
+/** Options after the program that `exec` runs are that program's, even those that are agentstate's too. */
+export function withExecDelimited(args: string[]): string[] {
+  const [name = -1, program] = args.flatMap((word, index) => (isOperand(word, index, args) ? index : []));
+  if (args[name] !== "exec" || program === undefined || args.slice(0, program).includes("--")) return args;
+  return args.toSpliced(program, 0, "--");
+}
+
 /** The command line for `args`; with no known command among them, all of it. */
 export async function buildProgram(args: string[] = []): Promise<Command> {
   const program = new Command("agentstate")
@@ -75,7 +85,7 @@ export async function buildProgram(args: string[] = []): Promise<Command> {
     emit(1, `${packageVersion()}\n`);
     process.exit();
   });
-  const name = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "--seat");
+  const name = args.find(isOperand);
   const files = Object.entries(COMMANDS).flatMap(([heading, under]) => under.map((file) => ({ ...file, heading })));
   const wanted = files.filter(({ names }) => names.includes(name ?? ""));
   for (const { heading, load } of wanted.length > 0 ? wanted : files)

@@ -26,6 +26,7 @@ test("it keeps the exit code, passes stdin and arguments on, and pages the rest"
 
   expect(await project.ok("exec", "--", "cat", { input: "piped" })).toContain("piped");
   expect(await project.ok("exec", "--", "echo", "--json", "$HOME")).toBe("Exit code 0; 1 line.\n--json $HOME");
+  expect(await project.ok("exec", "echo", "--json", "-V", "--", "-x")).toMatch(/\n--json -V -- -x$/);
   expect(await project.ok("exec", "echo a | tr a b")).toMatch(/\nb$/);
   expect((await project.run("exec", "--", "no-such-program")).code).toBe(127);
 });
