@@ -25,9 +25,12 @@ export const viewSetting = (state: State, setting: Setting): SettingView => ({
   optIn: setting.optIn ?? false,
 });
 
+/** `[ -f x ]`, `[ "$A" = b ]` and `{ a; b; }` are commands, though YAML can read them. */
+const SHELL_BRACKETS = /^\[\[? (?:! |-[a-zA-Z] |"?\$)|;\s*\}$/;
+
 /** Numbers, switches, `[lists]` and `{maps}` are read as YAML. Anything else is text, `#` and `: ` included. */
 function readValue(typed: string): unknown {
-  if (!/^(?:\[.*\]|\{.*\}|-?[\d.]+|true|false)$/s.test(typed.trim())) return typed;
+  if (!/^(?:\[.*\]|\{.*\}|-?[\d.]+|true|false)$/s.test(typed.trim()) || SHELL_BRACKETS.test(typed.trim())) return typed;
   try {
     return readMapping(`value: ${typed}`, "core").values.value;
   } catch (error) {

@@ -169,3 +169,11 @@ test("an unknown client or a folder outside git is refused before anything is wr
     stderr: expect.stringContaining("git init"),
   });
 });
+
+test("config tells a command in brackets from a list", async () => {
+  const project = await createProject({ init: ["--agent", "none"] });
+  const set = async (typed) => (await project.json("config", "set-up", typed)).value;
+  for (const command of ["[ -f a ] && [ -f b ]", "[ -f a ]", "{ a; b; }"])
+    expect(await set(command)).toEqual([command]);
+  expect(await set("[ make, make db ]")).toEqual(["make", "make db"]);
+});
