@@ -70,7 +70,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
     );
   if (jobs.length === 0) {
     for (const { notes } of await record(state, takenBack(state, code, head))) notices.push(...notes);
-    notices.push("No task waits here, and nothing changed since the last evaluation.");
+    notices.push("No task that is marked done waits here, and nothing changed since the last evaluation.");
     return { result: "nothing", verdicts: [], costUsd: 0, notices };
   }
 

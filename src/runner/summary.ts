@@ -53,7 +53,7 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
     if (stored === "doing") return `The seat ${seat ?? state.seat} holds it.`;
     if (stored === "done")
       return isOwed(task)
-        ? "It is not verified. See `agentstate review` and `agentstate evaluate`."
+        ? `It is not verified. \`agentstate evaluate ${id}\` says what it needs.`
         : "It has not landed yet.";
     if (assignee) return `It is in the queue of the seat ${assignee}.`;
     return after.length > 0 ? `It comes after ${after.join(", ")}.` : undefined;

@@ -66,7 +66,10 @@ test("an agent's drop and a deleted file wait for the person", async () => {
   await project.ok("task", "drop", hard, AS_AGENT);
   expect(await project.json("task", "ready")).toEqual([]);
   await project.ok("review", "approve", (await onlyItem(project)).id);
-  expect(await project.json("task", "ready")).toHaveLength(1);
+  const ready = await project.json("task", "ready");
+  expect(ready).toHaveLength(1);
+  await project.ok("task", "block", ready[0].id, "--why", "Which one?");
+  expect(await project.ok("review")).toContain("1 task is blocked");
 
   const id = await startTask(project, "--accept", "Keep me");
   const text = project.read(`.agentstate/tasks/${id}.md`);

@@ -4,6 +4,7 @@ import { acceptChanges, overrule } from "../../evaluate/overrule.ts";
 import { reviewQueue, rule, type Waiting } from "../../evaluate/review.ts";
 import type { Ruling } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
+import { tasksIn } from "../../records/task-graph.ts";
 import { commitHandEdits } from "../../records/write.ts";
 import { indent, plural } from "../../system/text.ts";
 import { withWrite } from "../action.ts";
@@ -13,6 +14,13 @@ const view = ({ id, topic, title, detail }: Waiting): object => ({ id, topic, ti
 
 const itemText = ({ id, topic, title, detail }: Waiting): string =>
   `${id}  ${styled("bold", topic)}: ${title}\n${indent(detail)}`;
+
+/** `digest` and a run's summary say that blocked tasks wait for the person, who then looks here. */
+function emptyText(state: State): string {
+  const { length } = tasksIn(state, "blocked");
+  if (length === 0) return "Nothing waits for you.";
+  return `Nothing waits for your approval. ${plural(length, "task is", "tasks are")} blocked: see \`agentstate task list\`.`;
+}
 
 const ANSWERS: Record<string, Ruling | undefined> = { a: "approved", r: "rejected" };
 
@@ -25,7 +33,7 @@ async function walkThrough(state: State): Promise<string> {
     for (;;) {
       const queue = await reviewQueue(state);
       const item = queue.find(({ id }) => !skipped.has(id));
-      const left = queue.length > 0 ? `${plural(queue.length, "item")} still waiting.` : "Nothing waits for you.";
+      const left = queue.length > 0 ? `${plural(queue.length, "item")} still waiting.` : emptyText(state);
       if (!item) return left;
       print(`${itemText(item)}\n`);
       const typed = await Promise.race([
@@ -59,7 +67,7 @@ export function register(program: Command): void {
         if (isAttended) return { json: null, text: await walkThrough(state) };
         const queue = await reviewQueue(state);
         const hint = "Rule with `agentstate review approve ID` or `agentstate review reject ID`.";
-        const text = queue.length > 0 ? [...queue.map(itemText), hint].join("\n\n") : "Nothing waits for you.";
+        const text = queue.length > 0 ? [...queue.map(itemText), hint].join("\n\n") : emptyText(state);
         return { json: queue.map(view), text };
       }),
     );
