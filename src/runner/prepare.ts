@@ -9,6 +9,7 @@ import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
 import * as settings from "../records/settings/runner.ts";
 import { readSetting } from "../records/settings/setting.ts";
 import { checkSeatName, DEFAULT_SEAT, type State } from "../records/state.ts";
+import { tmuxSeats } from "../records/tmux-seat.ts";
 import { refuseReadOnlyHistory } from "../records/write.ts";
 import { clientsSetUp } from "../setup/installation.ts";
 import { UserError, usageError } from "../system/errors.ts";
@@ -19,7 +20,6 @@ import type { SavedRun } from "./context.ts";
 import { type LimitOptions, limitsFor } from "./limits.ts";
 import { refuseWorker } from "./operator.ts";
 import { type Profile, readProfile } from "./profile.ts";
-import { tmuxSeats } from "./refresh/seats.ts";
 import { readInitScript } from "./smoke.ts";
 import { refuseUnfinishedGit } from "./workspace/baseline.ts";
 

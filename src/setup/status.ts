@@ -1,5 +1,5 @@
 import { runningContexts, type SessionFullness } from "../continuity/context.ts";
-import { gradingWarnings } from "../evaluate/warnings.ts";
+import { gradingWarnings, reviewWarnings } from "../evaluate/warnings.ts";
 import { decisionKind } from "../records/decision.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";
@@ -44,7 +44,8 @@ export interface ProjectStatus {
 const SHOWN = 5;
 const DAY_MS = 86_400_000;
 
-export async function projectStatus(state: State): Promise<ProjectStatus> {
+/** A caller that shows the review queue itself has no use for a warning about it. */
+export async function projectStatus(state: State, { warnsOfReview = true } = {}): Promise<ProjectStatus> {
   if (sealedFoldersTouched(state, state.trees)) await commitHandEdits(state);
   const graph = taskGraph(state);
   const count = (status: Task["stored"]): number => tasksIn(state, status).length;
@@ -75,6 +76,7 @@ export async function projectStatus(state: State): Promise<ProjectStatus> {
       ...onceWarnings(state),
       ...sealWarnings(state),
       ...gradingWarnings(state, graph),
+      ...(warnsOfReview ? reviewWarnings(state) : []),
       ...hookWarnings(state),
       ...lastRuns(state).flatMap((run) => (run.ending || isGoing(run) ? [] : endingText(run))),
     ],

@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { removeSlots } from "../evaluate/checkout/slot.ts";
+import { isSlotInUse, removeSlots } from "../evaluate/checkout/slot.ts";
 import { liveRuns } from "../records/run.ts";
+import { tmuxSeats } from "../records/tmux-seat.ts";
 import { withWriteLock } from "../store/access.ts";
 import { EXCLUDE_LINE } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
@@ -31,9 +32,18 @@ async function purge(location: Location): Promise<void> {
   applyEdits(planFiles(location, [], { [exclude]: { format: "text", parts: [{ at: [], value: EXCLUDE_LINE }] } }));
 }
 
+/** Runs and tmux seats are driven through the hooks, and an evaluation would fail work whose checkout had gone. */
+function refuseWhileInUse(location: Location): void {
+  const stop = "End it with `agentstate stop`, then try again.";
+  if (liveRuns(location).length > 0) throw new UserError("run-active", "A run is under way.", stop);
+  const [open] = tmuxSeats(location);
+  if (open) throw new UserError("run-active", `The seat ${open.seat} is open in tmux.`, stop);
+  if (isSlotInUse(location))
+    throw new UserError("evaluation-active", "An evaluation is under way.", "Try again when it has ended.");
+}
+
 export async function uninstall(location: Location, { purge: purges, dryRun }: UninstallOptions): Promise<Report> {
-  if (liveRuns(location).length > 0)
-    throw new UserError("run-active", "A run is under way.", "End it with `agentstate stop`, then try again.");
+  refuseWhileInUse(location);
   const { changes, warnings } = reportEdits(location, await settleFiles(location, undefined, { dryRun }));
   if (existsSync(join(location.history, "hook"))) changes.push("Removed the hooks' launcher");
   if (!dryRun) {

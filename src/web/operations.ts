@@ -15,10 +15,10 @@ import { liveRuns } from "../records/run.ts";
 import { activityIn, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import { taskGraph } from "../records/task-graph.ts";
+import { tmuxSeats } from "../records/tmux-seat.ts";
 import { verdictKind } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
 import { answerTask, steer, stopRuns } from "../runner/operator.ts";
-import { tmuxSeats } from "../runner/refresh/seats.ts";
 import { projectStatus } from "../setup/status.ts";
 import { listTasks, showTask } from "../tasks/view.ts";
 import { listSeats } from "../team/overview.ts";
@@ -26,13 +26,11 @@ import { listSeats } from "../team/overview.ts";
 /** Each takes the request's words. Their return types are the page's types. */
 export const QUERIES = {
   async status(state: State) {
-    const { goal, counts, context, warnings } = await projectStatus(state);
+    const { goal, counts, context, warnings } = await projectStatus(state, { warnsOfReview: false });
     const review = (await reviewQueue(state)).map(({ id, topic, title, detail }) => ({ id, topic, title, detail }));
     const problems = [...state.problems.values()].map(({ path, message }) => `Skipped ${path}: ${message}`);
     const project = basename(state.project.root);
-    // The page has its own count of what waits, which includes the questions.
-    const others = warnings.filter((warning) => !/^\d+ items? waits? for you/.test(warning));
-    return { project, goal, counts, context, review, warnings: [...others, ...problems], byAgent: state.byAgent };
+    return { project, goal, counts, context, review, warnings: [...warnings, ...problems], byAgent: state.byAgent };
   },
   seats: (state: State) => ({
     seats: listSeats(state),

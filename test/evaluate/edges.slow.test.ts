@@ -98,3 +98,13 @@ test.each([
   expect(await project.stateGit("ls-files", "evaluations/e-*")).toBe("");
   expect(readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).join()).not.toMatch(/\.env|\.evidence/);
 });
+
+test("uninstall does not take the checkout from under an evaluation", async () => {
+  const project = await createProject();
+  const refusal = `${project.sandbox.root}/refusal`;
+  const check = `(cd ${project.dir} && agentstate uninstall) 2>>${refusal}; test -e work`;
+  await doTask(project, { work: "" }, "--check", check);
+  expect((await evaluate(project)).exit).toBe(0);
+  expect(project.read("../refusal")).toContain("An evaluation is under way");
+  await project.ok("uninstall");
+});

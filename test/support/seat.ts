@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { awaitsInput } from "../../src/agents/interactive.ts";
 import { adapterNamed } from "../../src/agents/registry.ts";
-import { tmuxSeats } from "../../src/runner/refresh/seats.ts";
+import { tmuxSeats } from "../../src/records/tmux-seat.ts";
 import { locate } from "../../src/store/location.ts";
 import { bash } from "./model.ts";
 import { startTerminal, until } from "./terminal.ts";

@@ -121,3 +121,10 @@ test("a handoff from outside any session shows what changed since the one before
   expect((await ask("diff", second.id)).code).toEqual([{ path: "second.js", added: 1, removed: 0 }]);
   expect((await ask("diff", first.id)).changes).toContainEqual(expect.objectContaining({ id: first.id }));
 });
+
+test("what waits for review is listed, and not warned of as well", async () => {
+  const { project } = await withWaitingDrop();
+  const { ask } = await startDashboard(project);
+  expect((await project.json("status")).warnings).toHaveLength(1);
+  expect(await ask("status")).toMatchObject({ review: [{ topic: "dropped task" }], warnings: [] });
+});

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Location } from "../../store/location.ts";
 import { EXIT, UserError } from "../../system/errors.ts";
+import { ifPresent } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import { isAlive } from "../../system/process-table.ts";
 import { removeFolder } from "./sweep.ts";
@@ -25,6 +26,12 @@ function slotsFolder({ history }: Location): string {
 
 /** Removes the copies of the code, and the dependencies, that evaluations keep. */
 export const removeSlots = (location: Location): void => removeFolder(slotsFolder(location));
+
+export function isSlotInUse(location: Location): boolean {
+  const names = (...path: string[]): string[] =>
+    ifPresent(() => readdirSync(join(slotsFolder(location), ...path))) ?? [];
+  return names().some((slot) => names(slot, "claims").some((pid) => isAlive(Number(pid))));
+}
 
 /** Each claimant leaves its mark and then looks for others, so two never both find the slot free. */
 export function claimSlot(location: Location): Slot {

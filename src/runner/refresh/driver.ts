@@ -7,6 +7,7 @@ import { fullnessOf } from "../../records/fullness.ts";
 import type { LiveSession } from "../../records/live-session.ts";
 import { mustPickSeat } from "../../records/seat.ts";
 import { type State, stateAt } from "../../records/state.ts";
+import { seatFile, type TmuxSeat } from "../../records/tmux-seat.ts";
 import { logHookError } from "../../store/hook-log.ts";
 import { errorMessage, usageError } from "../../system/errors.ts";
 import { writeCache } from "../../system/files.ts";
@@ -19,7 +20,7 @@ import { keepHolds } from "../../team/sync/auto.ts";
 import { type News, newsFor } from "../../team/wake.ts";
 import { type Action, type Goal, nextStep, type Progress, STEP_MS } from "./machine.ts";
 import { sessionIn, type Work, workOf } from "./observe.ts";
-import { seatFile, type TmuxSeat, takeRequest } from "./seats.ts";
+import { takeRequest } from "./seats.ts";
 import { look, showNote, submit, takeBack, type View } from "./tmux.ts";
 
 const PROMPTS = {

@@ -4,6 +4,7 @@ import { delimiter } from "node:path";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
 import { renewLease } from "../../records/lease.ts";
 import type { State } from "../../records/state.ts";
+import { lastTmuxSeat, seatFile, type TmuxSeat, tmuxSeats } from "../../records/tmux-seat.ts";
 import { refuseReadOnlyHistory } from "../../records/write.ts";
 import { clientsSetUp } from "../../setup/installation.ts";
 import { binFolder } from "../../setup/launcher.ts";
@@ -18,7 +19,6 @@ import { isAlive } from "../../system/process-table.ts";
 import { sleep } from "../../system/time.ts";
 import { refuseWorker } from "../operator.ts";
 import { chooseClients, refuseClash } from "../prepare.ts";
-import { lastTmuxSeat, seatFile, type TmuxSeat, tmuxSeats } from "./seats.ts";
 import { tmux } from "./tmux.ts";
 
 interface SeatOptions {

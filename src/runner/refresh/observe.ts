@@ -5,10 +5,10 @@ import { ackLine, handoffKind } from "../../records/handoff.ts";
 import { isRunning, type LiveSession, liveSessions } from "../../records/live-session.ts";
 import { list } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
+import type { Pane } from "../../records/tmux-seat.ts";
 import { readObjects } from "../../store/history.ts";
 import { compareText } from "../../system/text.ts";
 import { isInPane } from "./seats.ts";
-import type { Pane } from "./tmux.ts";
 
 /** The pane's own client is the one that was there first: any other was started by its agent. */
 export function sessionIn(state: State, pane: Pane): LiveSession | undefined {

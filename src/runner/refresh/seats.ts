@@ -1,41 +1,14 @@
-// The seats that are open in tmux on this machine, and what can be asked of them from outside.
-import { readdirSync, renameSync, rmSync } from "node:fs";
+// What can be asked, from outside, of the seats that are open in tmux.
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { adapterNamed } from "../../agents/registry.ts";
 import { type LiveSession, storedSession } from "../../records/live-session.ts";
-import { runFolder } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
+import { lastTmuxSeats, type Pane, tmuxSeats } from "../../records/tmux-seat.ts";
 import type { Location } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
-import { ifPresent, readCache, readIfPresent, replaceFile } from "../../system/files.ts";
-import { isAlive } from "../../system/process-table.ts";
+import { ifPresent, readIfPresent, replaceFile } from "../../system/files.ts";
 import type { Goal } from "./machine.ts";
-import type { Pane } from "./tmux.ts";
-
-/** What a seat's driver publishes. */
-export interface TmuxSeat extends Pane {
-  seat: string;
-  client: string;
-  pid: number;
-  started?: number;
-  session?: string;
-  refreshes: number;
-  /** The step that it is at, or why it waits. */
-  note: string;
-  /** The client's last screen, if it ended with an error. */
-  failure?: string;
-}
-
-export const seatFile = (location: Location, seat: string): string => join(runFolder(location, seat), "tmux.json");
-
-export const lastTmuxSeat = (location: Location, seat: string): TmuxSeat | undefined =>
-  readCache(seatFile(location, seat));
-
-const everySeat = (location: Location): TmuxSeat[] =>
-  (ifPresent(() => readdirSync(runFolder(location, ""))) ?? []).flatMap((seat) => lastTmuxSeat(location, seat) ?? []);
-
-export const tmuxSeats = (location: Location): TmuxSeat[] =>
-  everySeat(location).filter(({ pid, started }) => isAlive(pid, started));
 
 /** A headless client that the agent starts has the pane's variables too. */
 export const isInPane = ({ tmux, attended, run }: LiveSession, { socket, pane }: Pane): boolean =>
@@ -63,7 +36,7 @@ export function requestRefresh(
   // A sandbox hides the driver's process, but a session in its pane shows that it lives.
   const driven =
     own && isForItself
-      ? everySeat(state).find((seat) => isInPane(own, seat))
+      ? lastTmuxSeats(state).find((seat) => isInPane(own, seat))
       : tmuxSeats(state).find(({ seat }) => seat === state.seat);
   if (driven) {
     if (readIfPresent(requestFile(state, driven.seat)) !== "stop") replaceFile(requestFile(state, driven.seat), goal);

@@ -1,11 +1,7 @@
+import type { Pane } from "../../records/tmux-seat.ts";
 import { UserError } from "../../system/errors.ts";
 import { type RunOptions, run } from "../../system/process.ts";
 import { sleep } from "../../system/time.ts";
-
-export interface Pane {
-  socket: string;
-  pane: string;
-}
 
 /** Runs tmux commands in one call. tmux reads a last semicolon of any word as the end of a command. */
 export async function tmux(server: string[], commands: string[][], options?: RunOptions): Promise<string> {

@@ -138,6 +138,7 @@ test("a coordinator opens seats in one folder, wakes them, and stops them", { ti
   for (const name of ["api", "web"]) await project.ok("run", "--tmux", "--seat", name, "--", ...MANUAL, asCoordinator);
   expect(await project.ok("run", "--tmux", "--seat", "api")).toContain("was already open");
   expect((await project.json("run", "--list")).map(({ seat }) => seat)).toEqual(["api", "web"]);
+  expect((await project.run("uninstall")).stderr).toContain("The seat api is open in tmux");
 
   await project.ok("send", "api", "The walrus schema has changed", asCoordinator);
   await until(
