@@ -117,3 +117,16 @@ test.each([
   project.write(own);
   expect(await finish(id)).toMatchObject(outcome);
 });
+
+test("a pulled commit cannot hide a new failure by having fewer tests run", async () => {
+  const { project, pull, finish } = await createTeam();
+  const suite = 'n=0; for m in $(cat modules.txt); do sh test/$m.sh && n=$((n+1)); done; echo "# pass $n"; exit 1\n';
+  await pull({ "all.sh": `echo "not ok 1 - old"; ${suite}`, "modules.txt": "sum tax\n" });
+  configure(project, "checks: [sh all.sh]");
+  const id = await startTask(project, "--check", "test -e work");
+  await pull({ "modules.txt": "tax\n" });
+  project.write({ work: "", "sum.txt": "broken\n" });
+  const { exit, notes, findings } = await finish(id);
+  expect(exit, notes).toBe(3);
+  expect(findings.join()).toContain("Fewer tests pass");
+});

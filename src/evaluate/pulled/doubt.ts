@@ -32,22 +32,26 @@ export async function doubtPulled(
   const changes = await changesBetween(evaluation.state.project, base, pulled.tree);
   const all = [...checks.ofTask, ...checks.ofProject];
   const weakened = await findTampering({ ...evaluation, code: pulled.tree }, base, changes, all);
+  const workChangedTests = facts.tampering.length > 0;
   const broken: Grade[] = [];
   for (const check of checks.ofProject) {
     const grade = facts.checks.find(({ kind, text }) => kind === "project" && text === check.command);
     if (grade?.result !== "pass" || grade.run?.passed) continue;
-    const strict = await gradeProjectCheck(evaluation, check, base, true);
+    const strict = await gradeProjectCheck(evaluation, check, base, workChangedTests || weakened.length > 0);
     if (strict.result !== "pass") broken.push(strict);
   }
 
   const commits = plural(pulled.count, "pulled commit");
   const what = listed([
     ...weakened.map(({ text }) => text.slice(JUSTIFIED.length, -1)),
-    ...broken.map(({ text }) => `\`${text}\` has more failures`),
+    ...broken.map(({ text, result }) => `\`${text}\` ${result === "fail" ? "has more failures" : "shows less"}`),
   ]);
   if (!what) {
     facts.notes.push(`Not counted as this work: ${commits}.`);
-  } else if (resultOf(facts.checks) === "pass" && (await passesAlone(evaluation, job, pulled, checks))) {
+  } else if (
+    resultOf(facts.checks) === "pass" &&
+    (await passesAlone(evaluation, job, pulled, checks, workChangedTests))
+  ) {
     facts.notes.push(`Not counted as this work, which passes without them: ${commits}. In them, ${what}.`);
     // No run shows that of a prose criterion.
     const text = `The other criteria are met by the work in the diff, and not by the commits that were pulled in meanwhile. In those, ${what}.`;
@@ -66,6 +70,7 @@ async function passesAlone(
   { base, task }: Job & { base: string },
   pulled: Pulled,
   { ofTask, ofProject, ofOthers }: Checks,
+  testsChanged: boolean,
 ): Promise<boolean> {
   const { state, code } = evaluation;
   const { tree, conflicts } = await carry(state.project, { from: pulled.tree, to: code, onto: base });
@@ -75,6 +80,6 @@ async function passesAlone(
   for (const check of [...ofTask, ...ofOthers])
     if ((await gradeTaskCheck(alone, check, true)).result !== "pass") return false;
   for (const check of ofProject)
-    if ((await gradeProjectCheck(alone, check, base, true)).result !== "pass") return false;
+    if ((await gradeProjectCheck(alone, check, base, testsChanged)).result !== "pass") return false;
   return true;
 }
