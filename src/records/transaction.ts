@@ -13,6 +13,7 @@ import { printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { type Entry, type Kind, UnreadableError } from "./kind.ts";
 import { reading, readText, toEntry } from "./read.ts";
+import { approvalKind } from "./review.ts";
 import { bearsOnOverview, type Change, OVERVIEW, type State } from "./state.ts";
 
 /** The state inside `write`: locked, freshly read, and showing its own changes. */
@@ -73,6 +74,8 @@ function stage(tx: Transaction, path: string, after: Buffer | null, record?: Cha
   const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
   tx.changes.set(path, { before, after, record });
   if (record) tx.entries.delete(record.kind);
+  // A ruling changes what every other kind shows.
+  if (record?.kind === approvalKind) tx.entries.clear();
   if (bearsOnOverview(path)) tx.entries.delete(OVERVIEW);
 }
 

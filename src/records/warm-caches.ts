@@ -5,7 +5,6 @@ import type { Entry, Kind } from "./kind.ts";
 import { listLatest } from "./latest.ts";
 import { saveOverview } from "./overview.ts";
 import { sourceOf } from "./read.ts";
-import { approvalKind } from "./review.ts";
 import { bearsOnOverview } from "./state.ts";
 import { taskKind } from "./task.ts";
 import type { Transaction } from "./transaction.ts";
@@ -40,8 +39,7 @@ export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) =
     tx.changes.clear();
     const outdated = [...tx.rows.keys()].filter(({ folder }) => unparsed.has(folder));
     for (const kind of outdated) tx.rows.delete(kind);
-    // A ruling changes what every other kind shows.
-    if (written.has(approvalKind) || outdated.length > 0) tx.entries.clear();
+    if (outdated.length > 0) tx.entries.clear();
     for (const { kind, files, source } of before) {
       const newTree = unparsed.has(kind.folder) ? undefined : newTrees?.get(kind.folder);
       const version = newTree && isSealedPath(`${kind.folder}/`) ? sourceOf(tx, kind).version : newTree;
