@@ -40,7 +40,6 @@ function optionally<T>(action: () => T): T | undefined {
 function saveCache(folder: string, file: string, runs: number, source: string, bytecode?: Buffer): void {
   const header = Buffer.alloc(HEADER_BYTES, runs);
   header.writeUInt32LE(source.length, 4);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const temporary = `${file}.${process.pid}`;
   writeFileSync(temporary, Buffer.concat([header, Buffer.from(source, "latin1"), bytecode ?? Buffer.alloc(0)]));
   renameSync(temporary, file);
@@ -68,6 +67,8 @@ function openBundle(name: string): (id: string) => Chunk {
   let added = "";
   const runs = (cache?.runs ?? 0) + 1;
   if (cacheFile) {
+    // Made before the program can put a file there, since code is run from it.
+    if (!cache) optionally(() => mkdirSync(cacheFolder, { recursive: true, mode: 0o700 }));
     const isLearning = runs <= LEARNING_RUNS;
     const save = (): void => {
       if (!cache) saveCache(cacheFolder, cacheFile, runs, "({})");

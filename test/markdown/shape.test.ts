@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, truncateSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -63,6 +63,7 @@ test("the shapes that are kept on disk hold none of the text, and damaged ones a
   const folder = join(env.XDG_CACHE_HOME, "agentstate");
   const shapes = readdirSync(folder).flatMap((name) => (name.includes("-shape-") ? join(folder, name) : []));
 
+  expect(statSync(folder).mode & 0o777).toBe(0o700);
   expect(shapes.length).toBeGreaterThan(3);
   for (const file of shapes) expect(readFileSync(file, "utf8")).not.toMatch(/zebra|4111/i);
   for (const file of shapes) truncateSync(file, 20);
