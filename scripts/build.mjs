@@ -82,7 +82,7 @@ const digest = (...files) =>
     .digest("hex")
     .slice(0, 12);
 const readers = sources
-  .filter((file) => /^(records|markdown|memory)\b.*\.ts$/.test(file))
+  .filter((file) => /^(records|markdown|memory|store|system)\b.*\.ts$/.test(file))
   .map((file) => join("src", file));
 
 const program = {
