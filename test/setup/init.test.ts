@@ -88,8 +88,10 @@ test("uninstall keeps the state, and --purge leaves no trace", async () => {
 
 test("set up from a subfolder with no commit or identity, hooks outlast npx, PATH, Node and a move", async () => {
   const sandbox = createSandbox();
-  writeFiles(sandbox.home, { ".gitconfig": "" });
-  const cache = join(sandbox.home, "Zoë's npm", "_npx", "0a1b");
+  const home = join(sandbox.home, "Zoë's home");
+  Object.assign(sandbox.env, { HOME: home, XDG_CACHE_HOME: undefined });
+  writeFiles(home, { ".gitconfig": "" });
+  const cache = join(home, ".npm", "_npx", "0a1b");
   const filter = (path) => !path.includes(".test-cache");
   for (const path of ["dist", "state-template", "package.json"])
     cpSync(join(repoRoot, path), join(cache, path), { recursive: true, filter });
