@@ -22,8 +22,9 @@ const SHOWN = 5;
 export function fingerprints({ project }: State, text: string, changed: string[]): string[] {
   const words = [...text.matchAll(/`([^`\n]+)`|"([^"\n]+)"/g)].map((match) => match[1] ?? match[2] ?? "");
   words.push(...text.split(/[\s`'"()[\]<>,;]+/).map((word) => word.replace(/(?::\d+|#L\d+|[.:!?*])+$/, "")));
+  const bases = [...new Set([project.root, process.cwd()])];
   const paths = [...new Set(words)].flatMap((word) =>
-    [project.root, process.cwd()].map((base) => relative(project.root, resolve(base, word)).replaceAll("\\", "/")),
+    bases.map((base) => relative(project.root, resolve(base, word)).replaceAll("\\", "/")),
   );
   const found: string[] = [];
   for (const path of new Set([...paths, ...changed])) {

@@ -27,7 +27,8 @@ const stamp = (time: number): string => new Date(Math.max(0, time)).toISOString(
 export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   const cwd = state.project.root;
   // A write follows.
-  const [changes] = await Promise.all([uncommitted(state.project), warmUp()]);
+  void warmUp();
+  const changes = await uncommitted(state.project);
   if (changes.length === 0) return { head: await projectHead(state.project), changed: [], skipped: [] };
   const [snapshot, listing] = await Promise.all([
     snapshotChanges(state.project, changes, snapshotOptions(state)),

@@ -27,6 +27,8 @@ export interface Overview {
   /** The tasks in some seat's queue. These and `ready` have the most urgent first. */
   queued: Task[];
   ready: Several;
+  /** The seats that open tasks name. */
+  seats: string[];
   /** How many wait on others. */
   waiting: number;
   /** These two have the latest first. */
@@ -47,6 +49,7 @@ function workOut(state: State): Overview {
   const graph = taskGraph(state);
   const [todo, done] = [tasksIn(state, "todo"), tasksIn(state, "done")];
   const ready = several(todo.filter(graph.isReady), byUrgency);
+  const named = tasksIn(state, "todo", "doing", "blocked").filter(({ seat, assignee }) => seat || assignee);
   const onChanges = new Map(verdictsOf(state, undefined).map((verdict) => [verdict.worktree, verdict]));
   const isOpen = (verdict: Verdict): boolean => {
     const task = verdict.task ? graph.get(verdict.task) : undefined;
@@ -56,7 +59,8 @@ function workOut(state: State): Overview {
   return {
     doing: tasksIn(state, "doing").map((task) => ({ ...task, isWaiting: graph.waitingOn(task).length > 0 })),
     blocked: tasksIn(state, "blocked"),
-    queued: todo.filter(({ assignee }) => assignee).sort(byUrgency),
+    seats: [...new Set(named.flatMap(({ seat, assignee }) => [seat ?? [], assignee ?? []].flat()))],
+    queued: named.filter(({ stored, assignee }) => stored === "todo" && assignee).sort(byUrgency),
     ready,
     waiting: todo.length - ready.count,
     done: { first: several(done).first.map((task) => ({ ...task, status: graph.status(task) })), count: done.length },

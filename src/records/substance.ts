@@ -31,18 +31,30 @@ const UNSPACED =
 const stem = (word: string): string => word.replace(/(?<=...)(?:ing|ed|es|e|s)$/, "");
 let generic: Set<string> | undefined;
 
+/** Unicode's classes take milliseconds to compile, and most handoffs need none. */
+const isAscii = (text: string): boolean => !/[^\s!-~]/.test(text);
+
+function wordsIn(text: string): { words: string[]; unspaced: number } {
+  if (isAscii(text)) return { words: text.match(/[a-z\d]+(?:[./_#:]+[a-z\d]+)*/gi) ?? [], unspaced: 0 };
+  const lean = text.replace(GENERIC_UNSPACED, " ");
+  return {
+    words: lean.replace(UNSPACED, " ").match(/[\p{L}\p{M}\p{N}]+(?:[./_#:]+[\p{L}\p{N}]+)*/gu) ?? [],
+    unspaced: [...new Set(lean.match(UNSPACED))].join("").length / 2,
+  };
+}
+
+const isFromCode = (word: string): boolean =>
+  /[./_#:\d]/.test(word) || (word !== word.toLowerCase() && /\p{Ll}\p{Lu}/u.test(word));
+
 /** How many particulars a text holds. A path, a name from code or a number counts double. */
 function particulars(text: string): number {
   generic ??= new Set(GENERIC.split(/\s+/).map(stem));
-  const lean = text.replace(/\[(?:redacted|\w+ \w+ review)\]/g, " ").replace(GENERIC_UNSPACED, " ");
-  const unspaced = [...new Set(lean.match(UNSPACED))].join("").length / 2;
-  const words = lean.replace(UNSPACED, " ").match(/[\p{L}\p{M}\p{N}]+(?:[./_#:]+[\p{L}\p{N}]+)*/gu) ?? [];
+  const { words, unspaced } = wordsIn(text.replace(/\[(?:redacted|\w+ \w+ review)\]/g, " "));
   const weights = new Map<string, number>();
   for (const word of words) {
     const key = stem(word.toLowerCase());
     if (PLAIN_VERBS.test(key)) weights.set("", 0.5);
-    else if (word.length > 1 && !generic.has(key) && key !== "n/a")
-      weights.set(key, /[./_#:\d]|\p{Ll}\p{Lu}/u.test(word) ? 2 : 1);
+    else if (word.length > 1 && !generic.has(key) && key !== "n/a") weights.set(key, isFromCode(word) ? 2 : 1);
   }
   return [...weights.values()].reduce((sum, weight) => sum + weight, unspaced);
 }

@@ -44,7 +44,8 @@ export function cacheWarmer(tx: Transaction): (newTrees?: Map<string, string>) =
       const newTree = unparsed.has(kind.folder) ? undefined : newTrees?.get(kind.folder);
       const version = newTree && isSealedPath(`${kind.folder}/`) ? sourceOf(tx, kind).version : newTree;
       const rows = remember(source, files, tx.rows.get(kind), version);
-      tx.trees.delete(kind.folder);
+      if (newTree && tx.trees.has(kind.folder)) tx.trees.set(kind.folder, newTree);
+      else tx.trees.delete(kind.folder);
       if (rows) tx.rows.set(kind, rows);
       if (kind.recency) listLatest(tx, kind);
     }

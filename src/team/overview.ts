@@ -2,6 +2,7 @@ import type { ContextUsage } from "../agents/events.ts";
 import { hasLapsed, isHeldHere, lastActive, lastSignOf, leaseMs } from "../records/lease.ts";
 import { isRunning, liveSessions } from "../records/live-session.ts";
 import { nextActionOf } from "../records/next-action.ts";
+import { overviewOf } from "../records/overview.ts";
 import { liveRuns, type WorkerStatus } from "../records/run.ts";
 import { seatRecord } from "../records/seat.ts";
 import type { State } from "../records/state.ts";
@@ -39,7 +40,7 @@ export function strandedTasks(state: State): Task[] {
 
 /** Who is doing what. */
 export function listSeats(state: State): SeatView[] {
-  const doing = tasksIn(state, "doing");
+  const { doing } = overviewOf(state);
   const running = liveSessions(state).filter(isRunning);
   const workers = liveRuns(state).flatMap((run) => run.workers);
   return seatNames(state).map((name) => {

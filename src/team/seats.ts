@@ -1,6 +1,7 @@
 import { setBody, setFields } from "../markdown/edit.ts";
 import { seatsSeenHere } from "../records/lease.ts";
 import { nextActionKind } from "../records/next-action.ts";
+import { overviewOf } from "../records/overview.ts";
 import { list } from "../records/read.ts";
 import { refuseTwin, type Seat, seatKind, seatRecord } from "../records/seat.ts";
 import { checkSeatName, chosenSeatFile, DEFAULT_SEAT, type State } from "../records/state.ts";
@@ -13,11 +14,8 @@ import { clip, compareText, oneLine } from "../system/text.ts";
 
 /** The seats with a record, and those that have left a trace without one, such as a worktree's. */
 export function seatNames(state: State): string[] {
-  const traces = list(state, taskKind).flatMap(({ stored, seat, assignee }) =>
-    stored === "done" || stored === "dropped" ? [] : [seat ?? [], assignee ?? []].flat(),
-  );
   const recorded = [...list(state, seatKind), ...list(state, nextActionKind)].map(({ id }) => id);
-  return [...new Set([...recorded, ...traces, ...seatsSeenHere(state)])].sort(compareText);
+  return [...new Set([...recorded, ...overviewOf(state).seats, ...seatsSeenHere(state)])].sort(compareText);
 }
 
 /** Refuses a mistyped name, since what is left for it would reach nobody. */

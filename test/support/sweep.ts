@@ -35,7 +35,12 @@ export async function stateOf(project) {
 }
 
 const filesIn = (folder) =>
-  new Map(readdirSync(folder, { recursive: true }).map((path) => [path, lstatSync(join(folder, path))]));
+  new Map(
+    readdirSync(folder, { recursive: true })
+      // A killed command's git may still be renaming its files.
+      .map((path) => [path, lstatSync(join(folder, path), { throwIfNoEntry: false })])
+      .filter(([, stats]) => stats),
+  );
 
 /** Which files a run touched, and their sizes. Many faults leave the same, and the recovery from it is checked once. */
 function traces(folder, before) {

@@ -4,7 +4,7 @@ import { noteLine, noteText, savedNoteText } from "../../memory/note-text.ts";
 import { listNotes, showNote } from "../../memory/notes.ts";
 import { purgeNote } from "../../memory/purge.ts";
 import type { State } from "../../records/state.ts";
-import { type Outcome, repeatable, textOrStdin, withState } from "../action.ts";
+import { type Outcome, repeatable, textOrStdin, withState, withWrite } from "../action.ts";
 
 type NoteOptions = Omit<NoteInput, "files"> & { file?: string[] };
 
@@ -26,7 +26,7 @@ export function register(program: Command): void {
   const note = program.command("note").description("Keep what later sessions should know");
 
   withNoteOptions(note.command("add <title>").description("Save a note")).action(
-    withState(async (state, title: string, { file, ...options }: NoteOptions) =>
+    withWrite(async (state, title: string, { file, ...options }: NoteOptions) =>
       saved(state, await addNote(state, { ...options, title, files: file })),
     ),
   );
