@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { describeProblem } from "../records/kind.ts";
-import { openState, openToWrite, type State } from "../records/state.ts";
+import { openState, openToListTasks, openToWrite, type State } from "../records/state.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { ContentError, usageError } from "../system/errors.ts";
@@ -53,6 +53,9 @@ export const withState = (handler: StateHandler, open: typeof openState = openSt
 
 /** The same, and quicker on a large state, for a command that reads nothing before it writes. */
 export const withWrite = (handler: StateHandler): Action => withState(handler, openToWrite);
+
+/** The same, and quicker on a large state, for a command that lists the tasks. */
+export const withTasks = (handler: StateHandler): Action => withState(handler, openToListTasks);
 
 /** For an option that can be given several times. */
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];

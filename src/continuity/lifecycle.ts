@@ -8,7 +8,7 @@ import { heldTask } from "../records/overview.ts";
 import { readPrompt } from "../records/prompts.ts";
 import type { Session } from "../records/session.ts";
 import { setFlag } from "../records/session-flags.ts";
-import { openToSkim, openToWrite, type State, stateAt } from "../records/state.ts";
+import { openState, openToWrite, type State, stateAt } from "../records/state.ts";
 import { logHookError } from "../store/hook-log.ts";
 import { buildBriefing } from "./briefing/build.ts";
 import { RULES_CAP, rules } from "./briefing/orders.ts";
@@ -19,7 +19,7 @@ import { addToJournal } from "./journal.ts";
 /** Closes what died, then builds the briefing and journals it. It commits only where there is a session to rescue. */
 export async function briefSession(unchecked: State, session: string): Promise<string> {
   await rescueOthers(unchecked).catch((error) => logHookError(unchecked, "closing a dead session", error));
-  const state = await openToSkim(unchecked, unchecked);
+  const state = await openState(unchecked, unchecked);
   const { text, head } = await buildBriefing(state);
   addToJournal(state, session, { type: "start", ...head });
   addToJournal(state, session, { type: "briefing", text });
@@ -29,7 +29,7 @@ export async function briefSession(unchecked: State, session: string): Promise<s
 
 /** A subagent gets its task from its parent, but the person's orders bind it too. */
 export async function briefSubagent(unchecked: State): Promise<string | undefined> {
-  const content = rules({ state: await openToSkim(unchecked, unchecked) });
+  const content = rules({ state: await openState(unchecked, unchecked) });
   return content.entries.length > 0 ? fitInto(content, RULES_CAP) : undefined;
 }
 

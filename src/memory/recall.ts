@@ -4,7 +4,7 @@ import { noteKind } from "../records/note.ts";
 import { list } from "../records/read.ts";
 import { recallUnasked } from "../records/settings/memory.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
-import { openToSkim, type State } from "../records/state.ts";
+import { openState, type State } from "../records/state.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import { notedFilesCache, notedIds, notesStamp } from "./noted-files.ts";
 import { markRecalled, recalledIds } from "./recalled.ts";
@@ -44,7 +44,7 @@ export async function recall(
   hookState: State,
   { prompt = "", files = [], subagent }: Occasion,
 ): Promise<string | undefined> {
-  const state = await openToSkim(hookState, hookState);
+  const state = await openState(hookState, hookState);
   const named = prompt.slice(0, 4000).match(/[\w.-]+(?:\/[\w.-]+)*[/.][\w-]+/g) ?? [];
   const about = idsAbout(state, [...files, ...named]);
   const isOn = settingOrFallback(state, recallUnasked);

@@ -118,10 +118,9 @@ async function openSurveyed(where: string | Location, actor?: Partial<Actor>, re
 }
 
 export const openState = (where: string | Location, actor?: Partial<Actor>): Promise<State> =>
-  openSurveyed(where, actor, true);
+  openSurveyed(where, actor);
 
-/** For a reader that does not list the tasks, or needs only their overview. */
-export const openToSkim: typeof openState = (where, actor) => openSurveyed(where, actor);
+export const openToListTasks: typeof openState = (where, actor) => openSurveyed(where, actor, true);
 
 /** A fresh view for the same actor. Long-lived processes take one for each step. */
-export const reopen = (state: State): Promise<State> => openState(state, state);
+export const reopen = (state: State): Promise<State> => openToListTasks(state, state);

@@ -6,7 +6,7 @@ import type { AgentEvent, Reply } from "../agents/events.ts";
 import { renewLease } from "../records/lease.ts";
 import { sessionFile, storedSession } from "../records/live-session.ts";
 import { mustPickSeat } from "../records/seat.ts";
-import { chosenSeatFile, reopen, type State, stateAt } from "../records/state.ts";
+import { chosenSeatFile, openState, type State, stateAt } from "../records/state.ts";
 import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
 import { isAlive } from "../system/process-table.ts";
 import { compareText } from "../system/text.ts";
@@ -49,7 +49,7 @@ export async function deliverMessages({ state, event, room }: Call): Promise<Rep
   if (readIfPresent(seenFile) === seen) return undefined;
 
   const isSettled = Math.abs(Date.now() - changed) > SETTLING_MS;
-  const current = await reopen(state);
+  const current = await openState(state, state);
   if (unreadMessages(current).length > 0 && !mustPickSeat(current))
     return { context: (await takeMessages(current, room)).map(quoteMessage).join("\n\n") || undefined };
   if (isSettled) replaceFile(seenFile, seen);

@@ -7,7 +7,6 @@ import { checkpointAndTidy } from "../../continuity/tidy.ts";
 import { briefingAt } from "../../history/briefing-at.ts";
 import { ackLine } from "../../records/handoff.ts";
 import { absolutePath } from "../../records/read.ts";
-import { openToSkim } from "../../records/state.ts";
 import { EXIT, usageError } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
 import { readStdin, repeatable, withState, withWrite } from "../action.ts";
@@ -60,7 +59,7 @@ export function register(program: Command): void {
         }
         const briefing = await buildBriefing(state);
         return { json: { seat: state.seat, ...briefing }, text: explain ? explanation(briefing) : briefing.text };
-      }, openToSkim),
+      }),
     );
 
   program

@@ -7,7 +7,6 @@ import { type RestoreOptions, restore } from "../../history/restore.ts";
 import { EVENT_KINDS, timeline } from "../../history/timeline.ts";
 import { undo } from "../../history/undo.ts";
 import { why } from "../../history/why.ts";
-import { openToSkim } from "../../records/state.ts";
 import { wholeNumber, withState, withWrite } from "../action.ts";
 import { changeLines, diffText, digestText, originsText, restoredText, timelineText } from "../history-text.ts";
 
@@ -27,7 +26,7 @@ export function register(program: Command): void {
       withState(async (state, { kind, ...options }) => {
         const events = await timeline(state, { ...options, kinds: kind });
         return { json: events, text: () => timelineText(events) || "Nothing matches." };
-      }, openToSkim),
+      }),
     );
 
   program

@@ -2,7 +2,7 @@ import { join, relative } from "node:path";
 import type { Command } from "commander";
 import { exportPieces, exportState, saveExport } from "../../import/export.ts";
 import { type ImportReport, importFrom } from "../../import/import.ts";
-import { openState, openToSkim } from "../../records/state.ts";
+import { openState } from "../../records/state.ts";
 import { plural, shellQuote } from "../../system/text.ts";
 import { withState } from "../action.ts";
 import { confirm } from "../confirm.ts";
@@ -86,6 +86,6 @@ export function register(program: Command): void {
           return "";
         };
         return { json: exported, text };
-      }, openToSkim),
+      }),
     );
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { hitsText, type SearchOptions, search } from "../../memory/search.ts";
-import { openToSkim } from "../../records/state.ts";
 import { repeatable, wholeNumber, withState } from "../action.ts";
 
 export function register(program: Command): void {
@@ -20,6 +19,6 @@ export function register(program: Command): void {
           seat: command.optsWithGlobals().seat,
         });
         return { json: hits, text: () => hitsText(hits) };
-      }, openToSkim),
+      }),
     );
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type ProjectStatus, projectStatus } from "../../setup/status.ts";
 import { clip, indent, oneLine } from "../../system/text.ts";
 import type { TaskView } from "../../tasks/view.ts";
-import { withState } from "../action.ts";
+import { withTasks } from "../action.ts";
 import { styled } from "../output.ts";
 import { taskLine } from "../task-text.ts";
 
@@ -33,7 +33,7 @@ export function register(program: Command): void {
     .command("status")
     .description("Show where things stand")
     .action(
-      withState(async (state) => {
+      withTasks(async (state) => {
         const status = await projectStatus(state);
         return { json: { ...status, problems: [...state.problems.values()] }, text: statusText(status) };
       }),

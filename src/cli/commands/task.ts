@@ -9,7 +9,7 @@ import { blockTask, dropTask, finishTask, reopenTask } from "../../tasks/lifecyc
 import { listTasks, readyTasks, showTask, type TaskView, viewTask } from "../../tasks/view.ts";
 import { addTaskFor, assignTask, repeatTask } from "../../team/assign.ts";
 import { claimTask, takeNextTask } from "../../team/sync/claim.ts";
-import { type Outcome, repeatable, textOrStdin, wholeNumber, withState, withWrite } from "../action.ts";
+import { type Outcome, repeatable, textOrStdin, wholeNumber, withTasks, withWrite } from "../action.ts";
 import { taskDetailText, taskLine } from "../task-text.ts";
 
 const withTaskOptions = (command: Command): Command =>
@@ -55,7 +55,7 @@ export function register(program: Command): void {
     .description("List the tasks that are open or not yet verified")
     .option("--all", "include verified, accepted and dropped tasks")
     .action(
-      withState((state, options: { all?: boolean }) =>
+      withTasks((state, options: { all?: boolean }) =>
         listing(listTasks(state, options), "No open tasks. Add one with `agentstate task add TITLE`."),
       ),
     );
@@ -64,7 +64,7 @@ export function register(program: Command): void {
     .command("ready")
     .description("List the tasks that can be started, the most urgent first")
     .action(
-      withState((state) => listing(readyTasks(state), "No task is ready. `agentstate task list` shows the others.")),
+      withTasks((state) => listing(readyTasks(state), "No task is ready. `agentstate task list` shows the others.")),
     );
 
   task
@@ -72,7 +72,7 @@ export function register(program: Command): void {
     .description("Draw the tasks as a tree")
     .option("--mermaid", "print a Mermaid flowchart")
     .action(
-      withState((state, { mermaid }: { mermaid?: boolean }) => {
+      withTasks((state, { mermaid }: { mermaid?: boolean }) => {
         const tasks = listTasks(state, { all: true });
         return {
           json: tasks,
@@ -85,7 +85,7 @@ export function register(program: Command): void {
     .command("show <id>")
     .description("Show a task with its criteria")
     .action(
-      withState((state, id: string) => {
+      withTasks((state, id: string) => {
         const detail = showTask(state, id);
         return { json: detail, text: taskDetailText(detail) };
       }),
@@ -115,7 +115,7 @@ export function register(program: Command): void {
     .description("Put a task in a seat's queue; with no seat, in nobody's")
     .option("--force", "take it from the seat that holds it")
     .action(
-      withState(async (state, id: string, seat: string | undefined, options: { force?: boolean }) =>
+      withTasks(async (state, id: string, seat: string | undefined, options: { force?: boolean }) =>
         changedTask(state, await assignTask(state, id, seat, options)),
       ),
     );
@@ -125,7 +125,7 @@ export function register(program: Command): void {
     .description("Add a fresh copy of a task, in a seat's queue if one is given")
     .option("--chain", "repeat all that it comes after too, in the same order and queues")
     .action(
-      withState(async (state, id: string, seat: string | undefined, options: { chain?: boolean }) => {
+      withTasks(async (state, id: string, seat: string | undefined, options: { chain?: boolean }) => {
         const copy = await repeatTask(state, id, seat, options);
         const waiting = taskGraph(state).waitingOn(copy).join(", ");
         return changedTask(state, copy, waiting && `It waits on ${waiting}.`);

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { openToSkim } from "../../records/state.ts";
 import { clip, indent, oneLine, plural } from "../../system/text.ts";
 import { age } from "../../system/time.ts";
 import { messagesTo, quoteMessage, sendMessage, takeMessages, viewMessage } from "../../team/messages.ts";
@@ -45,7 +44,7 @@ export function register(program: Command): void {
           json: views,
           text: views.map(seatText).join("\n") || "No seats yet. Add one with `agentstate seats add NAME --role TEXT`.",
         };
-      }, openToSkim),
+      }),
     );
 
   seats
