@@ -36,15 +36,28 @@ export function isAlive(pid: number, started?: number): boolean {
   }
 }
 
+const SETTLING_MS = 200;
+
+/** While a process turns into another program its environment reads as empty, or cut short, so two reads must agree. */
+function hasInEnvironment(pid: number, mark: string): boolean {
+  let before: string | undefined;
+  for (const deadline = process.uptime() + SETTLING_MS / 1000; process.uptime() < deadline; ) {
+    const isAsleep = /\) [STZ] /.test(readProc(`${pid}/stat`) ?? "");
+    const now = readProc(`${pid}/environ`);
+    if (now === undefined || now.includes(mark)) return now !== undefined;
+    if (isAsleep || (now && now === before)) break;
+    before = now;
+  }
+  return false;
+}
+
 /** What a program started, even after it left the process group: children by parent, orphans by their `mark`. */
 export function descendants(root: number, started: number, mark: string): number[] {
   const all = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && processInfo(Number(name))) || []);
   const adopters = new Set([1, ...all.filter(({ name }) => name === "systemd").map(({ pid }) => pid)]);
   const later = all.filter((info) => info.started >= started && !info.zombie);
   const isRoot = (info: ProcessInfo): boolean =>
-    info.pid === root
-      ? info.started === started
-      : adopters.has(info.parent) && Boolean(readProc(`${info.pid}/environ`)?.includes(mark));
+    info.pid === root ? info.started === started : adopters.has(info.parent) && hasInEnvironment(info.pid, mark);
   const found = new Set(later.filter(isRoot).map(({ pid }) => pid));
   for (const pid of found) for (const info of later) if (info.parent === pid) found.add(info.pid);
   return [...found];

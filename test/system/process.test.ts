@@ -20,3 +20,14 @@ test("a missing program is named", async () => {
     "`no-such-program` could not be started",
   );
 });
+
+test("an orphan is found even as it turns into another program, when its environment cannot be read", async () => {
+  const again = 'test "$1" = 0 && exec sleep 300; exec sh -c "$0" "$0" $(($1 - 1))';
+  for (let round = 0; round < 20; round++) {
+    const script = `setsid sh -c '${again}' '${again}' 500 >/dev/null 2>&1 & echo $!; sleep 0.01`;
+    const pid = Number((await runShell(script, { contained: true })).stdout);
+    const survived = isAlive(pid);
+    if (survived) process.kill(pid, "SIGKILL");
+    expect(survived).toBe(false);
+  }
+});
