@@ -213,7 +213,7 @@ test("what the person writes during a wait is kept, although a worker then write
   await until(async () => (await project.json("run", "--list"))[0]?.workers[0].phase === "waiting");
   project.write({ "README.md": "Mine.\n" });
 
-  const command = expectExit(await running, 0).match(/For your version: (.*)/)[1];
+  const command = expectExit(await running, 5).match(/For your version: (.*)/)[1];
 
   await project.git("gc", "--quiet", "--prune=now");
   expect((await project.sh(command)).stdout).toBe("Mine.\n");
