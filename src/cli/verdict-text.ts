@@ -1,4 +1,4 @@
-import type { EvaluateResult } from "../evaluate/evaluate.ts";
+import type { EvaluateResult } from "../grading/evaluate.ts";
 import { type GradedCriterion, isCheck, type VerdictDetail } from "../records/verdict.ts";
 import { KIND_WORDS } from "../records/verdict-report.ts";
 import { clip, indent, oneLine } from "../system/text.ts";

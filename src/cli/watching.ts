@@ -1,4 +1,4 @@
-import type { Watching } from "../evaluate/checkout/shell.ts";
+import type { Watching } from "../grading/checkout/shell.ts";
 import { styled, warn } from "./output.ts";
 
 /** Ctrl-C ends the running command, and still lets the tear-down run and the checkout be cleared. */

@@ -1,6 +1,6 @@
 // "While you were away".
 
-import { reviewQueue } from "../evaluate/review.ts";
+import { reviewQueue } from "../grading/review.ts";
 import { list } from "../records/read.ts";
 import { liveRuns, runKind } from "../records/run.ts";
 import { sessionKind } from "../records/session.ts";

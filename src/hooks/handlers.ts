@@ -1,7 +1,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent, Reply } from "../agents/events.ts";
 import { briefIfOwed, checkpointOnStop, recordEvent } from "../continuity/hooks.ts";
-import { evaluateAtEnd } from "../evaluate/hooks.ts";
+import { evaluateAtEnd } from "../grading/hooks.ts";
 import { keepBulkOut, recallIfRelevant } from "../memory/hooks.ts";
 import type { State } from "../records/state.ts";
 import { deliverSteering } from "../runner/inbox.ts";

@@ -1,5 +1,5 @@
-import { type EvaluateResult, evaluate } from "../evaluate/evaluate.ts";
-import type { Selection } from "../evaluate/jobs.ts";
+import { type EvaluateResult, evaluate } from "../grading/evaluate.ts";
+import type { Selection } from "../grading/jobs.ts";
 import { budgetLeft, settle, takeShare, waitForBudget } from "./budget.ts";
 import { restedClient, waitOutLimit } from "./clients.ts";
 import { isStopping, notice, type Run, save, setPhase, stateOf, type Worker } from "./context.ts";

@@ -1,6 +1,6 @@
 // From graded work to a commit on the branch.
 import { join } from "node:path";
-import { checkCommit } from "../evaluate/check-commit.ts";
+import { checkCommit } from "../grading/check-commit.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
 import { gitIn } from "../project/trees.ts";
 import type { State } from "../records/state.ts";

@@ -2,8 +2,8 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { Login } from "../agents/headless.ts";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
-import { chooseEvaluator, type Evaluator } from "../evaluate/judge/evaluator.ts";
-import { readRules } from "../evaluate/rules.ts";
+import { chooseEvaluator, type Evaluator } from "../grading/judge/evaluator.ts";
+import { readRules } from "../grading/rules.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
 import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
 import * as settings from "../records/settings/runner.ts";

@@ -1,7 +1,7 @@
 // What the checks may need in a fresh checkout. Each is only proposed, as it copies secrets or starts services.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { localSettings } from "../evaluate/checkout/environment.ts";
+import { localSettings } from "../grading/checkout/environment.ts";
 import { detectCommands } from "../project/commands.ts";
 import { ignoredPaths } from "../project/snapshot.ts";
 import { checkFiles, setUpCommands, tearDownCommands } from "../records/settings/evaluate.ts";

@@ -1,5 +1,5 @@
 import { runningContexts, type SessionFullness } from "../continuity/context.ts";
-import { gradingWarnings, reviewWarnings } from "../evaluate/warnings.ts";
+import { gradingWarnings, reviewWarnings } from "../grading/warnings.ts";
 import { decisionKind } from "../records/decision.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isSlotInUse, removeSlots } from "../evaluate/checkout/slot.ts";
+import { isSlotInUse, removeSlots } from "../grading/checkout/slot.ts";
 import { liveRuns } from "../records/run.ts";
 import { tmuxSeats } from "../records/tmux-seat.ts";
 import { withWriteLock } from "../store/access.ts";

@@ -1,8 +1,8 @@
 // All that the page can ask for or do. Answers leave out where files are on this machine, since they can be shared.
 import { basename } from "node:path";
-import { overrule } from "../evaluate/overrule.ts";
-import { reviewQueue, rule } from "../evaluate/review.ts";
-import { screenshotsOf } from "../evaluate/screenshots.ts";
+import { overrule } from "../grading/overrule.ts";
+import { reviewQueue, rule } from "../grading/review.ts";
+import { screenshotsOf } from "../grading/screenshots.ts";
 import { diffState } from "../history/diff.ts";
 import { diffOfHandoff } from "../history/handoff-diff.ts";
 import { EVENT_KINDS, timeline } from "../history/timeline.ts";

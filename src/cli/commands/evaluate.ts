@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type EvaluateOptions, evaluate } from "../../evaluate/evaluate.ts";
-import { junitXml } from "../../evaluate/junit.ts";
+import { type EvaluateOptions, evaluate } from "../../grading/evaluate.ts";
+import { junitXml } from "../../grading/junit.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { EXIT } from "../../system/errors.ts";
 import { replaceFile } from "../../system/files.ts";

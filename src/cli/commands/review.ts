@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { acceptChanges, overrule } from "../../evaluate/overrule.ts";
-import { reviewQueue, rule, type Waiting } from "../../evaluate/review.ts";
+import { acceptChanges, overrule } from "../../grading/overrule.ts";
+import { reviewQueue, rule, type Waiting } from "../../grading/review.ts";
 import type { Ruling } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
 import { tasksIn } from "../../records/task-graph.ts";

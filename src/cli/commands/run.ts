@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "../../agents/presence.ts";
 import { adapterNamed } from "../../agents/registry.ts";
-import { rehearseChecks } from "../../evaluate/rehearse.ts";
+import { rehearseChecks } from "../../grading/rehearse.ts";
 import { endingText, lastRuns, liveRuns } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
 import { tmuxSeats } from "../../records/tmux-seat.ts";

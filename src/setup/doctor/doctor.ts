@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import type { Watching } from "../../evaluate/checkout/shell.ts";
-import { rehearseChecks } from "../../evaluate/rehearse.ts";
+import type { Watching } from "../../grading/checkout/shell.ts";
+import { rehearseChecks } from "../../grading/rehearse.ts";
 import { openState } from "../../records/state.ts";
 import { commitHandEdits } from "../../records/write.ts";
 import { hookLogFile } from "../../store/hook-log.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { summarise } from "../../src/evaluate/checks/failures.ts";
-import { configChange } from "../../src/evaluate/tampering/config.ts";
-import { weakening } from "../../src/evaluate/tampering/tests.ts";
+import { summarise } from "../../src/grading/checks/failures.ts";
+import { configChange } from "../../src/grading/tampering/config.ts";
+import { weakening } from "../../src/grading/tampering/tests.ts";
 
 const SUITE = `import { sum } from "../src/sum.js";
 

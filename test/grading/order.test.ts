@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { earlyStop } from "../../src/evaluate/checks/early-stop.ts";
+import { earlyStop } from "../../src/grading/checks/early-stop.ts";
 import { configure, doTask, evaluate, statusOf } from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
 

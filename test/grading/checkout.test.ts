@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ThrowawayRepository } from "../../src/evaluate/checkout/repository.ts";
+import { ThrowawayRepository } from "../../src/grading/checkout/repository.ts";
 import { checkoutsAround } from "../../src/project/repository.ts";
 import { createProject } from "../support/sandbox.ts";
 
