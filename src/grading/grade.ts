@@ -34,7 +34,11 @@ export async function gradeJob(
   const settled = [...facts.checks, ...personsObjection(evaluation, job)];
   const judged: Judged =
     resultOf(settled) === "pass"
-      ? await judge.judge({ ...job, base: facts.start }, asked, facts.checks)
+      ? await judge.judge({ ...job, base: facts.start }, asked, facts.checks, {
+          changes: facts.changes,
+          testPaths: [],
+          crossed: [],
+        })
       : { grades: asked.map((grade) => ({ ...grade, reason: NOT_ASKED })), findings: [], cited: [] };
   const grades = [...settled, ...judged.grades, ...facts.doubts, ...doubtsAbout(leftOut)];
   const outcome = resultOf(grades);

@@ -3,12 +3,16 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
-import type { RunOptions } from "../system/process.ts";
+import type { RunOptions, RunResult } from "../system/process.ts";
 import type { Checkout } from "./repository.ts";
 import { withIndexCopy } from "./snapshot.ts";
 
 export const gitIn = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<string> =>
   git([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
+
+/** As `gitIn`, for a command that may fail or that prints bytes. */
+export const tryGitIn = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<RunResult> =>
+  tryGit([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
 
 /** Runs a git command on any number of paths, each taken literally. */
 export async function gitOnPaths(

@@ -19,6 +19,7 @@ export const KIND_WORDS: Record<GradedCriterion["kind"], string> = {
   project: "project check",
   prose: "criterion",
   tampering: "change to tests or checks",
+  proof: "proof",
 };
 
 const QUOTED = " — ";

@@ -42,8 +42,11 @@ export interface Evidence {
 
 export interface GradedCriterion {
   key: string;
-  /** `project` is one of the project's checks. `tampering` is a change to tests or checks that must be justified. */
-  kind: "check" | "project" | "prose" | "tampering";
+  /**
+   * `project` is one of the project's checks. `tampering` is a question: a change to tests or checks that the evaluator
+   * or the person must accept. `proof` asks that something fail without the work and pass with it.
+   */
+  kind: "check" | "project" | "prose" | "tampering" | "proof";
   text: string;
   /** `waiting` is for a person. `ungraded` may be graded by another try. */
   result: "pass" | "fail" | "ungraded" | "waiting";

@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
+import { startReporting } from "../results/reporting.ts";
+import type { TestResults } from "../results/results.ts";
 import type { Rules } from "../rules.ts";
 import { Dependencies } from "./dependencies.ts";
 import { borrowVenv, checkoutEnvironment, lendFiles, takeBack, withOwnVenv } from "./environment.ts";
@@ -22,6 +24,7 @@ export const inOrder = (commands: string[]): Check[] =>
 
 export interface CheckRun extends Outcome {
   command: string;
+  results: TestResults;
   /** Holds its output, and whatever it left in $AGENTSTATE_EVIDENCE. */
   folder: string;
 }
@@ -123,13 +126,18 @@ export class Workbench {
     return run;
   }
 
-  private async runCheck(command: string, why: string): Promise<Outcome> {
-    removeFolder(this.left);
-    mkdirSync(this.left);
-    const result = await this.shell.execute(command, why, { env: { ...this.env, AGENTSTATE_EVIDENCE: this.left } });
+  private async runCheck(command: string, why: string): Promise<Outcome & { results: TestResults }> {
+    const scratch = join(this.slot.folder, "reports");
+    for (const folder of [this.left, scratch]) {
+      removeFolder(folder);
+      mkdirSync(folder);
+    }
+    const env = { ...this.env, AGENTSTATE_EVIDENCE: this.left };
+    const reporting = startReporting({ command, checkout: this.folder, scratch, env });
+    const outcome = await this.shell.execute(command, why, { env: reporting.env });
     this.watching.signal?.throwIfAborted();
     this.leftovers.note(command);
-    return result;
+    return { ...outcome, results: reporting.read(outcome) };
   }
 
   private async makeReady(tree: string, after: string[]): Promise<void> {

@@ -12,6 +12,7 @@ import { removeFolder } from "../checkout/sweep.ts";
 import { patchBetween } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import type { Job } from "../jobs.ts";
+import type { Observations } from "../observations.ts";
 import { EvaluatorFault, type Judgement, readAnswer } from "./answer.ts";
 import * as brief from "./brief.ts";
 import type { Evaluator } from "./evaluator.ts";
@@ -56,7 +57,7 @@ export class Judge {
     private readonly maxUsd: number,
   ) {}
 
-  async judge(job: Job, asked: Grade[], checks: Grade[]): Promise<Judged> {
+  async judge(job: Job, asked: Grade[], checks: Grade[], _observations: Observations): Promise<Judged> {
     const { state, rules, code, bench } = this.evaluation;
     if (asked.length === 0) return unjudged([], "");
     const artifacts = brief.builderExhibits(state, job, asked);
