@@ -4,8 +4,6 @@ import { gist } from "../system/gist.ts";
 import { CannotRun, type Watching } from "./checkout/shell.ts";
 import { type CheckRun, inOrder, Workbench } from "./checkout/workbench.ts";
 import { earlyStop } from "./checks/early-stop.ts";
-import { summarise } from "./checks/failures.ts";
-import { listed } from "./checks/grade-checks.ts";
 import { readRules } from "./rules.ts";
 import { type Versions, versionsOf } from "./tampering/versions.ts";
 
@@ -40,10 +38,18 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
   return [...findings, ...bench.warnings.map((message): Rehearsed => ({ level: "problem", message }))];
 }
 
+const MAX_NAMES = 5;
+
+function listed(names: string[]): string {
+  const rest = names.length > MAX_NAMES ? `, and ${names.length - MAX_NAMES} more` : "";
+  return names.slice(0, MAX_NAMES).join("; ") + rest;
+}
+
 async function describe(run: CheckRun, versions: Versions): Promise<Rehearsed> {
   const { command } = run;
   if (run.passed) return { level: "ok", message: `\`${command}\` passes in a fresh checkout.` };
-  const { failures = [] } = summarise(run);
+  const { tests, errors } = run.results;
+  const failures = [...tests.filter(({ status }) => status === "failed"), ...errors].map(({ name }) => name);
   const cure = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
   const stop = failures.length > 0 && (await earlyStop(command, run.output, versions));
   if (stop)

@@ -33,6 +33,9 @@ function installInput(file: string): unknown {
 
 export class Dependencies {
   private inUse?: { folder: string; isComplete: boolean };
+  /** The sets that this evaluation has used, each with whether an earlier evaluation installed it. */
+  private readonly isInherited = new Map<string, boolean>();
+  private readonly setByTree = new Map<string, string>();
 
   constructor(
     private readonly repository: ThrowawayRepository,
@@ -46,7 +49,7 @@ export class Dependencies {
     return DEPENDENCY.test(basename(path)) || isCargos || isNamed;
   }
 
-  async provide(commands: string[], install: (command: string) => Promise<void>): Promise<void> {
+  async provide(tree: string, commands: string[], install: (command: string) => Promise<void>): Promise<void> {
     const root = this.repository.folder;
     if (commands.length === 0 && !existsSync(join(root, "Cargo.toml"))) return;
     const scripts = commands.flatMap((command) => command.match(/[\w/.-]+\.\w+/g) ?? []).map((name) => basename(name));
@@ -64,6 +67,8 @@ export class Dependencies {
     if (stash && isWhole)
       for (const [index, path] of stash.paths.entries()) renameSync(join(folder, String(index)), join(root, path));
     removeFolder(folder);
+    this.setByTree.set(tree, folder);
+    if (!this.isInherited.has(folder)) this.isInherited.set(folder, Boolean(isWhole && stash?.paths.length));
     if (stash?.isComplete && isWhole) {
       this.inUse = { folder, isComplete: true };
       return;
@@ -76,6 +81,18 @@ export class Dependencies {
       edited.split("\n").every((path) => !path || BYPRODUCT.test(basename(path))) &&
       !commands.some((command) => INSTALLS_PROJECT.test(command));
     this.inUse = { folder, isComplete };
+  }
+
+  wereInherited(tree: string): boolean {
+    return this.isInherited.get(this.setByTree.get(tree) ?? "") === true;
+  }
+
+  /** Call it once the dependencies have been put away. */
+  discard(tree: string): void {
+    const folder = this.setByTree.get(tree);
+    if (!folder) return;
+    removeFolder(folder);
+    this.isInherited.set(folder, false);
   }
 
   async putAway(): Promise<void> {

@@ -24,11 +24,18 @@ export interface Outcome {
 /** A command could not be given its chance, which says nothing about the work. */
 export class CannotRun extends Error {}
 
+/** The tree's dependencies could not be installed, even afresh. That may be the fault of the work or of the machine. */
+export class InstallFailed extends CannotRun {}
+
 export function unlessCannotRun(error: unknown): undefined {
   if (!(error instanceof CannotRun)) throw error;
 }
 
 const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
+
+function describeLimit(ms: number): string {
+  return ms % 60_000 === 0 ? plural(ms / 60_000, "minute") : plural(Math.ceil(ms / 1000), "second");
+}
 
 /** Runs the project's commands in a checkout, and keeps what set-up starts alive until tear-down. */
 export class Shell {
@@ -54,10 +61,11 @@ export class Shell {
     this.watching.onProgress?.(scrub(`${why}: ${command}`));
     const chunks: Buffer[] = [];
     let size = 0;
+    const timeoutMs = options.timeoutMs ?? this.rules.checkMinutes * 60_000;
     const { code, timedOut } = await runShell(script, {
       cwd: folder,
       env,
-      timeoutMs: this.rules.checkMinutes * 60_000,
+      timeoutMs,
       signal: this.watching.signal,
       ...options,
       onOutput(chunk, stream) {
@@ -68,12 +76,14 @@ export class Shell {
       },
     });
     const output = scrub(Buffer.concat(chunks).toString()).replaceAll(`${folder}/`, "");
-    const ending = timedOut ? `ran out of time after ${plural(this.rules.checkMinutes, "minute")}` : `exited ${code}`;
+    const ending = timedOut ? `ran out of time after ${describeLimit(timeoutMs)}` : `exited ${code}`;
     return { passed: code === 0 && !timedOut, timedOut, ending, output };
   }
 
   async install(command: string): Promise<void> {
-    this.demand("Installing", command, await this.execute(command, "install"));
+    const outcome = await this.execute(command, "install");
+    this.watching.signal?.throwIfAborted();
+    if (!outcome.passed) throw new InstallFailed(describeFailure("Installing", command, outcome));
   }
 
   /** Once a command has succeeded its shell stays, and with it whatever was started in the background. */
@@ -96,11 +106,9 @@ export class Shell {
         clearTimeout(timer);
         this.watching.signal?.removeEventListener("abort", stop);
       });
-      this.demand(
-        "Set-up",
-        command,
-        services.stop.signal.aborted ? { ...outcome, ending: "ran out of time" } : outcome,
-      );
+      this.watching.signal?.throwIfAborted();
+      const ending = services.stop.signal.aborted ? "ran out of time" : outcome.ending;
+      if (!outcome.passed) throw new CannotRun(describeFailure("Set-up", command, { ...outcome, ending }));
     }
   }
 
@@ -118,9 +126,8 @@ export class Shell {
     await Promise.all(services.ended);
     return warnings;
   }
+}
 
-  private demand(step: string, command: string, { passed, ending, output }: Outcome): void {
-    this.watching.signal?.throwIfAborted();
-    if (!passed) throw new CannotRun(`${step} failed: \`${command}\` ${ending}.\n${gist(output, 600)}`.trim());
-  }
+function describeFailure(step: string, command: string, { ending, output }: Outcome): string {
+  return `${step} failed: \`${command}\` ${ending}.\n${gist(output, 600)}`.trim();
 }

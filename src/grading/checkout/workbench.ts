@@ -9,7 +9,7 @@ import { borrowVenv, checkoutEnvironment, lendFiles, takeBack, withOwnVenv } fro
 import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
 import { Leftovers } from "./leftovers.ts";
 import { ThrowawayRepository } from "./repository.ts";
-import { CannotRun, type Outcome, Shell, type Watching } from "./shell.ts";
+import { CannotRun, InstallFailed, type Outcome, Shell, type Watching } from "./shell.ts";
 import { claimSlot, type Slot } from "./slot.ts";
 import { removeFolder } from "./sweep.ts";
 
@@ -25,6 +25,8 @@ export const inOrder = (commands: string[]): Check[] =>
 export interface CheckRun extends Outcome {
   command: string;
   results: TestResults;
+  /** How long the command took, without installing or set-up. */
+  seconds: number;
   /** Holds its output, and whatever it left in $AGENTSTATE_EVIDENCE. */
   folder: string;
 }
@@ -36,6 +38,8 @@ interface Occasion {
   attempt?: string;
   /** Files to overwrite for this run alone. */
   files?: Record<string, string>;
+  /** A time limit in place of `check-minutes`. */
+  timeoutMs?: number;
 }
 
 /** The throwaway checkout of one evaluation. It shows one tree at a time, and runs each command there once. */
@@ -91,7 +95,12 @@ export class Workbench {
     const { root } = this.state.project;
     this.lent = lendFiles(root, this.folder, checkFiles);
     const install = withOwnVenv(this.rules.install(this.folder));
-    await this.dependencies.provide(install, (command) => this.shell.install(command));
+    try {
+      await this.dependencies.provide(tree, install, (command) => this.shell.install(command));
+    } catch (error) {
+      if (error instanceof InstallFailed && (await this.reinstallIfKept(tree))) return this.prepare(tree, checkFiles);
+      throw error;
+    }
     const borrowed = install.length === 0 ? borrowVenv(root, this.folder) : [];
     await this.shell.setUp();
     // What these commands generated is the state that each check starts from.
@@ -104,7 +113,7 @@ export class Workbench {
   async run(
     tree: string,
     { command, after }: Check,
-    { why = "check", attempt, files = {} }: Occasion = {},
+    { why = "check", attempt, files = {}, timeoutMs }: Occasion = {},
   ): Promise<CheckRun> {
     if (this.shown?.tree === tree && this.shown.stage === "used") await this.leftovers.examine();
     const key = JSON.stringify([tree, command, attempt, this.leftovers.builders(after)]);
@@ -118,7 +127,7 @@ export class Workbench {
       await this.makeReady(tree, after);
     }
     for (const [path, text] of Object.entries(files)) writeFileSync(join(this.folder, path), text);
-    const result = await this.runCheck(command, why);
+    const result = await this.runCheck(command, why, timeoutMs);
     const run = { ...result, command, folder: join(this.evidence, `check-${this.runs.size + 1}`) };
     collectEvidence(this.left, run.folder, this.scrub);
     writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
@@ -126,7 +135,24 @@ export class Workbench {
     return run;
   }
 
-  private async runCheck(command: string, why: string): Promise<Outcome & { results: TestResults }> {
+  /**
+   * Where the tree's checks ran on dependencies kept from an earlier evaluation, discards them, so that the next run
+   * installs afresh. It returns true at most once for each set of dependencies.
+   */
+  async reinstallIfKept(tree: string): Promise<boolean> {
+    if (!this.dependencies.wereInherited(tree)) return false;
+    await this.leave();
+    this.shown = undefined;
+    this.dependencies.discard(tree);
+    this.setUpFailures.delete(tree);
+    return true;
+  }
+
+  private async runCheck(
+    command: string,
+    why: string,
+    timeoutMs?: number,
+  ): Promise<Omit<CheckRun, "command" | "folder">> {
     const scratch = join(this.slot.folder, "reports");
     for (const folder of [this.left, scratch]) {
       removeFolder(folder);
@@ -134,10 +160,12 @@ export class Workbench {
     }
     const env = { ...this.env, AGENTSTATE_EVIDENCE: this.left };
     const reporting = startReporting({ command, checkout: this.folder, scratch, env });
-    const outcome = await this.shell.execute(command, why, { env: reporting.env });
+    const started = performance.now();
+    const outcome = await this.shell.execute(command, why, { env: reporting.env, ...(timeoutMs && { timeoutMs }) });
+    const seconds = (performance.now() - started) / 1000;
     this.watching.signal?.throwIfAborted();
     this.leftovers.note(command);
-    return { ...outcome, results: reporting.read(outcome) };
+    return { ...outcome, seconds, results: reporting.read(outcome) };
   }
 
   private async makeReady(tree: string, after: string[]): Promise<void> {
