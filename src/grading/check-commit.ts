@@ -9,8 +9,9 @@ import { inOrder, Workbench } from "./checkout/workbench.ts";
 import { checksFor, gradeProjectCheck, gradeTaskCheck } from "./checks/grade-checks.ts";
 import { changesBetween, touchedPaths } from "./diff.ts";
 import { commandsOf } from "./facts.ts";
+import { findingsOf } from "./findings.ts";
 import { readRules } from "./rules.ts";
-import { findingsOf, resultOf } from "./verdicts.ts";
+import { resultOf } from "./verdicts.ts";
 
 /** Runs the checks of `tasks` on a commit, such as a merge about to land, and the project's against those on `base`. */
 export async function checkCommit(

@@ -26,11 +26,3 @@ export async function changesBetween({ root }: Checkout, base: string, code: str
 export const touchedPaths = (changes: FileChange[]): string[] => [
   ...new Set(changes.flatMap(({ before, path }) => [before?.path ?? path, path])),
 ];
-
-/** What the builder was told is no part of what it made. */
-const INSTRUCTIONS = ["CLAUDE", "CLAUDE.local", "AGENTS", "GEMINI"].map((name) => `:(exclude,glob)**/${name}.md`);
-
-export const patchBetween = ({ root }: Checkout, base: string, code: string): Promise<string> =>
-  git(["-c", "core.quotePath=false", "diff-tree", "-p", "--find-renames", base, code, "--", ...INSTRUCTIONS], {
-    cwd: root,
-  });

@@ -8,10 +8,11 @@ import { OBSERVED } from "./checkout/evidence.ts";
 import { listed } from "./checks/grade-checks.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import { doubtsAbout, type Facts, type LeftOut } from "./facts.ts";
+import { findingsOf, NOT_ASKED } from "./findings.ts";
 import type { Job } from "./jobs.ts";
 import type { Judge, Judged } from "./judge/judge.ts";
 import { confirmQuote } from "./judge/quotes.ts";
-import { findingsOf, NOT_ASKED, PERSON, resultOf, ungraded } from "./verdicts.ts";
+import { PERSON, resultOf, ungraded } from "./verdicts.ts";
 
 /** Reaches a verdict from the facts and, only if those leave it open, the evaluator's opinion. */
 export async function gradeJob(

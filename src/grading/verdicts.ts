@@ -7,18 +7,11 @@ import { taskKind } from "../records/task.ts";
 import { create, type Transaction } from "../records/transaction.ts";
 import { type Verdict, type VerdictDraft, verdictKind } from "../records/verdict.ts";
 import { verdictDocument } from "../records/verdict-report.ts";
-import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import type { Grade } from "./evaluation.ts";
 
 /** The `evaluator` of a verdict that a person gave in `review`. */
 export const PERSON = "a person";
-
-/** The reason of a criterion that a failed check made it pointless to ask about. */
-export const NOT_ASKED = "The evaluator was not asked, because the checks did not all pass.";
-
-/** How a criterion about a change to tests or checks begins. */
-export const JUSTIFIED = "This change to tests or checks is justified, and hides no failure. ";
 
 export const ungraded = ({ kind, text }: Pick<Grade, "kind" | "text">, key: string, reason = ""): Grade => ({
   key,
@@ -32,16 +25,6 @@ export const ungraded = ({ kind, text }: Pick<Grade, "kind" | "text">, key: stri
 export function resultOf(grades: Grade[]): "pass" | "fail" | "ungraded" {
   if (grades.some(({ result }) => result === "fail")) return "fail";
   return grades.every(({ result }) => result === "pass") ? "pass" : "ungraded";
-}
-
-/** The next steps: what failed or, where nothing did, what stood in the way of a grade. */
-export function findingsOf(grades: Grade[]): string[] {
-  const failed = grades.filter(({ result }) => result === "fail");
-  const stepFor = ({ kind, text, reason, finding }: Grade): string =>
-    finding ??
-    `${kind === "tampering" ? "Undo or justify" : "Not met"}: ${clip(oneLine(text.replace(JUSTIFIED, "")), 200)} ${reason}`;
-  const obstacles = grades.filter(({ result, reason }) => result === "ungraded" && reason !== NOT_ASKED);
-  return [...new Set(failed.length > 0 ? failed.map(stepFor) : obstacles.map(({ reason }) => reason))];
 }
 
 /** Adds verdicts. A failure reopens its task, unless the task moved on meanwhile or must not be done twice. */

@@ -9,13 +9,13 @@ import { clip, plural } from "../../system/text.ts";
 import { collectEvidence, OBSERVED, writeEvidence } from "../checkout/evidence.ts";
 import { CannotRun } from "../checkout/shell.ts";
 import { removeFolder } from "../checkout/sweep.ts";
-import { patchBetween } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import type { Job } from "../jobs.ts";
 import type { Observations } from "../observations.ts";
 import { EvaluatorFault, type Judgement, readAnswer } from "./answer.ts";
 import * as brief from "./brief.ts";
 import type { Evaluator } from "./evaluator.ts";
+import { patchBetween } from "./patch.ts";
 import { confirmQuote, type Exhibit } from "./quotes.ts";
 
 /** Why no more is asked of the evaluator in this evaluation. */

@@ -8,9 +8,10 @@ import { gradeProjectCheck, gradeTaskCheck, listed } from "../checks/grade-check
 import { changesBetween } from "../diff.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import type { Facts } from "../facts.ts";
+import { JUSTIFIED } from "../findings.ts";
 import type { Job } from "../jobs.ts";
 import { findTampering } from "../tampering/find.ts";
-import { JUSTIFIED, resultOf, ungraded } from "../verdicts.ts";
+import { resultOf, ungraded } from "../verdicts.ts";
 import type { Pulled } from "./find.ts";
 
 export interface Checks {
