@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { currentBranch, projectHead } from "../project/repository.ts";
-import { type Snapshot, snapshotChanges, uncommitted, withIndexCopy } from "../project/snapshot.ts";
+import { type Snapshot, snapshotChanges, uncommitted } from "../project/snapshot.ts";
+import { copyIntoProject, withIndexCopy } from "../project/trees.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays, snapshotsKept } from "../records/settings/snapshots.ts";
 import { snapshotOptions } from "../records/snapshot.ts";
@@ -48,6 +49,7 @@ export async function saveSnapshot(state: State): Promise<KeptSnapshot> {
   if (snapshot.changed.length > 0 && newest?.tree !== snapshot.tree) {
     recallTime(state);
     ref = `${folder}/${stamp(Date.parse(timestamp()))}`;
+    await copyIntoProject(state.project, snapshot.tree);
     commands.push(`update ${ref} ${snapshot.tree}\n`);
     counts.set(folder, 1);
   }

@@ -1,5 +1,5 @@
 import type { Checkout } from "../project/repository.ts";
-import { git } from "../system/git.ts";
+import { gitIn } from "../project/trees.ts";
 
 /** One file that differs between two trees. An added file has no `before`, and a deleted one no `after`. */
 export interface FileChange {
@@ -12,9 +12,9 @@ export interface FileChange {
 
 const RAW_ENTRY = /:\d+ (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|([A-Z]))\0([^\0]+)\0/g;
 
-export async function changesBetween({ root }: Checkout, base: string, code: string): Promise<FileChange[]> {
+export async function changesBetween(project: Checkout, base: string, code: string): Promise<FileChange[]> {
   if (base === code) return [];
-  const raw = await git(["diff-tree", "-r", "-z", "--find-renames", "--no-abbrev", base, code], { cwd: root });
+  const raw = await gitIn(project, ["diff-tree", "-r", "-z", "--find-renames", "--no-abbrev", base, code]);
   return [...raw.matchAll(RAW_ENTRY)].map(([, mode = "", old = "", blob = "", from, status, path = ""]) => ({
     before: status === "A" ? undefined : { path: from ?? path, blob: old },
     after: status === "D" ? undefined : { path, blob },

@@ -53,7 +53,7 @@ const NO_MEASURE =
 export async function evaluate(state: State, options: EvaluateOptions = {}): Promise<EvaluateResult> {
   refuseReadOnlyHistory(state, "evaluate");
   const rules = readRules(state);
-  const snapping = snapshotOf(state, rules.maxFileMb);
+  const snapping = snapshotOf(state);
   const [snapshot, { jobs, notices }] = await Promise.all([
     snapping,
     commitHandEdits(state).then(() => taskJobs(state, snapping, options)),

@@ -3,10 +3,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../project/snapshot.ts";
+import { tryGitIn } from "../project/trees.ts";
 import { foreignChecks } from "../records/foreign-checks.ts";
 import { contentOf } from "../records/staleness.ts";
 import { type Criterion, criterionKey } from "../records/task.ts";
-import { nulSeparated, tryGit } from "../system/git.ts";
+import { nulSeparated } from "../system/git.ts";
 import { checksum } from "../system/ids.ts";
 import { inOrder } from "./checkout/workbench.ts";
 import { passedBefore } from "./checks/baseline.ts";
@@ -50,7 +51,8 @@ export interface LeftOut {
 export async function leftOutOf({ state }: Evaluation, { tree, skipped }: Snapshot): Promise<LeftOut> {
   const cwd = state.project.root;
   const paths = skipped.map(({ path }) => path);
-  const lines = async (args: string[]): Promise<string[]> => nulSeparated(String((await tryGit(args, { cwd })).stdout));
+  const lines = async (args: string[]): Promise<string[]> =>
+    nulSeparated(String((await tryGitIn(state.project, args)).stdout));
   const edited = paths.length > 0 ? await lines(["ls-tree", "-z", "--name-only", tree, "--", ...paths]) : [];
   const status = existsSync(join(cwd, ".gitmodules")) ? await lines(["status", "--porcelain=v2", "-z", "-uno"]) : [];
   const submodules = status.flatMap((line) => line.match(/^1 \S+ S.M. (?:\S+ ){5}(.+)/s)?.[1] ?? []);

@@ -1,8 +1,7 @@
 // Decides what an evaluation grades, and against which code.
 import { bodyText } from "../markdown/document.ts";
-import { resolveRevision } from "../project/repository.ts";
 import type { Snapshot } from "../project/snapshot.ts";
-import { treeOf } from "../project/trees.ts";
+import { findTree, treeOf } from "../project/trees.ts";
 import { currentRound } from "../records/freeze.ts";
 import { gradedCriteria, newestFrozen } from "../records/frozen.ts";
 import { find, readDoc } from "../records/read.ts";
@@ -101,7 +100,7 @@ export async function firstStart(
 ): Promise<Start | undefined> {
   for (const { code, commit } of candidates.flatMap((candidate) => candidate ?? [])) {
     for (const name of [code, commit]) {
-      const base = isObjectId(name) && (await resolveRevision(project.root, `${name}^{tree}`));
+      const base = isObjectId(name) && (await findTree(project, String(name)));
       if (base) return { base, baseCommit: isObjectId(commit) ? commit : undefined };
     }
   }

@@ -4,7 +4,6 @@ import { builtInPrompt } from "../records/prompts.ts";
 import * as settings from "../records/settings/evaluate.ts";
 import { installCommands, type ProjectCheck, projectChecks } from "../records/settings/project.ts";
 import { readSetting, type Setting, settingIn } from "../records/settings/setting.ts";
-import { snapshotMaxFileMb } from "../records/settings/snapshots.ts";
 import type { State } from "../records/state.ts";
 
 /** The settings that an evaluation goes by. */
@@ -16,7 +15,6 @@ export interface Rules {
   checkFiles: string[];
   dependencyFolders: string[];
   checkMinutes: number;
-  maxFileMb: number;
   evaluator: { name?: string; command?: string; model?: string; minutes: number; maxUsd: number; canRun: boolean };
   prompt: string;
   /** The settings whose changes do not count yet. */
@@ -43,7 +41,6 @@ export function readRules(state: State, { asStated = false } = {}): Rules {
     checkFiles: get(settings.checkFiles),
     dependencyFolders: get(settings.dependencyFolders),
     checkMinutes: get(settings.checkMinutes),
-    maxFileMb: get(snapshotMaxFileMb),
     evaluator: {
       name: get(settings.evaluatorName),
       command: get(settings.evaluatorCommand),

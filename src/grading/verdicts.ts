@@ -1,4 +1,4 @@
-import { gitIn } from "../project/trees.ts";
+import { keepRefs } from "../project/kept-refs.ts";
 import { heldAs } from "../records/freeze.ts";
 import { newestFrozen } from "../records/frozen.ts";
 import { list } from "../records/read.ts";
@@ -43,12 +43,10 @@ export function putVerdicts(tx: Transaction, drafts: VerdictDraft[], { reopensOn
 
 /** Keeps git from collecting the trees that later evaluations compare with. */
 export async function holdTrees({ project }: State, drafts: VerdictDraft[]): Promise<void> {
-  const lines = drafts.flatMap(({ task, code, base }) => {
+  const refs = drafts.flatMap(({ task, code, base }) => {
     const id = task ?? `changes-${project.worktree ?? ""}`;
     const held = { graded: code, start: task ? undefined : base };
-    return (["graded", "start"] as const).flatMap((role) =>
-      held[role] ? `update refs/agentstate/${heldAs(role, id)} ${held[role]}\n` : [],
-    );
+    return (["graded", "start"] as const).flatMap((role) => (held[role] ? [[heldAs(role, id), held[role]]] : []));
   });
-  await gitIn(project, ["update-ref", "--stdin"], { input: lines.join("") });
+  await keepRefs(project, Object.fromEntries(refs));
 }

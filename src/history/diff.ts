@@ -1,6 +1,6 @@
 // What changed between two points, as records and fields instead of lines.
 import { bodyText, type Doc, readDocument } from "../markdown/document.ts";
-import { resolveRevision } from "../project/repository.ts";
+import { findTree, gitIn } from "../project/trees.ts";
 import type { Entry, Kind } from "../records/kind.ts";
 import { KINDS, kindAt } from "../records/kinds.ts";
 import { PROGRESS_FILE, typedPart } from "../records/progress.ts";
@@ -14,7 +14,6 @@ import type { Verdict } from "../records/verdict.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { isSealedPath } from "../store/sealed.ts";
 import { ContentError } from "../system/errors.ts";
-import { git } from "../system/git.ts";
 import { redact } from "../system/redact.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 import { folderOf, type StateCommit, type Versions, versionsBetween } from "./commits.ts";
@@ -74,14 +73,13 @@ async function previous(state: State): Promise<Point> {
 
 /** With no second point, it compares with the files as they are. */
 async function codeChanges(state: State, from: Point, to: Point | undefined): Promise<StateDiff["code"]> {
-  const cwd = state.project.root;
   const treeAt = async (point: Point | undefined): Promise<string | undefined> => {
     const code = point ? await codeAt(state, point) : (await snapshotOf(state)).tree;
-    return code && resolveRevision(cwd, `${code}^{tree}`);
+    return code && findTree(state.project, code);
   };
   const [before, after] = await Promise.all([treeAt(from), treeAt(to)]);
   if (!before || !after) return undefined;
-  const counts = await git(["diff-tree", "-r", "-z", "--numstat", "--no-renames", before, after], { cwd });
+  const counts = await gitIn(state.project, ["diff-tree", "-r", "-z", "--numstat", "--no-renames", before, after]);
   const count = (text = "-"): number | null => (text === "-" ? null : Number(text));
   return [...counts.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]+)\0/g)].map(([, added, removed, path = ""]) => ({
     path,

@@ -4,8 +4,7 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Checkout } from "../project/repository.ts";
-import { withIndexCopy } from "../project/snapshot.ts";
-import { changesBetween, gitIn } from "../project/trees.ts";
+import { changesBetween, gitIn, withIndexCopy } from "../project/trees.ts";
 import { ifPresent } from "../system/files.ts";
 import { askGit, nulSeparated } from "../system/git.ts";
 

@@ -1,6 +1,6 @@
-import { resolveRevision } from "../project/repository.ts";
+import { dropRefs, listRefs, REF_PREFIX } from "../project/kept-refs.ts";
 import { keepSnapshot } from "../project/snapshot.ts";
-import { gitIn } from "../project/trees.ts";
+import { findTree } from "../project/trees.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { snapshotDays } from "../records/settings/snapshots.ts";
 import { snapshotOf } from "../records/snapshot.ts";
@@ -50,7 +50,9 @@ export async function restore(state: State, typed: string, options: RestoreOptio
 }
 
 async function treeNamed(state: State, typed: string): Promise<string> {
-  const treeOf = (name: string): Promise<string | undefined> => resolveRevision(state.project.root, `${name}^{tree}`);
+  const kept = await listRefs(state.project);
+  const treeOf = (name: string): Promise<string | undefined> =>
+    findTree(state.project, kept.get(name.replace(REF_PREFIX, "")) ?? name);
   const point = await resolvePoint(state, typed).catch(async (error) => {
     // A snapshot, or a commit at which the state was never written, is code and nothing else.
     if (await treeOf(typed)) return undefined;
@@ -99,8 +101,9 @@ async function restoreCode(state: State, tree: string, result: Restored): Promis
 /** They last as long as other snapshots, however many there are. Each is named by its time. */
 async function pruneWaysBack(state: State): Promise<void> {
   const oldest = Date.now() - settingOrFallback(state, snapshotDays) * 86_400_000;
-  const refs = await gitIn(state.project, ["for-each-ref", "--format=%(refname)", `refs/agentstate/${WAYS_BACK}`]);
-  const doomed = refs.split("\n").filter((ref) => Number(ref.match(/\/(\d+)$/)?.[1]) < oldest);
-  const input = doomed.map((ref) => `delete ${ref}\n`).join("");
-  if (input) await gitIn(state.project, ["update-ref", "--stdin"], { input });
+  const names = [...(await listRefs(state.project, WAYS_BACK)).keys()];
+  await dropRefs(
+    state.project,
+    names.filter((name) => Number(name.match(/\/(\d+)$/)?.[1]) < oldest),
+  );
 }

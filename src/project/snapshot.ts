@@ -1,12 +1,13 @@
-import { copyFileSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../system/files.ts";
-import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
-import { randomToken } from "../system/ids.ts";
+import { git, nulSeparated, tryGit } from "../system/git.ts";
 import { credentialsIn } from "../system/redact.ts";
+import { keepRefs, REF_PREFIX } from "./kept-refs.ts";
 import { type Checkout, projectHead } from "./repository.ts";
+import { gitIn, withIndexCopy } from "./trees.ts";
 
-/** The working tree as a git tree. Nothing refers to the tree until `keepSnapshot`. */
+/** The working tree as a git tree in the private store, as a commit would hold it. Nothing refers to the tree until `keepSnapshot`. */
 export interface Snapshot {
   tree: string;
   /** The commit that the work sits on, or undefined before the first. */
@@ -82,9 +83,7 @@ export async function snapshotChanges(
   const toUnstage = entries.filter(({ path, staged }) => staged && reasons.has(path));
   const tree = await withIndexCopy(project, async (env) => {
     const withPaths = (args: string[], some: typeof entries): Promise<string> | undefined =>
-      some.length > 0
-        ? git([...WITHOUT_HOOKS, ...args], { cwd, env, input: some.map(({ path }) => `${path}\0`).join("") })
-        : undefined;
+      some.length > 0 ? gitIn(project, args, { env, input: some.map(({ path }) => `${path}\0`).join("") }) : undefined;
     // `--remove` refuses a path whose folder has become a link.
     await withPaths(
       ["update-index", "--force-remove", "-z", "--stdin"],
@@ -95,7 +94,7 @@ export async function snapshotChanges(
       kept.filter(({ edited, gone }) => edited && !gone),
     );
     await withPaths(["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"], toUnstage);
-    return git([...WITHOUT_HOOKS, "write-tree"], { cwd, env });
+    return gitIn(project, ["write-tree"], { env });
   });
   return {
     tree,
@@ -129,34 +128,8 @@ async function reasonToSkip(
   return credentials.every((credential) => committed.includes(credential)) ? undefined : "holds a secret";
 }
 
-/** Runs git commands against a throwaway copy of the index. */
-export async function withIndexCopy<T>(
-  { gitDir }: Checkout,
-  action: (env: NodeJS.ProcessEnv) => Promise<T>,
-): Promise<T> {
-  const index = join(gitDir, "index");
-  const copy = join(gitDir, `agentstate-index-${Date.now()}-${randomToken(8)}`);
-  // A hook that was killed leaves its copy behind.
-  for (const name of readdirSync(gitDir)) {
-    const made = Number(name.match(/^agentstate-index-(\d+)-/)?.[1]);
-    if (made < Date.now() - 86_400_000) rmSync(join(gitDir, name), { force: true });
-  }
-  try {
-    const stats = ifPresent(() => statSync(index));
-    if (stats) {
-      copyFileSync(index, copy);
-      // Git rehashes the files that are as new as the index, and a fresh time would hide their edits.
-      utimesSync(copy, stats.atime, stats.mtime);
-    }
-    return await action({ GIT_INDEX_FILE: copy });
-  } finally {
-    rmSync(copy, { force: true });
-  }
-}
-
-/** Holds a tree under `refs/agentstate/<name>`. A ref to a tree stays out of `git log --all`, and `push` skips it. */
-export async function keepSnapshot({ root }: Checkout, name: string, tree: string): Promise<string> {
-  const ref = `refs/agentstate/${name}`;
-  await git([...WITHOUT_HOOKS, "update-ref", ref, tree], { cwd: root });
-  return ref;
+/** Holds a tree or a commit under `refs/agentstate/<name>` in the private store, and returns that ref. */
+export async function keepSnapshot(project: Checkout, name: string, tree: string): Promise<string> {
+  await keepRefs(project, { [name]: tree });
+  return `${REF_PREFIX}${name}`;
 }

@@ -1,20 +1,121 @@
-// Moves changes between git trees without touching the index or a branch. `git merge-tree` would need git 2.40.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+// Git commands that read both the project's objects and the private store's, and moves of changes between trees.
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { errorCode } from "../system/errors.ts";
+import { ifPresent } from "../system/files.ts";
 import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
+import { randomToken } from "../system/ids.ts";
 import type { RunOptions, RunResult } from "../system/process.ts";
+import { createPrivateStore, treeRepository } from "./private-store.ts";
 import type { Checkout } from "./repository.ts";
-import { withIndexCopy } from "./snapshot.ts";
 
-export const gitIn = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<string> =>
-  git([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
+/**
+ * Makes git write its objects to the private store. Git calls this a quarantine, and refuses to move a ref during
+ * one, so no branch of the project can come to depend on an object that the project lacks.
+ */
+export function privateEnvironment(project: Checkout): NodeJS.ProcessEnv {
+  const objects = join(treeRepository(project), "objects");
+  try {
+    createPrivateStore(project);
+  } catch (error) {
+    // In a sandbox the whole git directory is read-only. Git can still read, and it reports any write itself.
+    if (!["EROFS", "EACCES", "EPERM"].includes(String(errorCode(error)))) throw error;
+  }
+  const folder = existsSync(objects) ? { GIT_OBJECT_DIRECTORY: objects } : {};
+  return { ...folder, GIT_QUARANTINE_PATH: objects };
+}
+
+const inPrivate = (project: Checkout, options: RunOptions): RunOptions => ({
+  cwd: project.root,
+  ...options,
+  env: { ...privateEnvironment(project), ...options.env },
+});
+
+/**
+ * Runs git in the checkout, without hooks. It reads the project's refs, and the objects of both the project and the
+ * private store. New objects go to the store. It cannot move a ref: use `keepRefs`, or `gitInProject`.
+ */
+export const gitIn = (project: Checkout, args: string[], options: RunOptions = {}): Promise<string> =>
+  git([...WITHOUT_HOOKS, ...args], inPrivate(project, options));
 
 /** As `gitIn`, for a command that may fail or that prints bytes. */
-export const tryGitIn = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<RunResult> =>
+export const tryGitIn = (project: Checkout, args: string[], options: RunOptions = {}): Promise<RunResult> =>
+  tryGit([...WITHOUT_HOOKS, ...args], inPrivate(project, options));
+
+/**
+ * Runs git on the project's repository alone, without hooks. It is for what the project is meant to keep: commits,
+ * branches, worktrees and their indexes. It sees a saved tree only after `copyIntoProject`.
+ */
+export const gitInProject = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<string> =>
+  git([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
+
+/** As `gitInProject`, for a command that may fail or that prints bytes. */
+export const tryGitInProject = ({ root }: Checkout, args: string[], options: RunOptions = {}): Promise<RunResult> =>
   tryGit([...WITHOUT_HOOKS, ...args], { cwd: root, ...options });
 
-/** Runs a git command on any number of paths, each taken literally. */
+/** Gives the project the objects of a saved tree or commit, so that a real commit, branch or index can refer to it. */
+export async function copyIntoProject(project: Checkout, treeOrCommit: string): Promise<void> {
+  const head = await tryGitIn(project, ["rev-parse", "HEAD", "HEAD^{tree}"]);
+  const alreadyThere = head.code === 0 ? head.stdout.toString().trim().split("\n") : [];
+  const input = [treeOrCommit, ...alreadyThere.map((id) => `^${id}`), ""].join("\n");
+  const pack = await gitBytes(["pack-objects", "--quiet", "--revs", "--stdout"], inPrivate(project, { input }));
+  await gitInProject(project, ["unpack-objects", "-q"], { input: pack });
+}
+
+/** The tree that a commit or a tree's id names, or undefined unless the project and the store still have all of it. */
+export async function findTree(project: Checkout, name: string): Promise<string | undefined> {
+  const found = await tryGitIn(project, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{tree}`]);
+  if (found.code !== 0) return undefined;
+  const tree = found.stdout.toString().trim();
+  // A saved tree borrows the committed files, and those go if the project's history is rewritten and pruned.
+  const args = [
+    "rev-list",
+    "--objects",
+    "--quiet",
+    "--missing=allow-promisor",
+    "--ignore-missing",
+    tree,
+    "^HEAD^{tree}",
+  ];
+  return (await tryGitIn(project, args)).code === 0 ? tree : undefined;
+}
+
+/** Runs git commands against a throwaway copy of the index. */
+export async function withIndexCopy<T>(
+  { gitDir }: Checkout,
+  action: (env: NodeJS.ProcessEnv) => Promise<T>,
+): Promise<T> {
+  const index = join(gitDir, "index");
+  const copy = join(gitDir, `agentstate-index-${Date.now()}-${randomToken(8)}`);
+  // A hook that was killed leaves its copy behind.
+  for (const name of readdirSync(gitDir)) {
+    const made = Number(name.match(/^agentstate-index-(\d+)-/)?.[1]);
+    if (made < Date.now() - 86_400_000) rmSync(join(gitDir, name), { force: true });
+  }
+  try {
+    const stats = ifPresent(() => statSync(index));
+    if (stats) {
+      copyFileSync(index, copy);
+      // Git rehashes the files that are as new as the index, and a fresh time would hide their edits.
+      utimesSync(copy, stats.atime, stats.mtime);
+    }
+    return await action({ GIT_INDEX_FILE: copy });
+  } finally {
+    rmSync(copy, { force: true });
+  }
+}
+
+/** Runs `gitIn` on any number of paths, each taken literally. */
 export async function gitOnPaths(
   project: Checkout,
   args: string[],
@@ -62,7 +163,7 @@ export interface Carry {
   markers?: boolean;
 }
 
-/** The tree `onto`, with the change between `from` and `to` made in it. */
+/** The tree `onto`, with the change between `from` and `to` made in it. `git merge-tree` would need git 2.40. */
 export async function carry(
   project: Checkout,
   { from, to, onto, only, markers }: Carry,
@@ -112,7 +213,7 @@ async function mergeFile(
   const cwd = mkdtempSync(join(tmpdir(), "agentstate-merge-"));
   try {
     for (const [name, version] of Object.entries({ landed: ours, base, yours: theirs })) {
-      const content = isFile(version) ? await gitBytes(["cat-file", "blob", version.id], { cwd: project.root }) : "";
+      const content = isFile(version) ? await gitBytes(["cat-file", "blob", version.id], inPrivate(project, {})) : "";
       writeFileSync(join(cwd, name), content);
     }
     // The exit code counts the conflicts, up to 127.
@@ -135,6 +236,7 @@ export async function changeFiles(project: Checkout, from: string, to: string): 
 
 /** Makes the index hold `tree`, touching only the entries that differ. */
 export async function changeIndex(project: Checkout, tree: string): Promise<void> {
+  await copyIntoProject(project, tree);
   const args = ["diff-index", "--cached", "--name-only", "-z", "--ita-invisible-in-index", tree];
   await gitOnPaths(project, ["reset", "-q", tree], nulSeparated(await gitIn(project, args)));
 }

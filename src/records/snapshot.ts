@@ -14,5 +14,9 @@ export const snapshotOptions = (
   privatePaths: [...settingOrFallback(state, checkFiles), ...alsoPrivate],
 });
 
-export const snapshotOf = (state: State, maxFileMb?: number, alsoPrivate?: string[]): Promise<Snapshot> =>
-  takeSnapshot(state.project, snapshotOptions(state, maxFileMb, alsoPrivate));
+/** The working tree as a commit would hold it, with files of any size unless a limit is given. */
+export const snapshotOf = (
+  state: State,
+  maxFileMb: number = Number.POSITIVE_INFINITY,
+  alsoPrivate?: string[],
+): Promise<Snapshot> => takeSnapshot(state.project, snapshotOptions(state, maxFileMb, alsoPrivate));

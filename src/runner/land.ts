@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { checkCommit } from "../grading/check-commit.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
-import { gitIn } from "../project/trees.ts";
+import { gitInProject } from "../project/trees.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
@@ -80,7 +80,7 @@ async function landFromWorktree(
     const passes = !signal.aborted && (!checked || checked.result === "pass");
     const refusal = passes ? await fastForward(run.home.project, branch, merged) : undefined;
     if (passes && !refusal) return undefined;
-    await gitIn(project, ["reset", "--quiet", tip, "--"]);
+    await gitInProject(project, ["reset", "--quiet", tip, "--"]);
     if (!passes)
       return retry(`Other work landed first. The checks fail on the merged code:\n${checked?.findings.join("\n")}`);
     if ((await tipOf(project, branch)) === tip)

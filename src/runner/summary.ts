@@ -65,7 +65,7 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
     .filter(isOpen)
     .sort((a, b) => Number(a.stored === "todo") - Number(b.stored === "todo") || byUrgency(a, b))
     .map((task) => {
-      const kept = shelf.has(task.id) ? ` Its work is kept: ${showShelfCommand(task.id)}` : "";
+      const kept = shelf.has(task.id) ? ` Its work is kept: ${showShelfCommand(state.project, task.id)}` : "";
       return {
         id: task.id,
         title: task.title,

@@ -1,5 +1,6 @@
 // From a worker's "done" to a verdict, and what follows from it.
-import { projectHead, resolveRevision } from "../project/repository.ts";
+import { projectHead } from "../project/repository.ts";
+import { tryGitIn } from "../project/trees.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type Task, taskKind } from "../records/task.ts";
@@ -48,7 +49,7 @@ async function uncommittable(state: State, { base }: Work, { once }: Task): Prom
     .map(({ path, reason }) => `${path} (${reason})`);
   // A `once` task gets no second session in which to tidy up.
   for (const folder of new Set(once ? [] : changed.flatMap((path) => path.match(GENERATED) ?? [])))
-    if (!(await resolveRevision(state.project.root, `${base.files}:${folder}`)))
+    if ((await tryGitIn(state.project, ["cat-file", "-e", `${base.files}:${folder}`])).code !== 0)
       files.unshift(`${folder}/ (generated)`);
   if (files.length === 0) return undefined;
   return retry(

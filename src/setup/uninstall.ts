@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isSlotInUse, removeSlots } from "../grading/checkout/slot.ts";
+import { storeFolder } from "../project/private-store.ts";
 import { liveRuns } from "../records/run.ts";
 import { tmuxSeats } from "../records/tmux-seat.ts";
 import { withWriteLock } from "../store/access.ts";
@@ -25,6 +26,7 @@ async function purge(location: Location): Promise<void> {
   const cwd = project.commonDir;
   const input = await git(["for-each-ref", "--format=delete %(refname)", "refs/agentstate/"], { cwd });
   if (input) await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input: `${input}\n` });
+  rmSync(storeFolder(project), { recursive: true, force: true });
   // The history goes first: while it exists, any command would restore the folder.
   await withWriteLock(location, async () => rmSync(history, { recursive: true, force: true }));
   rmSync(folder, { recursive: true, force: true });

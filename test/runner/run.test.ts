@@ -38,7 +38,7 @@ test("after three attempts a task is blocked, its work is shelved, and the run m
   await project.ok("task", "reopen", "a");
   expectExit(await project.start(), 0);
   expect(await project.git("show", "HEAD~:draft.txt")).toBe("1\n2\n3");
-  expect(await project.git("for-each-ref", "refs/agentstate/shelf")).toBe("");
+  expect(await project.storeGit("for-each-ref", "refs/agentstate/shelf")).toBe("");
 });
 
 test("a question is notified, other tasks go on, and the answer reaches the next attempt", async () => {

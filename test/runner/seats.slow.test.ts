@@ -26,7 +26,7 @@ test("work that would overwrite the person's changes is kept, and they stay", as
   expect(expectExit(await project.start("--seats", "1"), 5)).toMatch(/could not land.*README\.md/);
 
   expect(project.read("README.md")).toBe("mine\n");
-  expect(await project.git("show", "refs/agentstate/shelf/a/to:README.md")).toBe("theirs");
+  expect(await project.storeGit("show", "refs/agentstate/shelf/a/to:README.md")).toBe("theirs");
 });
 
 test("a coordinating agent starts, lists and stops workers, and a stopped one's work passes on", async () => {
@@ -48,7 +48,7 @@ test("a coordinating agent starts, lists and stops workers, and a stopped one's 
   expect(await project.statuses()).toEqual({ a: "verified", b: "verified" });
   expect(project.read(".git/agentstate/runs/bo/log")).toContain("Finished.");
   expect(project.read("a.log")).toBe("ada\nbo\n");
-  expect(await project.git("for-each-ref", "refs/agentstate/shelf")).toBe("");
+  expect(await project.storeGit("for-each-ref", "refs/agentstate/shelf")).toBe("");
 });
 
 async function shareWithOther(project) {

@@ -97,6 +97,8 @@ export function inFolder(sandbox, dir) {
     json: async (...args) => JSON.parse(await succeed("agentstate", ["--json", ...args])),
     sh: (script, options = {}) => call("sh", ["-c", script, options]),
     stateGit: (...args) => git("-C", ".agentstate", ...args),
+    /** Git in the private store, on the trees that grading and the runner keep. */
+    storeGit: (...args) => git("--git-dir=.git/agentstate-store/trees", ...args),
     read: (path) => readFileSync(join(dir, path), "utf8"),
     exists: (path) => existsSync(join(dir, path)),
     write: (files) => writeFiles(dir, files),

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { objectFolders } from "../../project/private-store.ts";
 import { type Checkout, checkoutsAround } from "../../project/repository.ts";
 import { ifPresent } from "../../system/files.ts";
 import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
@@ -32,7 +33,7 @@ export class ThrowawayRepository {
     const dotGit = join(this.folder, ".git");
     const { commonDir } = this.source;
     for (const folder of ["objects/info", "refs"]) mkdirSync(join(dotGit, folder), { recursive: true });
-    writeFileSync(join(dotGit, "objects/info/alternates"), `${join(commonDir, "objects")}\n`);
+    writeFileSync(join(dotGit, "objects/info/alternates"), `${objectFolders(this.source).join("\n")}\n`);
     writeFileSync(join(dotGit, "HEAD"), `${head ?? "ref: refs/heads/main"}\n`);
     const settings = [
       "[core]\nrepositoryformatversion = 1\nfsmonitor = false\nsparseCheckout = false\nhooksPath = /dev/null",
@@ -60,7 +61,7 @@ export class ThrowawayRepository {
     // Attributes decide how a file is written, and git leaves the files that it has written already.
     if (earlier && earlier !== tree && (hadAttributes || this.hasAttributes())) {
       const args = ["diff-tree", "-r", "--quiet", earlier, tree, "--", "*.gitattributes"];
-      if ((await tryGit(args, { cwd: this.source.root })).code !== 0) {
+      if ((await tryGit(args, { cwd: this.folder })).code !== 0) {
         discard(this.folder, this.index);
         await checkOut();
       }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Checkout } from "../../project/repository.ts";
-import { git, nulSeparated, tryGit } from "../../system/git.ts";
+import { gitIn, tryGitIn } from "../../project/trees.ts";
+import { nulSeparated } from "../../system/git.ts";
 import type { FileChange } from "../diff.ts";
 
 /** The files as the work found them and as it left them. Nothing is read until it is asked for. */
@@ -13,20 +14,22 @@ export interface Versions {
   named(name: string): Promise<string[]>;
 }
 
-export function versionsOf({ root: cwd }: Checkout, base: string, code: string, changes: FileChange[]): Versions {
+export function versionsOf(project: Checkout, base: string, code: string, changes: FileChange[]): Versions {
   const texts = new Map<string, Promise<string | undefined>>();
   const read = (tree: string, path: string): Promise<string | undefined> => {
     const name = `${tree}:${path}`;
     const text =
       texts.get(name) ??
-      tryGit(["cat-file", "blob", name], { cwd }).then(({ code, stdout }) => (code === 0 ? String(stdout) : undefined));
+      tryGitIn(project, ["cat-file", "blob", name]).then(({ code, stdout }) =>
+        code === 0 ? String(stdout) : undefined,
+      );
     texts.set(name, text);
     return text;
   };
   const touched = new Set(changes.flatMap(({ before, after }) => [before?.path, after?.path]));
   let listing: Promise<string[]> | undefined;
   const paths = (): Promise<string[]> => {
-    listing ??= git(["ls-tree", "-r", "-z", "--name-only", base], { cwd }).then(nulSeparated);
+    listing ??= gitIn(project, ["ls-tree", "-r", "-z", "--name-only", base]).then(nulSeparated);
     return listing;
   };
   return {

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkoutsAround, projectHead } from "../../project/repository.ts";
-import { gitIn, gitOnPaths } from "../../project/trees.ts";
+import { gitInProject } from "../../project/trees.ts";
 import { setUpClients } from "../../setup/init.ts";
 import { locate } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
@@ -30,8 +30,8 @@ export async function ensureProject(cwd: string, { file }: Spec, agent: string):
   changes.push(...(await setUpClients(cwd, [agent])));
   const { project } = locate(cwd);
   if (isEmpty && project.root === cwd && !(await projectHead(project))) {
-    await gitOnPaths(project, ["add", "--force"], own);
-    await gitIn(project, [
+    if (own.length > 0) await gitInProject(project, ["--literal-pathspecs", "add", "--force", "--", ...own]);
+    await gitInProject(project, [
       ...(await commitIdentity(project)),
       "commit",
       "--quiet",

@@ -2,8 +2,17 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { projectHead } from "../../project/repository.ts";
-import { ignoredPaths, keepSnapshot, type Snapshot, withIndexCopy } from "../../project/snapshot.ts";
-import { carry, changeFiles, changeIndex, changesBetween, gitIn, treeOf } from "../../project/trees.ts";
+import { ignoredPaths, keepSnapshot, type Snapshot } from "../../project/snapshot.ts";
+import {
+  carry,
+  changeFiles,
+  changeIndex,
+  changesBetween,
+  gitIn,
+  gitInProject,
+  treeOf,
+  withIndexCopy,
+} from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { UserError } from "../../system/errors.ts";
@@ -109,7 +118,7 @@ async function foldCommits({ project }: State, base: Baseline): Promise<string[]
   if (own.length === 0) return [];
   const parent = own.at(-1)?.[1]?.split(" ")[0];
   const move = parent ? ["HEAD", parent] : ["-d", "HEAD"];
-  await gitIn(project, ["update-ref", "-m", "agentstate run: not verified yet", ...move, head]);
+  await gitInProject(project, ["update-ref", "-m", "agentstate run: not verified yet", ...move, head]);
   return own.map((lines) => lines.slice(2).join("\n").trim());
 }
 
@@ -139,7 +148,7 @@ export async function absorbSession(state: State, before: Baseline, isolated: bo
   const messages = await foldCommits(state, before);
   // In the run's own worktree nobody else commits, so whatever is there has not landed.
   if (isolated && before.head && before.head !== (await projectHead(state.project)))
-    await gitIn(state.project, ["reset", "--quiet", before.head, "--"]);
+    await gitInProject(state.project, ["reset", "--quiet", before.head, "--"]);
   const base = await followHead(state, before);
   const now = (await workSnapshot(state, base)).tree;
   const { tree } = await carry(state.project, { from: base.committed, to: base.files, onto: now });

@@ -1,5 +1,5 @@
 import type { Checkout } from "../../project/repository.ts";
-import { carry, changesBetween, gitIn, withIndexOf } from "../../project/trees.ts";
+import { carry, changesBetween, copyIntoProject, gitIn, withIndexOf } from "../../project/trees.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { tryGit } from "../../system/git.ts";
@@ -66,6 +66,7 @@ export async function commitWork(
   });
   const leftOut = [...conflicts, ...changed.filter(isPersons)].map((path) => leaveOut(base, path));
   if (tree === base.committed) return { leftOut };
+  await copyIntoProject(project, tree);
   const identity = await commitIdentity(project);
   const { code, stdout, stderr } = await withIndexOf(project, tree, (env) =>
     tryGit([...identity, ...PACK_IN_FOREGROUND, "commit", "--quiet", "--cleanup=whitespace", "--file=-"], {

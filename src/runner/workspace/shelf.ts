@@ -1,14 +1,17 @@
 // Unverified work leaves the files when its task is set aside, so that no other task builds on it, and comes back with it.
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { dropRefs, REF_PREFIX, storeGitArguments } from "../../project/kept-refs.ts";
+import type { Checkout } from "../../project/repository.ts";
 import { keepSnapshot } from "../../project/snapshot.ts";
-import { carry, changeFiles, gitIn } from "../../project/trees.ts";
+import { carry, changeFiles } from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { taskGraph } from "../../records/task-graph.ts";
 import type { Location } from "../../store/location.ts";
 import { ifPresent, readCache, replaceFile } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
+import { shellQuote } from "../../system/text.ts";
 import type { Baseline } from "./baseline.ts";
 
 /** Every run on this machine shares the shelf. Refs hold the trees, and a small file says what they are. */
@@ -24,9 +27,10 @@ interface Shelved {
 const nameOf = (task: string): string => (/^[\w-]+$/.test(task) ? task : checksum(task));
 const folderOf = ({ history }: Location): string => join(history, "shelf");
 const fileOf = (location: Location, task: string): string => join(folderOf(location), nameOf(task));
-const refsOf = (task: string): string[] => ["from", "to"].map((end) => `refs/agentstate/shelf/${nameOf(task)}/${end}`);
+const refsOf = (task: string): string[] => ["from", "to"].map((end) => `shelf/${nameOf(task)}/${end}`);
 
-export const showShelfCommand = (task: string): string => `git diff ${refsOf(task).join(" ")}`;
+export const showShelfCommand = (project: Checkout, task: string): string =>
+  [...storeGitArguments(project).map(shellQuote), "diff", ...refsOf(task).map((name) => REF_PREFIX + name)].join(" ");
 
 export const readShelf = (location: Location): Map<string, Shelved> =>
   new Map(
@@ -58,6 +62,5 @@ export async function unshelve(state: State, base: Baseline, task: string): Prom
 export async function clearShelf(state: State, task: string): Promise<void> {
   if (!readShelf(state).has(task)) return;
   rmSync(fileOf(state, task));
-  const deletions = refsOf(task).map((ref) => `delete ${ref}\n`);
-  await gitIn(state.project, ["update-ref", "--stdin"], { input: deletions.join("") });
+  await dropRefs(state.project, refsOf(task));
 }

@@ -3,7 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { type Checkout, checkoutsAround, currentBranch, projectHead } from "../../project/repository.ts";
-import { carry, changeFiles, gitIn, treeOf } from "../../project/trees.ts";
+import { carry, changeFiles, gitInProject, treeOf } from "../../project/trees.ts";
 import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import type { Location } from "../../store/location.ts";
@@ -36,19 +36,29 @@ export async function addWorktree(location: Location, seat: string, branch: stri
   const folder = worktreeFolder(location, seat);
   await removeWorktree(location, seat, folder);
   const start = `refs/heads/${branch}`;
-  await gitIn(location.project, ["worktree", "add", "--quiet", "--no-track", "-b", branchOf(seat), folder, start]);
+  await gitInProject(location.project, [
+    "worktree",
+    "add",
+    "--quiet",
+    "--no-track",
+    "-b",
+    branchOf(seat),
+    folder,
+    start,
+  ]);
   const checkout = checkoutAt(folder);
   if (!checkout) throw new UserError("no-worktree", `git made no worktree in ${folder}.`, "Run without --seats.");
-  if (existsSync(join(folder, ".gitmodules"))) await gitIn(checkout, ["submodule", "update", "--init", "--recursive"]);
+  if (existsSync(join(folder, ".gitmodules")))
+    await gitInProject(checkout, ["submodule", "update", "--init", "--recursive"]);
   return checkout;
 }
 
 export const tipOf = (project: Checkout, branch: string): Promise<string> =>
-  gitIn(project, ["rev-parse", `refs/heads/${branch}`]);
+  gitInProject(project, ["rev-parse", `refs/heads/${branch}`]);
 
 /** For a worktree with no work in hand. */
 export async function moveToTip(project: Checkout, branch: string): Promise<void> {
-  await gitIn(project, ["reset", "--quiet", "--hard", `refs/heads/${branch}`, "--"]);
+  await gitInProject(project, ["reset", "--quiet", "--hard", `refs/heads/${branch}`, "--"]);
 }
 
 /** Puts the uncommitted work on top of what has landed meanwhile. Conflicts are left in the files for the worker. */
@@ -64,7 +74,7 @@ export async function catchUp(
   const { tree, conflicts } = await carry(project, { from: base.committed, to: now.tree, onto, markers: true });
   // The files go first: if this is killed halfway, doing it again gives the same result.
   await changeFiles(project, now.tree, tree);
-  await gitIn(project, ["reset", "--quiet", tip, "--"]);
+  await gitInProject(project, ["reset", "--quiet", tip, "--"]);
   return { base: { ...base, head: tip, committed: onto, files: onto, staged: onto }, conflicts };
 }
 
