@@ -1,6 +1,6 @@
 // Builds dist/: the launcher, the program as chunks, and a bundle for each `*.lib.ts` file.
 import { createHash } from "node:crypto";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -104,14 +104,22 @@ for (const path of used) for (const imported of metafile.outputs[path]?.imports 
 const chunks = outputFiles.filter(({ path }) => used.has(`${bundles}/${basename(path)}`));
 writeFileSync(join(bundles, "program"), await link(chunks, chunkFunction));
 
+// The stamp names this build, so that a command can tell in one read whether the hooks run the same one.
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .sort()
+    .map((file) => join(folder, file))
+    .filter((file) => statSync(file).isFile());
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const buildDigest = digest("src/launch.ts", ...filesIn(bundles), ...filesIn("state-template"));
+writeFileSync(join(bundles, "stamp"), `${version}+${buildDigest}`);
+
 await build({
   ...common,
   entryPoints: ["src/launch.ts"],
   outfile: "dist/agentstate.cjs",
   banner: { js: "#!/usr/bin/env node" },
-  define: {
-    BUILD_DIGEST: JSON.stringify(digest("src/launch.ts", ...readdirSync(bundles).map((file) => join(bundles, file)))),
-  },
+  define: { BUILD_DIGEST: JSON.stringify(buildDigest) },
 });
 chmodSync("dist/agentstate.cjs", 0o755);
 

@@ -23,7 +23,9 @@ const isHook = args[0] === "hook" && args.length >= 3;
 const bundleFolder = join(__dirname, "bundles");
 const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
 const cacheHome = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
-const cacheFolder = cacheHome && join(cacheHome, "agentstate");
+/** The copy that hooks run has a cache of its own, because a client's sandbox may be allowed to write to the user's. */
+const isHooksCopy = /[/\\]agentstate[/\\]versions[/\\][^/\\]+[/\\]dist$/.test(__dirname);
+const cacheFolder = isHooksCopy ? join(__dirname, "cache") : cacheHome && join(cacheHome, "agentstate");
 const cachePrefix = cacheFolder && join(cacheFolder, BUILD_DIGEST);
 const words = args.filter((word, index) => /^[A-Za-z][A-Za-z.-]{0,30}$/.test(word) && args[index - 1] !== "--seat");
 const command = words.slice(0, isHook ? 3 : words[0] === "task" || words[0] === "note" ? 2 : 1);

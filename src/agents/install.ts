@@ -4,17 +4,22 @@ export type ConfigEntry = { at: string[]; value: unknown } | { at: string[]; ite
 /** What agentstate needs in one file. `path` is from the checkout's root. All else in the file stays as it is. */
 export type Placement = { path: string } & (
   | { format: "json" | "jsonc" | "toml"; entries: ConfigEntry[] }
-  /** Added at the end of a text file, or in a `script` just below its `#!` line. A `wrapper` calls the file that was there. */
-  | { format: "text" | "script" | "wrapper"; lines: string }
+  /**
+   * Lines go at the end of a `text` or a `script-end`, and just below the `#!` line of a `script`. A `wrapper` calls the
+   * file that was there.
+   */
+  | { format: "text" | "script" | "script-end" | "wrapper"; lines: string }
   /** A file of agentstate's own. One that the person wrote or changed is left alone. */
   | { format: "whole"; text: string }
 );
 
-interface InstallContext {
+export interface InstallContext {
   /** The checkout that is being set up. Each worktree is set up by itself. */
   root: string;
   /** The absolute path of `.agentstate/`. */
   folder: string;
+  /** The absolute path of the state's git directory. */
+  history: string;
   /** Beginnings of the commands that an agent may run without asking, such as "agentstate task list". */
   safeCommands: string[];
   /** How to start the MCP server, where the person asked for it. */
@@ -24,6 +29,11 @@ interface InstallContext {
 /** How a client is set up. Shared code installs, checks and removes it. */
 export interface Install {
   files(context: InstallContext): Placement[];
+  /**
+   * What keeps the client's sandbox out of the history, where the person has that sandbox on. It is for projects in
+   * which the client is not set up: a plugin's hooks and git's still run there.
+   */
+  sandboxFiles?(context: InstallContext): Placement[];
   /** Where the client loads `<name>/SKILL.md` from. */
   skillsFolder?: string;
   /** What the person must still do before the hooks run, as a sentence. */
@@ -37,21 +47,17 @@ export interface Install {
 }
 
 /**
- * A hook's command, for `sh`. It holds no path and no version, so moves and upgrades do not change it. It finds the
- * launcher above the folder `from` without starting a process, and does nothing where there is none.
- * The launcher reads `$d` (the checkout), `$g` (its git directory) and `$h` (the history).
+ * The launcher's folder, from the user's home. No variable can move it, since some clients clear their hooks'
+ * environment. It is not under `~/.cache`, which people open to their sandboxes.
+ */
+export const LAUNCHER_FOLDER = ".local/share/agentstate";
+
+/** Gemini CLI pastes plain variables into its settings unquoted. Written this way, HOME is left to the shell. */
+export const RUN_LAUNCHER: string = `h="\${HOME%/}/${LAUNCHER_FOLDER}/hook"; if [ -O "$h" ]; then . "$h"; fi`;
+
+/**
+ * A hook's command, for `sh`. It holds no project path and no version, so moves and upgrades do not change it. Nothing
+ * in the project decides what it runs: that is always the user's own launcher, which looks for a state above `$d`.
  */
 export const hookCommand = (client: string, event: string, from = "$PWD"): string =>
-  [
-    `set -- ${client} ${event}`,
-    `d="${from}"`,
-    `while [ "$d" != "\${d%/*}" ]`,
-    `do g="$d/.git"`,
-    `[ -f "$g" ] && read -r h g <"$g"`,
-    `case "$g" in /*|?:*) ;; *) g="$d/$g";; esac`,
-    `h="$g/agentstate"`,
-    `[ -f "$g/commondir" ] && h="$g/../../agentstate"`,
-    `[ -f "$h/hook" ] && . "$h/hook"`,
-    `d="\${d%/*}"`,
-    "done",
-  ].join("; ");
+  `set -- ${client} ${event}; d="${from}"; ${RUN_LAUNCHER}`;

@@ -12,7 +12,7 @@ import { adapterNamed } from "./registry.ts";
 export const FROM_PLUGIN = "plugin";
 
 const holdsHooks = (root: string, file: string): boolean =>
-  readIfPresent(join(root, file))?.includes("$g/agentstate") ?? false;
+  /set -- \w+ SessionStart;/.test(readIfPresent(join(root, file)) ?? "");
 
 /** The adapter of the client that is really there, or nothing where another hook in `root` gets the same event. */
 export function senderOf(client: string, payload: Payload, root: string, via?: string): Adapter | undefined {

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { describeProblem } from "../records/kind.ts";
 import { openState, openToListTasks, openToWrite, type State } from "../records/state.ts";
 import { commitHandEdits } from "../records/write.ts";
+import { upgradeInstallation } from "../setup/upgrade.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { ContentError, usageError } from "../system/errors.ts";
 import { decodeText } from "../system/files.ts";
@@ -41,6 +42,7 @@ type StateHandler = (state: State, ...args: Arguments) => Outcome | Promise<Outc
 export const withState = (handler: StateHandler, open: typeof openState = openState): Action =>
   async function (...args) {
     const state = await open(process.cwd(), { seat: this.optsWithGlobals().seat });
+    for (const notice of await upgradeInstallation(state)) warn(`agentstate: ${notice}`);
     show(this, await handler(state, ...args));
     if (state.sawHandEdits) {
       await commitHandEdits(state).catch((error) =>

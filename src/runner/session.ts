@@ -124,7 +124,7 @@ export async function runSession(
     onStart: isClient ? undefined : tellStart,
     env: {
       ...WORKER_IDENTITY,
-      PATH: [process.env.PATH, binFolder(state)].join(delimiter),
+      PATH: [process.env.PATH, binFolder()].join(delimiter),
       AGENTSTATE_RUN: run.saved.id,
       AGENTSTATE_SEAT: seat,
       AGENTSTATE_TASK: task.id,

@@ -1,9 +1,11 @@
 import { readMapping } from "../markdown/yaml.ts";
 import { ALL_SETTINGS } from "../records/settings/catalog.ts";
 import { putSetting, type Setting, settingOrFallback } from "../records/settings/setting.ts";
+import { autoSync } from "../records/settings/team.ts";
 import type { State } from "../records/state.ts";
 import { write } from "../records/write.ts";
 import { ContentError, usageError } from "../system/errors.ts";
+import { setUpWorktrees } from "./installation.ts";
 
 export interface SettingView {
   key: string;
@@ -39,8 +41,11 @@ function readValue(typed: string): unknown {
 }
 
 /** Sets a setting from the text that the person typed or, with undefined, returns it to its default. */
-export const changeSetting = (state: State, setting: Setting, typed: string | undefined): Promise<void> =>
-  write(state, "config", (tx) => {
+export async function changeSetting(state: State, setting: Setting, typed: string | undefined): Promise<void> {
+  await write(state, "config", (tx) => {
     tx.subject = typed === undefined ? `Unset ${setting.key}` : `Set ${setting.key} to ${typed}`;
     putSetting(tx, setting, typed === undefined ? undefined : readValue(typed));
   });
+  // The pre-push hook is there only while this is on.
+  if (setting === autoSync) await setUpWorktrees(state);
+}

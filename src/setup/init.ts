@@ -15,6 +15,7 @@ import { adaptersIn, type Choices, choicesOf, clientsSetUp, type SettleOptions, 
 import { installLauncher } from "./launcher.ts";
 import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
 import { type Report, reportEdits } from "./report.ts";
+import { upgradeInstallation } from "./upgrade.ts";
 
 interface InitOptions extends SettleOptions {
   /** The clients to add, or `none`. By default, those already set up, or else those on PATH. */
@@ -114,9 +115,10 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
 
 /** For a command that is about to start clients: adds those that are not set up yet, and says so briefly. */
 export async function setUpClients(cwd: string, ids: string[]): Promise<string[]> {
-  const known = clientsSetUp(findLocation(cwd));
+  const location = findLocation(cwd);
+  const known = clientsSetUp(location);
   const agents = ids.filter((id) => !known.includes(id));
-  if (agents.length === 0) return [];
+  if (agents.length === 0) return location ? upgradeInstallation(location) : [];
   const { created, warnings } = await initialise(cwd, { agents });
   const names = agents.map((id) => adapterNamed(id).name).join(" and ");
   return [

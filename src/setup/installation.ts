@@ -2,14 +2,18 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
-import type { Placement } from "../agents/install.ts";
+import type { InstallContext, Placement } from "../agents/install.ts";
 import { allAdapters } from "../agents/registry.ts";
+import { settingOrFallback } from "../records/settings/setting.ts";
+import { autoSync } from "../records/settings/team.ts";
+import { stateAt } from "../records/state.ts";
 import { templateFolder } from "../store/create.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
+import { writeToolSettings } from "../store/tool-settings.ts";
 import { ifPresent, readIfPresent, readSaved, replaceFile } from "../system/files.ts";
-import { planGitHooks } from "./git/hooks.ts";
+import { type GitHookNeeds, planGitHooks } from "./git/hooks.ts";
 import { startCommand } from "./launcher.ts";
 import { applyEdits, hidingLines, receiptsAfter } from "./placing/apply.ts";
 import { type FileEdit, planFiles, type Receipts, receiptKey, withholdShared } from "./placing/plan.ts";
@@ -57,15 +61,26 @@ export function skillsIn(folder: string): Placement[] {
   }));
 }
 
-function clientFiles(location: Location, root: string, choices: Choices): Placement[] {
+export function installContext(location: Location, root: string, choices: Choices): InstallContext {
   const mcp = choices.mcp ? { command: startCommand(location), args: ["mcp"] } : undefined;
-  return adaptersIn(choices)
-    .flatMap(({ install }) => [
-      ...install.files({ root, folder: location.folder, safeCommands: SAFE_COMMANDS, mcp }),
-      ...(install.skillsFolder ? skillsIn(install.skillsFolder) : []),
-    ])
+  return { root, folder: location.folder, history: location.history, safeCommands: SAFE_COMMANDS, mcp };
+}
+
+function clientFiles(location: Location, root: string, choices: Choices): Placement[] {
+  const context = installContext(location, root, choices);
+  const filesOf = ({ id, install }: Adapter): Placement[] => {
+    if (!choices.agents.includes(id)) return install.sandboxFiles?.(context) ?? [];
+    return [...install.files(context), ...(install.skillsFolder ? skillsIn(install.skillsFolder) : [])];
+  };
+  return allAdapters()
+    .flatMap(filesOf)
     .map((placement) => ({ ...placement, path: join(root, placement.path) }));
 }
+
+const gitHookNeeds = (location: Location, { agents }: Choices): GitHookNeeds => ({
+  setsUpWorktrees: agents.length > 0,
+  syncsOnPush: settingOrFallback(stateAt(location), autoSync),
+});
 
 export interface SettleOptions {
   dryRun?: boolean;
@@ -86,7 +101,9 @@ async function settle(
 ): Promise<Settlement> {
   const earlier = readInstallation(location);
   const roots = checkoutRoots(location);
-  const { files, warnings } = choices ? await planGitHooks(location, roots) : { files: [], warnings: [] };
+  const { files, warnings } = choices
+    ? await planGitHooks(location, roots, gitHookNeeds(location, choices))
+    : { files: [], warnings: [] };
   const wanted = choices ? [...roots.flatMap((root) => clientFiles(location, root, choices)), ...files] : [];
   const excludeKey = receiptKey(location, join(location.project.commonDir, "info", "exclude"));
   const { [excludeKey]: hidden, ...receipts } = earlier?.receipts ?? {};
@@ -103,6 +120,7 @@ async function settle(
   // Saved before as well, so that a kill in between leaves nothing that uninstall does not know of.
   save({ ...earlier?.receipts, ...after });
   applyEdits(edits);
+  if (choices && existsSync(location.folder)) writeToolSettings(location);
   save(after);
   return { edits, warnings };
 }
@@ -117,7 +135,15 @@ export const settleFiles = (
     ? settle(location, choices, options)
     : withLock(join(location.history, "install-lock"), () => settle(location, choices, options));
 
-/** Gives a new worktree the clients' files. */
+/** Whether one of agentstate's lines is gone from a git hook, as it is when Git LFS has written its own over it. */
+export function lostGitHook(location: Location): boolean {
+  return Object.entries(readInstallation(location)?.receipts ?? {}).some(
+    ([key, { format }]) =>
+      format === "script-end" && !readIfPresent(resolve(location.history, key))?.includes("# agentstate"),
+  );
+}
+
+/** Brings every checkout in line with what the person last chose. A new worktree gets the clients' files this way. */
 export async function setUpWorktrees(location: Location): Promise<void> {
   const choices = choicesOf(location);
   if (choices) await settleFiles(location, choices);

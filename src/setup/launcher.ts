@@ -1,28 +1,53 @@
-// The scripts beside the history through which hooks reach agentstate, and the copy of it that they can fall back on.
-import { copyFileSync, existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
+// The script through which every hook reaches agentstate, and the copy of agentstate that it runs. Hooks run outside a
+// client's sandbox, so both lie in the user's home: a sandboxed agent can write to the project, packages included.
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
+import { RUN_LAUNCHER } from "../agents/install.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
-import { findProgram, readIfPresent, replaceFile } from "../system/files.ts";
+import { findProgram, ifPresent, replaceFile } from "../system/files.ts";
 import { checksum, randomToken } from "../system/ids.ts";
-import { executable, packageRoot } from "../system/package.ts";
+import { buildStamp, packageRoot } from "../system/package.ts";
 import { shellQuote } from "../system/text.ts";
+import { hookedMarker, launcherFile, launcherFolder, stampIn, stampLine } from "./launcher-files.ts";
 import { isInside } from "./placing/plan.ts";
 
-export const binFolder = ({ history }: Location): string => join(history, "bin");
-const runtimeFolder = ({ history }: Location): string => join(history, "runtime");
+/** How long a replaced copy stays, for the runs and MCP servers that were started from it. */
+const KEEP_REPLACED_MS = 30 * 24 * 3600 * 1000;
 
-/** Hooks follow such a package through its upgrades. npx's cache comes and goes, and an agent can write to the project. */
-const packageLasts = ({ project, folder }: Location): boolean =>
-  !/[/\\](_npx|dlx(-\w+)?|bunx-[^/\\]*)[/\\]/.test(packageRoot) &&
-  ![project.root, project.commonDir, dirname(folder)].some((root) => isInside(realpathSync(root), packageRoot));
+export const binFolder = (): string => join(launcherFolder(), "bin");
+const versionsFolder = (): string => join(launcherFolder(), "versions");
+const copyFolder = (stamp: string): string => join(versionsFolder(), stamp);
+const warnedFile = (): string => join(launcherFolder(), "warned");
 
-/** What starts agentstate from a client's settings. */
-export const startCommand = (location: Location): string =>
-  packageLasts(location) && findProgram("agentstate") ? "agentstate" : join(binFolder(location), "agentstate");
+/** Each project that uses the launcher has a file here, so that the last one to be uninstalled can remove it. */
+const projectsFolder = (): string => join(launcherFolder(), "projects");
+const projectEntry = ({ history }: Location): string => join(projectsFolder(), checksum(history));
+
+const isInProject = ({ project, folder }: Location, path: string): boolean =>
+  [project.root, project.commonDir, dirname(folder)].some((root) => isInside(realpathSync(root), path));
+
+/** What starts agentstate from a client's settings. npx's cache comes and goes, and an agent can write to the project. */
+export function startCommand(location: Location): string {
+  const onPath = findProgram("agentstate");
+  const lasts = onPath && !/[/\\](_npx|dlx(-\w+)?|bunx-[^/\\]*)[/\\]/.test(onPath) && !isInProject(location, onPath);
+  return lasts ? "agentstate" : join(binFolder(), "agentstate");
+}
 
 /** Sets `$node` and `$program`, using only the shell's own commands. */
-const findRuntime = (location: Location): string => `node=${shellQuote(process.execPath)}
+const findRuntime = (location: Location): string => `node=${shellQuote(
+  isInProject(location, process.execPath) ? "" : process.execPath,
+)}
 [ -x "$node" ] || if command -v node >/dev/null 2>&1; then node=node; else
   node=
   for other in /usr/bin/node /usr/local/bin/node /opt/homebrew/bin/node "\${HOME-}"/.volta/bin/node \\
@@ -31,13 +56,26 @@ const findRuntime = (location: Location): string => `node=${shellQuote(process.e
     [ -x "$other" ] && node=$other
   done
 fi
-program=${shellQuote(packageLasts(location) ? executable : "")}
-[ -f "$program" ] || program=$h/runtime/dist/agentstate.cjs
+program=${shellQuote(join(copyFolder(buildStamp()), "dist", "agentstate.cjs"))}
 command -v git >/dev/null 2>&1 || export PATH="$PATH":${shellQuote(dirname(findProgram("git") ?? "/usr/bin/git"))}`;
 
+/** Walks up from `$d` to a checkout whose state is hooked and is this user's. `$g` is then its git directory. */
+const FIND_PROJECT = `while :; do
+  [ "$d" != "\${d%/*}" ] || exit 0
+  g="$d/.git"
+  [ -f "$g" ] && read -r h g <"$g"
+  case "$g" in /* | ?:*) ;; *) g="$d/$g" ;; esac
+  h="$g/agentstate"
+  [ -f "$g/commondir" ] && h="$g/../../agentstate"
+  [ -f "$h/hook" ] && break
+  d="\${d%/*}"
+done
+[ -O "$h" ] || exit 0`;
+
 /** `hookCommand` reads this into its own shell. */
-const hookScript = (location: Location): string => `# Written by \`agentstate init\`.
+const hookScript = (location: Location): string => `${stampLine()}
 [ "\${AGENTSTATE-}" = off ] && exit 0
+${FIND_PROJECT}
 if [ "$1" = git ] && [ -z "\${AGENTSTATE_PROBE-}" ]; then
   case $2:\${3-} in
     # A rebase is followed once, at its end, unless it has stopped for the person to commit.
@@ -52,18 +90,18 @@ case $2 in *Tool*) unset NODE_EXTRA_CA_CERTS ;; esac
 ${findRuntime(location)}
 export AGENTSTATE_PROJECT="$d"
 [ -n "$node" ] && [ -f "$program" ] && exec "$node" "$program" hook "$@"
-[ -f "$h/hook-warned" ] || { echo 'agentstate: hooks cannot start. Run \`agentstate doctor --fix\`.' >&2; true >"$h/hook-warned"; }
+warned=${shellQuote(warnedFile())}
+[ -f "$warned" ] || { echo 'agentstate: hooks cannot start. Run \`agentstate doctor --fix\`.' >&2; true >"$warned"; }
 exit 0
 `;
 
 const binScript = (location: Location): string => `#!/bin/sh
-# Written by \`agentstate init\`.
-h=\${0%/*}/..
+${stampLine()}
 ${findRuntime(location)}
 exec "\${node:-node}" "$program" "$@"
 `;
 
-const runtimeFiles = (): string[] => [
+const packageFiles = (): string[] => [
   "package.json",
   join("dist", "agentstate.cjs"),
   ...[join("dist", "bundles"), "state-template"].flatMap((folder) =>
@@ -71,43 +109,66 @@ const runtimeFiles = (): string[] => [
   ),
 ];
 
-/** The executable holds a digest of every bundle, so they need not be read. */
-const runtimeStamp = (): string =>
-  checksum(
-    runtimeFiles()
-      .filter((path) => !path.includes("bundles"))
-      .map((path) => readFileSync(join(packageRoot, path), "utf8"))
-      .join(),
-  );
+const copyIsWhole = (): boolean => packageFiles().every((path) => existsSync(join(copyFolder(buildStamp()), path)));
 
-function copyRuntime(folder: string): void {
-  const staging = `${folder}.${randomToken(8)}`;
-  for (const path of runtimeFiles()) {
-    mkdirSync(dirname(join(staging, path)), { recursive: true });
-    copyFileSync(join(packageRoot, path), join(staging, path));
+/** Each file takes its name whole, so several projects can make the same copy at once. */
+function copyPackage(): void {
+  for (const path of packageFiles()) {
+    const target = join(copyFolder(buildStamp()), path);
+    const staged = `${target}.${randomToken(8)}`;
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    copyFileSync(join(packageRoot, path), staged);
+    renameSync(staged, target);
   }
-  replaceFile(join(staging, "stamp"), runtimeStamp());
-  rmSync(folder, { recursive: true, force: true });
-  renameSync(staging, folder);
 }
 
-const runtimeIsCurrent = (location: Location): boolean =>
-  readIfPresent(join(runtimeFolder(location), "stamp")) === runtimeStamp() &&
-  runtimeFiles().every((path) => existsSync(join(runtimeFolder(location), path)));
+function removeOldCopies(replacedStamp: string | undefined): void {
+  const now = new Date();
+  for (const stamp of readdirSync(versionsFolder())) {
+    const folder = copyFolder(stamp);
+    if (stamp === replacedStamp || stamp === buildStamp()) utimesSync(folder, now, now);
+    else if (now.getTime() - statSync(folder).mtimeMs > KEEP_REPLACED_MS)
+      rmSync(folder, { recursive: true, force: true });
+  }
+}
 
 export const launcherIsCurrent = (location: Location): boolean =>
-  existsSync(join(location.history, "hook")) &&
-  existsSync(join(binFolder(location), "agentstate")) &&
-  runtimeIsCurrent(location);
+  [hookedMarker(location), launcherFile()].every((file) => stampIn(file) === buildStamp()) &&
+  existsSync(join(binFolder(), "agentstate")) &&
+  copyIsWhole();
 
-export function installLauncher(location: Location): void {
-  if (!runtimeIsCurrent(location)) copyRuntime(runtimeFolder(location));
-  replaceFile(join(location.history, "hook"), hookScript(location));
-  replaceFile(join(binFolder(location), "agentstate"), binScript(location), { mode: 0o777 });
-  rmSync(join(location.history, "hook-warned"), { force: true });
+/** Makes the hooks of all the user's projects run this build. */
+export function installUserLauncher(location: Location): void {
+  const replacedStamp = stampIn(launcherFile());
+  if (!copyIsWhole()) copyPackage();
+  replaceFile(join(binFolder(), "agentstate"), binScript(location), { mode: 0o700 });
+  replaceFile(launcherFile(), hookScript(location), { mode: 0o600 });
+  rmSync(warnedFile(), { force: true });
+  removeOldCopies(replacedStamp);
 }
 
-export function removeLauncher({ history }: Location): void {
+/** Lets the launcher serve this project. */
+export function markProjectHooked(location: Location): void {
+  replaceFile(projectEntry(location), `${location.history}\n`);
+  // No hook of this version runs the marker. Sessions and plugins that still have the hooks of 0.1.0 do.
+  replaceFile(hookedMarker(location), `${stampLine()}\n${RUN_LAUNCHER}\nexit 0\n`);
+  // That version kept its launcher's files in the history.
+  for (const name of ["hook-warned", "runtime"]) rmSync(join(location.history, name), { recursive: true, force: true });
+  const oldCommand = join(location.history, "bin", "agentstate");
+  // An open session may have this folder on its PATH.
+  if (existsSync(oldCommand)) copyFileSync(join(binFolder(), "agentstate"), oldCommand);
+}
+
+export function installLauncher(location: Location): void {
+  installUserLauncher(location);
+  markProjectHooked(location);
+}
+
+export function removeLauncher(location: Location): void {
   for (const name of ["hook", "hook-warned", "bin", "runtime"])
-    rmSync(join(history, name), { recursive: true, force: true });
+    rmSync(join(location.history, name), { recursive: true, force: true });
+  rmSync(projectEntry(location), { force: true });
+  if (ifPresent(() => readdirSync(projectsFolder()))?.length !== 0) return;
+  for (const path of [launcherFile(), warnedFile(), binFolder(), versionsFolder(), projectsFolder()])
+    rmSync(path, { recursive: true, force: true });
 }

@@ -9,13 +9,22 @@ import type { Location } from "../store/location.ts";
 import { touch } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 import { savePendingLinks } from "./git/link-commits.ts";
+import { choicesOf, installContext, lostGitHook, setUpWorktrees } from "./installation.ts";
 import { binFolder } from "./launcher.ts";
+import { upgradeInstallation } from "./upgrade.ts";
 
 const firedFile = ({ history }: Location, client: string): string => join(history, "fired", client);
 
 /** When a client last started a session with the hooks in place. */
 export const lastFired = (location: Location, client: string): string | undefined =>
   statSync(firedFile(location, client), { throwIfNoEntry: false })?.mtime.toISOString();
+
+/** A client that runs the hooks from its plugin may have had its sandbox turned on since `init`. */
+function needsSandboxFiles(location: Location, { id, install }: Adapter): boolean {
+  const choices = choicesOf(location);
+  if (!choices || choices.agents.includes(id)) return false;
+  return Boolean(install.sandboxFiles?.(installContext(location, location.project.root, choices)).length);
+}
 
 export async function keepSetUp({
   state,
@@ -32,6 +41,8 @@ export async function keepSetUp({
   const exports = process.env[adapter.install.environmentFile ?? ""];
   // After `npx agentstate init`, the agent's shell would not have the command. One that it has still comes first.
   if (exports) {
-    appendFileSync(exports, `export PATH="$PATH":${shellQuote(binFolder(state))}\n`);
+    appendFileSync(exports, `export PATH="$PATH":${shellQuote(binFolder())}\n`);
   }
+  await upgradeInstallation(state);
+  if (lostGitHook(state) || needsSandboxFiles(state, adapter)) await setUpWorktrees(state);
 }

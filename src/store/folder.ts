@@ -5,6 +5,7 @@ import { readIfPresent, replaceFile } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { historyGit, historyGitSucceeds } from "./history.ts";
 import { CONFIG_FILE, FOLDER_NAME, folderRecord, type Location } from "./location.ts";
+import { writeToolSettings } from "./tool-settings.ts";
 
 export const EXCLUDE_LINE: string = `/${FOLDER_NAME}/`;
 
@@ -28,7 +29,8 @@ export async function refuseTrackedFolder({ folder }: Location): Promise<void> {
 }
 
 /** Ties the folder and the history together by relative paths, which survive a move, and hides the folder from git. */
-export function linkFolder({ project, history, folder }: Location): void {
+export function linkFolder(location: Location): void {
+  const { project, history, folder } = location;
   const portable = (from: string, to: string): string => relative(from, to).replaceAll(sep, "/");
   const exclude = join(project.commonDir, "info", "exclude");
   const patterns = readIfPresent(exclude) ?? "";
@@ -38,6 +40,7 @@ export function linkFolder({ project, history, folder }: Location): void {
   }
   replaceFile(folderRecord(history), `${portable(history, folder)}\n`);
   replaceFile(join(folder, ".git"), `gitdir: ${portable(folder, history)}\n`);
+  writeToolSettings(location);
 }
 
 /** Brings back from HEAD each file that is missing, and overwrites none. The caller holds the lock. */

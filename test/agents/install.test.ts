@@ -82,7 +82,7 @@ test("Codex's hooks are the same in every project and version, since any change 
     .install.files({ folder: "" });
 
   expect(createHash("sha1").update(JSON.stringify(hooks)).digest("hex")).toMatchInlineSnapshot(
-    `"d40954e63f522c4fc35c8cf05cf7a24b22f3e8b8"`,
+    `"225a0b3e20933bf5fa88a44cf7fb5db75b898b87"`,
   );
 });
 

@@ -20,7 +20,9 @@ test("doctor fires the hooks, and tells whether the client has", async () => {
 
 test("doctor finds broken hooks, and --fix puts them back", async () => {
   const project = await createProject();
-  project.write({ [SETTINGS]: '{"model": "opus"}', ".git/agentstate/hook": "exit 0\n", ".agentstate/.git": null });
+  project.write({ [SETTINGS]: '{"model": "opus"}', ".agentstate/.git": null });
+  const launcher = "../home/.local/share/agentstate/hook";
+  project.write({ [launcher]: project.read(launcher).replace("\n", "\nexit 0\n") });
 
   const { code, stdout } = await project.run("doctor");
 

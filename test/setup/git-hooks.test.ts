@@ -80,7 +80,7 @@ test("a new worktree gets the client's files, and its commits leave the project'
 
   await side.commit("On the side", { side: "" });
 
-  expect(side.read(SETTINGS)).toBe(project.read(SETTINGS));
+  expect(JSON.parse(side.read(SETTINGS)).hooks).toEqual(JSON.parse(project.read(SETTINGS)).hooks);
   expect(await linksIn(project)).toMatchObject([{ subject: "On the side", seat: "side" }]);
   expect(await side.git("ls-files")).toBe("README.md\nside");
   expect([await side.git("status", "--porcelain"), project.read(".git/config")]).toEqual(["", config]);
@@ -164,4 +164,17 @@ test("a commit does not wait for a locked state, and is linked by the next hook"
   await project.commit("After");
 
   expect(await linkedSubjects(project)).toEqual(["After", "While locked"]);
+});
+
+test("pre-push and post-checkout are hooked only while a feature needs them", async () => {
+  const project = await withOldGit({ init: ["--agent", "none"] });
+  const hooked = () => ["pre-push", "post-checkout"].filter((event) => project.exists(`.git/hooks/${event}`));
+  expect(hooked()).toEqual([]);
+
+  await project.ok("config", "auto-sync", "true");
+  expect(hooked()).toEqual(["pre-push"]);
+
+  await project.ok("init", "--agent", "claude");
+  await project.ok("config", "auto-sync", "--unset");
+  expect(hooked()).toEqual(["post-checkout"]);
 });

@@ -115,11 +115,11 @@ test("set up from a subfolder with no commit or identity, hooks outlast npx, PAT
   });
   expect(inShell.stdout).toContain("Mend the login");
 
-  const launcher = project.read(".git/agentstate/hook");
-  project.write({ ".git/agentstate/hook": launcher.replace(/^node=.*/m, "node=/upgraded/away") });
+  const launcher = inFolder(sandbox, join(home, ".local/share/agentstate"));
+  launcher.write({ hook: launcher.read("hook").replace(/^node=.*/m, "node=/upgraded/away") });
   await expectBriefing(project);
 
-  project.write({ ".git/agentstate/runtime": null });
+  launcher.write({ versions: null });
   const broken = [await fireHook(project, "Stop"), await fireHook(project, "Stop")];
   expect(broken).toMatchObject([
     { code: 0, stderr: expect.stringContaining("doctor --fix") },

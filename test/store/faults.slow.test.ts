@@ -12,10 +12,10 @@ const { FAULTS = "5", FAULT_SEED = "1", FAULT_AT: only } = process.env;
 const namesFile = (said) => /left alone: .*injected/.test(said);
 const OLD = ".agentstate/tasks/old.md";
 
-/** A state with one task. The launcher and git's sample hooks would only make each copy slower. */
+/** A state with one task. Git's sample hooks would only make each copy slower. */
 async function withState(project) {
   await project.ok("init", "--agent", "none");
-  await project.sh("rm -rf .git/agentstate/runtime .git/hooks");
+  await project.sh("rm -rf .git/hooks");
   project.write({ [OLD]: "# Old\n\n## Acceptance\n- check: `true`\n" });
   await project.ok("status");
 }

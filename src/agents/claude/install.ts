@@ -1,6 +1,7 @@
+import { isAbsolute, relative, sep } from "node:path";
 import { readCache } from "../../system/files.ts";
 import { hookEntries, type ListEntry, serverFiles } from "../client-files.ts";
-import { type ConfigEntry, hookCommand, type Install } from "../install.ts";
+import { type ConfigEntry, hookCommand, type Install, type InstallContext } from "../install.ts";
 import { HAPPENINGS } from "./events.ts";
 import { SETTINGS, settingsFiles } from "./settings.ts";
 
@@ -27,15 +28,32 @@ function obstacle(root: string): string | undefined {
   return deciding?.off ? `${deciding.file} sets disableAllHooks. Remove that, or no hook will run.` : undefined;
 }
 
+/**
+ * The sandbox protects only `config` and `hooks` in the project's git directory. Hooks run outside it, and trust the
+ * history's git settings, opt-ins and journals. The entry does not turn the sandbox on.
+ */
+function protectHistory({ root, history }: InstallContext): ConfigEntry {
+  const fromRoot = relative(root, history).replaceAll(sep, "/");
+  const isOutside = fromRoot.startsWith("../") || isAbsolute(fromRoot);
+  return { at: ["sandbox", "filesystem", "denyWrite"], items: [isOutside ? history : `./${fromRoot}`] };
+}
+
+const usesSandbox = (root: string): boolean =>
+  settingsFiles(root).some((file) => readCache<{ sandbox?: { enabled?: boolean } }>(file)?.sandbox?.enabled);
+
 export const install: Install = {
-  files({ safeCommands, mcp }) {
+  files(context) {
+    const { safeCommands, mcp } = context;
     const entries: ConfigEntry[] = [
       ...hooksFor(),
       { at: ["permissions", "allow"], items: safeCommands.map((command) => `Bash(${command}:*)`) },
+      protectHistory(context),
       ...(mcp ? [{ at: ["enabledMcpjsonServers"], items: ["agentstate"] }] : []),
     ];
     return [{ path: SETTINGS, format: "json", entries }, ...serverFiles(".mcp.json", mcp)];
   },
+  sandboxFiles: (context) =>
+    usesSandbox(context.root) ? [{ path: SETTINGS, format: "json", entries: [protectHistory(context)] }] : [],
   skillsFolder: ".claude/skills",
   trustStep: "Start `claude` here, and trust this folder if it asks.",
   obstacle,

@@ -63,7 +63,7 @@ async function start(state: State, { agent, model, args }: SeatOptions): Promise
     // A seat that a coordinating agent opens is no part of that agent's session.
     ...Object.fromEntries([...SESSION_VARIABLES, ...PRESENCE_VARIABLES, "TMUX"].map((name) => [name, undefined])),
     AGENTSTATE_SEAT: state.assumedSeat ? undefined : state.seat,
-    PATH: `${process.env.PATH}${delimiter}${binFolder(state)}`,
+    PATH: `${process.env.PATH}${delimiter}${binFolder()}`,
   };
   const driver = [process.execPath, executable, "run", "--drive", "--agent", adapter.id];
   const command = [...driver, "--", ...(model ? ["--model", model] : []), ...args];

@@ -10,6 +10,7 @@ import { asUserError } from "../../system/errors.ts";
 import { choicesOf, settleFiles } from "../installation.ts";
 import { installLauncher } from "../launcher.ts";
 import { reportEdits } from "../report.ts";
+import { upgradeInstallation } from "../upgrade.ts";
 import type { Finding } from "./finding.ts";
 import { checkFiles, checkHooks, lastHookErrors } from "./hooks.ts";
 import { checkHistory, checkRecords } from "./state.ts";
@@ -59,6 +60,8 @@ export async function diagnose(
       return [];
     }
   }
+  for (const message of await upgradeInstallation(location))
+    findings.push({ check: "upgrade", level: "warning", message });
   const changes: string[] = [];
   for (const step of fix ? [mendState, mendHooks] : []) changes.push(...(await attempt("fix", () => step(location))));
   for (const [name, check] of Object.entries(CHECKS))

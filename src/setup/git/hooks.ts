@@ -7,9 +7,20 @@ import { ifPresent, readIfPresent } from "../../system/files.ts";
 import { askGit, git } from "../../system/git.ts";
 import { isInside } from "../placing/plan.ts";
 import { isWrapper } from "../placing/wrapper.ts";
+import { placeBesideLfs } from "./lfs.ts";
 
-/** Hooks that run after the fact, and the one at a push, which has no such twin. The line fails none of them. */
-const GIT_EVENTS = ["post-commit", "post-merge", "post-rewrite", "post-applypatch", "post-checkout", "pre-push"];
+/** The features that need a hook of their own. Commits are always linked to their sessions and tasks. */
+export interface GitHookNeeds {
+  /** A new worktree must be given some client's files. */
+  setsUpWorktrees: boolean;
+  syncsOnPush: boolean;
+}
+
+const eventsFor = ({ setsUpWorktrees, syncsOnPush }: GitHookNeeds): string[] => [
+  ...["post-commit", "post-merge", "post-rewrite", "post-applypatch"],
+  ...(setsUpWorktrees ? ["post-checkout"] : []),
+  ...(syncsOnPush ? ["pre-push"] : []),
+];
 
 /** Safe under `set -eu`, silent, and inert once agentstate is gone. */
 export const gitHookLine = (event: string, args = '"$@"'): string =>
@@ -56,6 +67,8 @@ function inFolder({ project }: Location, root: string, folder: string, event: st
   if (readIfPresent(path)?.includes("pre-commit.com")) path += ".legacy";
   const [stats, text] = [ifPresent(() => lstatSync(path)), readIfPresent(path) ?? ""];
   if (isWrapper(text)) return { path, format: "wrapper", lines };
+  const besideLfs = stats?.isSymbolicLink() ? undefined : placeBesideLfs(root, path, gitHookLine(event));
+  if (besideLfs) return besideLfs;
   const isRunnable = process.platform === "win32" || Boolean(stats && stats.mode & 0o100);
   const isShell = /^#!.*\b(ba|da|k|z)?sh\b/.test(text) || !/^#!|\0/.test(text);
   if (!stats || (stats.isFile() && isRunnable && isShell)) return { path, format: "script", lines };
@@ -65,19 +78,20 @@ function inFolder({ project }: Location, root: string, folder: string, event: st
 const cannotHook = (reason: string): string =>
   `Commits will not all be linked to sessions and tasks: ${reason}. With git 2.54 or later they are: upgrade, then run \`agentstate init\`.`;
 
-export async function planGitHooks(location: Location, roots: string[]): Promise<GitHookPlan> {
+export async function planGitHooks(location: Location, roots: string[], needs: GitHookNeeds): Promise<GitHookPlan> {
+  const events = eventsFor(needs);
   const { root, commonDir } = location.project;
   const [isModern, setting] = await Promise.all([
     hasConfigHooks(),
     askGit(["config", "--show-scope", "--type=path", "core.hooksPath"], { cwd: root }),
   ]);
-  if (isModern) return { files: GIT_EVENTS.map((event) => inConfig(location, event)), warnings: [] };
+  if (isModern) return { files: events.map((event) => inConfig(location, event)), warnings: [] };
   const [, scope, hooksPath = join(commonDir, "hooks")] = setting.match(/^(\w+)\t(.+)/) ?? [];
   const isOwn = [commonDir, ...roots].some((folder) => isInside(folder, resolve(root, hooksPath)));
   if (!isOwn && (scope !== "local" || hooksPath === "/dev/null"))
     return { files: [], warnings: [cannotHook(`core.hooksPath is ${hooksPath}, which is not this project's own`)] };
   const results = roots.flatMap((each) =>
-    GIT_EVENTS.map((event) => inFolder(location, each, resolve(each, hooksPath), event)),
+    events.map((event) => inFolder(location, each, resolve(each, hooksPath), event)),
   );
   return {
     files: results.filter((result) => typeof result !== "string"),

@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from "node:path";
 import type { Placement } from "../../agents/install.ts";
 import type { Location } from "../../store/location.ts";
 import { ifPresent, renameOver } from "../../system/files.ts";
-import { type FileEdit, isInside, type Receipts, realPath, receiptKey } from "./plan.ts";
+import { type FileEdit, isInside, isScript, type Receipts, realPath, receiptKey } from "./plan.ts";
 import { keepAside, moveBack } from "./wrapper.ts";
 
 export const isChange = ({ before, after, refusal }: FileEdit): boolean => before !== after && !refusal;
@@ -68,7 +68,7 @@ export function applyEdits(edits: FileEdit[]): void {
     const staged = stagedAs(real);
     mkdirSync(dirname(real), { recursive: true });
     try {
-      const fresh = wraps || receipt.format === "script" ? 0o777 : 0o666;
+      const fresh = wraps || isScript(receipt.format) ? 0o777 : 0o666;
       writeFileSync(staged, after, { flag: "wx", mode: mode ?? fresh, flush: mode !== undefined });
       if (mode !== undefined) chmodSync(staged, mode);
       renameOver(staged, real);

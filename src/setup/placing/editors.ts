@@ -70,6 +70,7 @@ export const EDITORS: Record<Placement["format"], Editor> = {
   toml,
   text: linesEditor("", (text) => text.length),
   script: linesEditor("#!/bin/sh\n", belowFirstLine),
+  "script-end": linesEditor("", (text) => text.length),
   wrapper: linesEditor(WRAPPER, belowFirstLine),
   whole,
 };

@@ -38,10 +38,15 @@ export const receiptKey = ({ history }: Location, file: string): string => relat
 
 const unique = (parts: Part[]): Map<string, Part> => new Map(parts.map((part) => [JSON.stringify(part), part]));
 
+/** One file can change between these two formats, when Git LFS comes or goes. */
+export const isScript = (format: Placement["format"]): boolean => format === "script" || format === "script-end";
+
 /** `wanted` holds absolute paths, all to this file. */
 function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit {
   const edit: FileEdit = { file, before: null, after: null, receipt: earlier };
-  const editor = EDITORS[earlier.format];
+  const format = wanted[0]?.format ?? earlier.format;
+  const editor = EDITORS[format];
+  const earlierEditor = EDITORS[earlier.format];
   try {
     const bytes = ifPresent(() => readFileSync(file));
     const isToBeWrapped = earlier.format === "wrapper" && !isWrapper(bytes?.toString());
@@ -51,11 +56,12 @@ function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit
     const was = isBlank ? before : earlier.was;
     const parts = unique(wanted.flatMap(partsOf));
     const stale = earlier.parts.filter((part) => !parts.has(JSON.stringify(part))).reverse();
-    const start = isBlank ? editor.blank : String(before).slice(mark.length);
-    const { text, added } = editor.add(editor.remove(start, stale), [...parts.values()]);
+    const rest = isBlank ? earlierEditor.blank : earlierEditor.remove(String(before).slice(mark.length), stale);
+    const { text, added } = editor.add(rest === earlierEditor.blank ? editor.blank : rest, [...parts.values()]);
     const kept = earlier.parts.filter((part) => !stale.includes(part));
     const after = text === editor.blank && was !== undefined ? was : mark + text;
-    return { file, before, after, receipt: { ...earlier, was, parts: [...unique([...kept, ...added]).values()] } };
+    const receipt = { ...earlier, format, was, parts: [...unique([...kept, ...added]).values()] };
+    return { file, before, after, receipt };
   } catch (error) {
     if (error instanceof ContentError) return { ...edit, refusal: `${error.message} (line ${error.line})` };
     if (error instanceof Error && "syscall" in error) return { ...edit, refusal: error.message };
@@ -67,15 +73,16 @@ function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit
 function whereNow(file: string, { format, parts }: Receipt): string {
   const holdsPart = (path: string): boolean => Boolean(readIfPresent(path)?.includes(String(parts[0]?.value)));
   const names = [file, `${file}.legacy`, `${file}.old`, file.replace(/\.legacy$/, "")];
-  return (format === "script" && names.find(holdsPart)) || file;
+  return (isScript(format) && names.find(holdsPart)) || file;
 }
 
 export function planFiles(location: Location, wanted: Placement[], receipts: Receipts): FileEdit[] {
   const starts = new Map<string, Receipt>(wanted.map(({ path, format }) => [path, { format, parts: [] }]));
   for (const [key, receipt] of Object.entries(receipts)) {
     const file = whereNow(resolve(location.history, key), receipt);
-    // A file of another format has replaced the one that the receipt is for.
-    if ((starts.get(file)?.format ?? receipt.format) === receipt.format) starts.set(file, receipt);
+    const format = starts.get(file)?.format ?? receipt.format;
+    // Otherwise a file of another format has replaced the one that the receipt is for.
+    if (format === receipt.format || (isScript(format) && isScript(receipt.format))) starts.set(file, receipt);
   }
   return [...starts].map(([file, receipt]) =>
     planFile(

@@ -1,0 +1,27 @@
+// The state's folder lies in the project, where packers, formatters and linters that do not read git's private ignore
+// list would find it. Each of these files, at the top of the folder, tells some of them to pass it by.
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { readIfPresent, replaceFile } from "../system/files.ts";
+import type { Location } from "./location.ts";
+
+const TOOL_SETTINGS: Record<string, string> = {
+  // npm, pnpm and Yarn read this. A .gitignore would hide the files from the state's own history.
+  ".npmignore": "*\n",
+  // Prettier reads no ignore file below the top. It skips files without a pragma, unless it parses them as JSON.
+  ".prettierrc.yaml": "requirePragma: true\nparser: yaml\n",
+  ".markdownlint-cli2.yaml": 'ignores: ["**"]\n',
+};
+
+/** They are not part of the state, so they are never committed. */
+export const isToolSettings = (path: string): boolean => Object.hasOwn(TOOL_SETTINGS, path);
+
+export function writeToolSettings({ history, folder }: Location): void {
+  const exclude = join(history, "info", "exclude");
+  const excluded = (readIfPresent(exclude) ?? "").split(/\r?\n/);
+  mkdirSync(dirname(exclude), { recursive: true });
+  for (const [name, text] of Object.entries(TOOL_SETTINGS)) {
+    if (!excluded.includes(`/${name}`)) appendFileSync(exclude, `\n/${name}\n`);
+    if (readIfPresent(join(folder, name)) !== text) replaceFile(join(folder, name), text);
+  }
+}
