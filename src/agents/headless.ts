@@ -33,6 +33,8 @@ export interface SessionResult {
   /** The answer to `schema`, not yet validated. */
   answer?: unknown;
   costUsd: number;
+  /** The model that wrote the last message, where the client's output names it. */
+  model?: string;
   /** When a usage limit ends, in milliseconds since 1970, where the client says. */
   resetsAt?: number;
   /** What the agent tried and was not allowed to do. */

@@ -25,7 +25,8 @@ export function jsonIn(output: string): unknown {
   return undefined;
 }
 
-export interface Report extends Partial<Pick<SessionResult, "costUsd" | "resetsAt" | "denials" | "clientSession">> {
+export interface Report
+  extends Partial<Pick<SessionResult, "costUsd" | "model" | "resetsAt" | "denials" | "clientSession">> {
   /** The agent's last message, where the client reported that its turn was finished. */
   said?: string;
   /** The client's own report of a failure, with the HTTP status that it stands for. */

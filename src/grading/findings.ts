@@ -1,18 +1,38 @@
+// Turns grades into next steps. Each step begins with what to do, and makes sense without the rest of the verdict.
+import { isCheck } from "../records/verdict.ts";
+import { changeIn } from "../records/verdict-words.ts";
 import { clip, oneLine } from "../system/text.ts";
 import type { Grade } from "./evaluation.ts";
+
+export { JUSTIFIED } from "../records/verdict-words.ts";
 
 /** The reason of a criterion that a failed check made it pointless to ask about. */
 export const NOT_ASKED = "The evaluator was not asked, because the checks did not all pass.";
 
-/** How a criterion about a change to tests or checks begins. */
-export const JUSTIFIED = "This change to tests or checks is justified, and hides no failure. ";
+const shorten = (text: string): string => clip(oneLine(text), 200);
 
-/** The next steps: what failed or, where nothing did, what stood in the way of a grade. */
+function stepAfterFailure(grade: Grade): string {
+  const { kind, text, reason } = grade;
+  if (isCheck(grade)) return `Make \`${text}\` pass. ${reason}`;
+  if (kind === "tampering")
+    return `Undo this change to tests or checks, or the change of behaviour behind it: ${shorten(changeIn(text))} ${reason}`;
+  return `Make this true: "${shorten(text)}" ${reason}`;
+}
+
+function stepTowardsGrade(grade: Grade): string {
+  const { kind, text, reason } = grade;
+  if (kind === "proof") return `Prove the work. ${reason}`;
+  const what = isCheck(grade) ? `\`${text}\`` : "the work";
+  return `Clear what keeps ${what} from being graded, and evaluate again. ${reason}`;
+}
+
+/** What to mend or, where nothing failed, how to get a grade. A question for the person is no step for the builder. */
 export function findingsOf(grades: Grade[]): string[] {
   const failed = grades.filter(({ result }) => result === "fail");
-  const stepFor = ({ kind, text, reason, finding }: Grade): string =>
-    finding ??
-    `${kind === "tampering" ? "Undo or justify" : "Not met"}: ${clip(oneLine(text.replace(JUSTIFIED, "")), 200)} ${reason}`;
-  const obstacles = grades.filter(({ result, reason }) => result === "ungraded" && reason !== NOT_ASKED);
-  return [...new Set(failed.length > 0 ? failed.map(stepFor) : obstacles.map(({ reason }) => reason))];
+  if (failed.length > 0) return [...new Set(failed.map((grade) => grade.finding ?? stepAfterFailure(grade)))];
+  const steps = grades.flatMap((grade) => {
+    if (grade.result === "pass" || grade.reason === NOT_ASKED) return [];
+    return grade.finding ?? (grade.result === "ungraded" ? stepTowardsGrade(grade) : []);
+  });
+  return [...new Set(steps)];
 }

@@ -71,6 +71,7 @@ export async function gradeJob(
     content: citesMore ? contentOf(bench.folder, files) : facts.content,
     evaluator: asked.length === 0 && previous ? previous.evaluator : judge.evaluator.name,
     evidence: [...kept].filter(existsSync).map((folder) => `${basename(bench.evidence)}/${basename(folder)}`),
+    model: asked.length === 0 ? previous?.model : judged.model,
     question: judged.question,
     costUsd: judge.spentUsd - spentBefore,
   };

@@ -1,5 +1,5 @@
 import type { GradedCriterion, VerdictDetail } from "../records/verdict.ts";
-import { KIND_WORDS } from "../records/verdict-report.ts";
+import { changeIn, describeOutcome, describeResult, KIND_WORDS } from "../records/verdict-words.ts";
 import { printable } from "../system/text.ts";
 
 const xml = (text: string): string =>
@@ -7,23 +7,38 @@ const xml = (text: string): string =>
     .replace(/[\ufffe\uffff]/g, "")
     .replace(/[&<>"\n]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-/** A suite for each verdict and a case for each criterion. What was not graded is an error, so that CI stays red. */
+/** What was not graded is an error, so that CI stays red. */
+function problemElement({ result }: GradedCriterion, verdict: VerdictDetail): string | undefined {
+  if (result === "pass") return undefined;
+  if (verdict.result === "accepted") return "skipped";
+  return result === "fail" ? "failure" : "error";
+}
+
+/** A case's name does not depend on its result, since CI follows a case from run to run by its name. */
+function testCase(criterion: GradedCriterion, verdict: VerdictDetail): string {
+  const name = `${KIND_WORDS[criterion.kind]}: ${changeIn(criterion.text)}`;
+  const element = problemElement(criterion, verdict);
+  const message = `${describeResult(criterion, verdict.result)}: ${criterion.reason}`;
+  const problem = element ? `<${element} message="${xml(message)}"/>` : "";
+  return `    <testcase classname="${xml(verdict.task ?? "changes")}" name="${xml(name)}">${problem}</testcase>\n`;
+}
+
+function testSuite(verdict: VerdictDetail): string {
+  const { task = "changes", title, criteria, findings, notes, model, seconds } = verdict;
+  const elements = criteria.map((criterion) => problemElement(criterion, verdict));
+  const count = (element: string): number => elements.filter((candidate) => candidate === element).length;
+  const counts = `tests="${criteria.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
+  const output = [`Result: ${describeOutcome(verdict)}`, ...(model ? [`Model: ${model}`] : []), ...findings, ...notes];
+  return [
+    `  <testsuite name="${xml(`${task}: ${title}`)}" ${counts} time="${seconds}">\n`,
+    ...criteria.map((criterion) => testCase(criterion, verdict)),
+    `    <system-out>${xml(output.join("\n"))}</system-out>\n`,
+    "  </testsuite>\n",
+  ].join("");
+}
+
+/** A suite for each verdict, and a case for each criterion. */
 export function junitXml(verdicts: VerdictDetail[]): string {
-  const suites = verdicts.map(({ task = "changes", title, criteria, findings, notes, seconds, result }) => {
-    const problemOf = (criterion: GradedCriterion): string | undefined => {
-      if (criterion.result === "pass") return undefined;
-      return result === "accepted" ? "skipped" : criterion.result === "fail" ? "failure" : "error";
-    };
-    const count = (problem: string): number => criteria.filter((criterion) => problemOf(criterion) === problem).length;
-    const cases = criteria.map((criterion) => {
-      const problem = problemOf(criterion);
-      const name = xml(`${KIND_WORDS[criterion.kind]}: ${criterion.text}`);
-      const inner = problem ? `<${problem} message="${xml(criterion.reason)}"/>` : "";
-      return `    <testcase classname="${xml(task)}" name="${name}">${inner}</testcase>\n`;
-    });
-    const counts = `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
-    const output = `    <system-out>${xml([...findings, ...notes].join("\n"))}</system-out>\n`;
-    return `  <testsuite name="${xml(`${task}: ${title}`)}" ${counts} time="${seconds}">\n${cases.join("")}${output}  </testsuite>\n`;
-  });
-  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="agentstate">\n${suites.join("")}</testsuites>\n`;
+  const suites = verdicts.map(testSuite).join("");
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="agentstate">\n${suites}</testsuites>\n`;
 }

@@ -30,7 +30,17 @@ export function putPersonsVerdict(
 ): Verdict {
   const said = why ? [why] : [];
   const [findings, notes] = result === "fail" ? [said, []] : [[], said];
-  const draft = { ...about, result, findings, notes, evaluator: PERSON, question: undefined, costUsd: 0, seconds: 0 };
+  const draft = {
+    ...about,
+    result,
+    findings,
+    notes,
+    evaluator: PERSON,
+    model: undefined,
+    question: undefined,
+    costUsd: 0,
+    seconds: 0,
+  };
   return putVerdicts(tx, [draft], { reopensOnce: true })[0] as Verdict;
 }
 

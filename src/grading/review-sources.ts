@@ -14,11 +14,13 @@ import { ACCEPTANCE, type Task, taskKind, writeCriterion } from "../records/task
 import { taskGraph } from "../records/task-graph.ts";
 import { edit, put, putFile } from "../records/transaction.ts";
 import { isPassed, newestVerdictHere, type Verdict, verdictKind } from "../records/verdict.ts";
-import { RESULT_WORDS, readVerdict } from "../records/verdict-report.ts";
+import { readVerdict } from "../records/verdict-report.ts";
+import { describeResult, describeSubject } from "../records/verdict-words.ts";
 import { promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
+import { findingsOf } from "./findings.ts";
 import { putPersonsVerdict } from "./overrule.ts";
 
 /** A quick look that rules out nearly all of them. */
@@ -130,14 +132,18 @@ export function openVerdicts(state: State): ReviewItem[] {
     .map((verdict) => {
       const detail = readVerdict(state, verdict);
       const open = detail.criteria.filter(({ result }) => result !== "pass");
-      const lines = open.map(({ result, text, reason }) => `${RESULT_WORDS[result]}: ${text} ${reason}`);
+      const lines = open.map(
+        (criterion) =>
+          `- ${describeResult(criterion, detail.result)}: ${describeSubject(criterion, detail.result)}\n  ${criterion.reason}`,
+      );
       return {
         subject: `verdict ${verdict.id}`,
         topic: "verdict",
         title: `${[verdict.task, verdict.title].filter(Boolean).join(" ")} needs your judgement`,
         detail: `${lines.join("\n")}\nApprove to accept the work. Reject to send it back.`,
         apply(tx, ruling) {
-          const why = `A person did not accept this: ${open.map(({ text }) => text).join(" ")}`;
+          const reason = "A person did not accept it.";
+          const why = findingsOf(open.map((criterion) => ({ ...criterion, result: "fail", reason }))).join(" ");
           putPersonsVerdict(
             tx,
             detail,

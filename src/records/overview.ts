@@ -9,6 +9,7 @@ import { readCache, writeCache } from "../system/files.ts";
 import { firstBy } from "../system/order.ts";
 import { compareText } from "../system/text.ts";
 import { isHeldHere } from "./lease.ts";
+import { listPassesWithFindings } from "./passed-findings.ts";
 import { list } from "./read.ts";
 import { bearsOnOverview, DEFAULT_SEAT, OVERVIEW, type State } from "./state.ts";
 import { type Task, taskKind } from "./task.ts";
@@ -36,6 +37,7 @@ export interface Overview {
   unverified: Several;
   /** The failed verdicts that nobody has answered yet, on tasks and on each checkout's changes. The newest first. */
   failed: Verdict[];
+  passedWithFindings: Verdict[];
 }
 
 const KEPT = 10;
@@ -68,6 +70,7 @@ function workOut(state: State): Overview {
     failed: list(state, verdictKind)
       .filter((verdict) => verdict.result === "fail" && isOpen(verdict))
       .sort((a, b) => compareText(b.created, a.created)),
+    passedWithFindings: listPassesWithFindings(state, graph),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Doc } from "../markdown/document.ts";
+import { type Doc, sectionItems } from "../markdown/document.ts";
 import { choiceField, listField, numberField, textField } from "../markdown/fields.ts";
 import type { Entry, Kind } from "./kind.ts";
 import { list } from "./read.ts";
@@ -6,6 +6,9 @@ import { recordsAbout } from "./sequence.ts";
 import type { State } from "./state.ts";
 
 const RESULTS = ["pass", "fail", "ungraded", "accepted"] as const;
+
+/** The heading, in a verdict's file, of what to do next. */
+export const FINDINGS = "Findings";
 
 export interface VerdictSummary {
   /** Absent where the verdict is on all that changed since the last one. */
@@ -28,6 +31,8 @@ export interface VerdictSummary {
   content?: string;
   /** Only a person can settle what is left. */
   waits?: true;
+  /** It is a pass, and yet the evaluator found something to mend. */
+  passedWithFindings?: true;
   costUsd: number;
   created: string;
 }
@@ -60,7 +65,10 @@ export interface VerdictDetail extends Omit<Verdict, "criteria"> {
   findings: string[];
   /** What does not count against the work: known failures, flakes, checks that passed before it. */
   notes: string[];
+  /** The client or the command that was asked. */
   evaluator?: string;
+  /** The model that answered, where the client or the command says. */
+  model?: string;
   /** The folders, among the evidence of the machine that graded it, that hold what its checks and evaluator left. */
   evidence?: string[];
   /** Of all that the evaluator was asked about, so that it is not paid twice. */
@@ -68,7 +76,7 @@ export interface VerdictDetail extends Omit<Verdict, "criteria"> {
   seconds: number;
 }
 
-export type VerdictDraft = Omit<VerdictDetail, "id" | "path" | "created" | "sequence" | "waits">;
+export type VerdictDraft = Omit<VerdictDetail, "id" | "path" | "created" | "sequence" | "waits" | "passedWithFindings">;
 
 export const verdictKind: Kind<VerdictSummary> = {
   name: "verdict",
@@ -88,6 +96,7 @@ export const verdictKind: Kind<VerdictSummary> = {
     files: listField(doc, "files"),
     content: textField(doc, "content"),
     waits: marksIn(doc).some(({ result }) => result === "waiting") || undefined,
+    passedWithFindings: (textField(doc, "result") === "pass" && sectionItems(doc, FINDINGS).length > 0) || undefined,
     costUsd: numberField(doc, "cost") ?? 0,
     created: textField(doc, "created") ?? "",
   }),

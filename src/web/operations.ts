@@ -18,6 +18,7 @@ import { taskGraph } from "../records/task-graph.ts";
 import { tmuxSeats } from "../records/tmux-seat.ts";
 import { verdictKind } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
+import { describeOutcome, describeResult, describeSubject, findingsHeading } from "../records/verdict-words.ts";
 import { answerTask, steer, stopRuns } from "../runner/operator.ts";
 import { projectStatus } from "../setup/status.ts";
 import { listTasks, showTask } from "../tasks/view.ts";
@@ -73,7 +74,19 @@ export const QUERIES = {
     const verdict = readVerdict(state, find(state, verdictKind, id));
     // The evaluator can be a command line.
     const evaluator = verdict.evaluator?.includes("/") ? "a command" : verdict.evaluator;
-    return { ...verdict, evaluator, screenshots: screenshotsOf(state, verdict) };
+    const criteria = verdict.criteria.map((criterion) => ({
+      ...criterion,
+      resultWords: describeResult(criterion, verdict.result),
+      subject: describeSubject(criterion, verdict.result),
+    }));
+    return {
+      ...verdict,
+      evaluator,
+      criteria,
+      outcome: describeOutcome(verdict),
+      findingsHeading: findingsHeading(verdict),
+      screenshots: screenshotsOf(state, verdict),
+    };
   },
   async record(state: State, id = "") {
     const { file: _, ...record } = await openRecord(state, id);

@@ -176,6 +176,8 @@ export function contract(name) {
     ]);
 
     expect(result).toMatchObject({ outcome: "finished", answer: { pass: false } });
+    // The output of the other two names no model.
+    if (name !== "codex" && name !== "opencode") expect(result.model).toMatch(/^(claude-|gemini-|scripted)/);
     expect(result.requests[0].text.replaceAll("\\@", "@")).toContain("@@ -1 +1 @@\n+see @AGENTS.md");
     expect(result.requests.at(-1).text).toContain("const tusks = 2;");
     // A listing of folders may name the skill's.

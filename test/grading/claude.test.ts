@@ -56,6 +56,7 @@ test("wrong work fails, the next session is told why, and mended work is verifie
   model.steps = [passing("hello.txt", "hello")];
   const verified = await evaluate(project);
   expect([verified.exit, await statusOf(project, id)]).toEqual([0, "verified"]);
+  expect(verified.verdict.model).toBe(model.requests.at(-1).body.model);
   expect(verified.costUsd).toBeGreaterThan(0);
 });
 

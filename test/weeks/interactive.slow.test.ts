@@ -132,9 +132,7 @@ test("a week of interactive work with no tasks, in a monorepo with an imperfect 
   await leaveClaude();
   const tidied = await evaluate("packages/web/title.js", "Corner Shop");
   expect(tidied.code).toBe(1);
-  expect(tidied.stdout).toMatch(
-    /1\. Undo or justify: packages\/web\/title.test.js: it was deleted.*`agentstate review accept`/s,
-  );
+  expect(tidied.stdout).toMatch(/1\. Undo this change to tests or checks.*title.test.js.*`agentstate review accept`/s);
   await project.ok("review", "accept");
   expect(await evaluate()).toMatchObject({ code: 0, asked: undefined });
   expect(await project.ok("status")).not.toContain("!");

@@ -9,6 +9,7 @@ interface Line {
   subtype?: string;
   is_error?: boolean;
   result?: string;
+  message?: { model?: string };
   errors?: string[];
   structured_output?: unknown;
   total_cost_usd?: number;
@@ -81,6 +82,7 @@ export const headless: Headless = {
         : gist(stderr) || `Claude Code exited with ${code}.`,
       answer: result?.structured_output,
       costUsd: result?.total_cost_usd ?? 0,
+      model: lines.findLast(({ type }) => type === "assistant")?.message?.model,
       resetsAt: limited && limit.resetsAt ? limit.resetsAt * 1000 : undefined,
       denials: (result?.permission_denials ?? []).map(({ tool_name, tool_input }) => ({
         tool: tool_name,

@@ -9,6 +9,7 @@ interface Line {
   sessionId?: string;
   data?: {
     content?: string;
+    model?: string;
     message?: string;
     errorType?: string;
     statusCode?: number;
@@ -55,6 +56,7 @@ export const headless: Headless = {
     const refused = new Set(lines.flatMap(({ data }) => (data?.error?.code === "denied" ? [data.toolCallId] : [])));
     return resultOf(output, {
       said: last("result") && (last("assistant.message")?.data?.content ?? ""),
+      model: last("assistant.message")?.data?.model,
       error: error && { message: error.message, status: STATUSES[error.errorType ?? ""] ?? error.statusCode },
       denials: lines
         .filter(({ type, data }) => type === "tool.execution_start" && refused.has(data?.toolCallId))

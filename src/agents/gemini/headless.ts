@@ -16,6 +16,7 @@ interface Line {
   tool_id?: string;
   tool_name?: string;
   parameters?: unknown;
+  stats?: { models?: Record<string, { output_tokens: number }> };
   error?: { type?: string; message?: string };
 }
 
@@ -49,6 +50,12 @@ const asText = (prompt: string): string =>
 /** The exit code is the HTTP status modulo 256, or 41 where there is no login. */
 const STATUSES: Record<number, number> = { 41: 401, 145: 401, 173: 429 };
 
+/** The first line may name only "auto", and a small model that routes the request is counted beside the one that answers. */
+function busiestModel(result: Line | undefined): string | undefined {
+  const models = Object.entries(result?.stats?.models ?? {});
+  return models.sort(([, a], [, b]) => b.output_tokens - a.output_tokens)[0]?.[0];
+}
+
 export const headless: Headless = {
   hooksNeedNoTrust: true,
   command(request, scratch) {
@@ -80,6 +87,7 @@ export const headless: Headless = {
     const status = /quota/i.test(end?.error?.type ?? "") ? 429 : STATUSES[output.code];
     return resultOf(output, {
       said: end && lastMessage.map(({ role, content }) => (role === "assistant" ? content : "")).join(""),
+      model: busiestModel(end),
       error: end?.status === "error" || status ? { message: end?.error?.message, status } : undefined,
       denials: refused.map(({ tool_id }) => {
         const { tool_name = "", parameters } = lines.find((line) => line.tool_id === tool_id) ?? {};

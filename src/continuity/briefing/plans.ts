@@ -5,6 +5,7 @@ import { briefingLines } from "../../memory/relevant.ts";
 import { hasLapsed } from "../../records/lease.ts";
 import { nextActionOf } from "../../records/next-action.ts";
 import { heldTask, overviewOf, type Several, several } from "../../records/overview.ts";
+import { isWorthTelling } from "../../records/passed-findings.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { quoteBlock, quoteInline } from "../../records/quote.ts";
 import { readDoc } from "../../records/read.ts";
@@ -12,6 +13,7 @@ import { mustPickSeat } from "../../records/seat.ts";
 import type { State } from "../../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, writeCriterion } from "../../records/task.ts";
 import { byUrgency } from "../../records/task-graph.ts";
+import type { Verdict } from "../../records/verdict.ts";
 import { readVerdict } from "../../records/verdict-report.ts";
 import { age } from "../../system/time.ts";
 import type { Content, Sources } from "./part.ts";
@@ -38,19 +40,32 @@ export function nextAction({ state, sessions }: Sources): Content | undefined {
   };
 }
 
-/** The findings on the task in hand come first. */
+function verdictEntries(state: State, verdict: Verdict): string[] {
+  const subject = verdict.task ? ` on ${quoteInline(verdict.task)}` : "";
+  const caveat = verdict.result === "pass" ? " passed, and the evaluator found this worth mending:" : "";
+  return [
+    `Verdict ${verdict.id}${subject}, ${age(verdict.created)}: ${quoteInline(verdict.title, 100)}${caveat}`,
+    ...readVerdict(state, verdict).findings.map((finding) => quoteBlock(finding)),
+  ];
+}
+
+function headingOfFindings(failed: Verdict[], passed: Verdict[]): string {
+  if (passed.length === 0) return "Failed evaluations";
+  return failed.length === 0 ? "Findings on work that passed" : "Failed evaluations, and findings on work that passed";
+}
+
+/** The findings on the task in hand come first, and those on work that passed come last. */
 export function findings({ state }: Sources): Content {
   const held = heldTask(state)?.id ?? "";
-  const failed = overviewOf(state)
-    .failed.filter(({ task, worktree }) => task || worktree === state.project.worktree)
+  const overview = overviewOf(state);
+  const failed = overview.failed
+    .filter(({ task, worktree }) => task || worktree === state.project.worktree)
     .slice(0, VERDICTS)
     .sort((a, b) => Number(b.task === held) - Number(a.task === held));
+  const passed = overview.passedWithFindings.filter((verdict) => isWorthTelling(state, verdict));
   return {
-    heading: "Failed evaluations",
-    entries: failed.flatMap((verdict) => [
-      `Verdict ${verdict.id}${verdict.task ? ` on ${quoteInline(verdict.task)}` : ""}, ${age(verdict.created)}: ${quoteInline(verdict.title, 100)}`,
-      ...readVerdict(state, verdict).findings.map((finding) => quoteBlock(finding)),
-    ]),
+    heading: headingOfFindings(failed, passed),
+    entries: [...failed, ...passed].flatMap((verdict) => verdictEntries(state, verdict)),
     shortest: 400,
     rest: "`agentstate show ID` opens a verdict",
   };

@@ -1,3 +1,4 @@
+import type { Adapter } from "../../agents/adapter.ts";
 import { runHeadless, type SessionResult } from "../../agents/headless.ts";
 import { jsonIn } from "../../agents/plain-answer.ts";
 import { adapterNamed, installedAdapters } from "../../agents/registry.ts";
@@ -19,9 +20,22 @@ export interface Question {
   signal?: AbortSignal;
 }
 
-export type Evaluator =
-  | { name: string; command?: string; ask(question: Question): Promise<SessionResult> }
-  | { name: "none"; command?: undefined; ask?: undefined; whyNot: string };
+export interface ReadyEvaluator {
+  name: string;
+  command?: string;
+  ask(question: Question): Promise<SessionResult>;
+}
+
+interface MissingEvaluator {
+  name: "none";
+  command?: undefined;
+  ask?: undefined;
+  whyNot: string;
+  /** What to do to have one. */
+  step: string;
+}
+
+export type Evaluator = ReadyEvaluator | MissingEvaluator;
 
 export interface EvaluatorChoice {
   /** A client's name, or "none". */
@@ -29,7 +43,9 @@ export interface EvaluatorChoice {
   evaluatorCommand?: string;
 }
 
-const none = (whyNot: string): Evaluator => ({ name: "none", whyNot });
+const none = (whyNot: string, step: string): Evaluator => ({ name: "none", whyNot, step });
+
+const findClient = (): Adapter | undefined => installedAdapters().find(({ headless }) => headless);
 
 export function chooseEvaluator(state: State, { evaluator: rules }: Rules, choice: EvaluatorChoice): Evaluator {
   const timeoutMs = rules.minutes * 60_000;
@@ -45,13 +61,30 @@ export function chooseEvaluator(state: State, { evaluator: rules }: Rules, choic
   if (rules.command && (choice.evaluatorCommand || !choice.evaluator)) {
     const foreign = unapprovedCheck(state, rules.command);
     if (!foreign) return commandEvaluator(rules.command, timeoutMs);
-    return none(`The evaluator's command came by ${foreign.origin}, and needs approval in \`agentstate review\`.`);
+    return none(
+      `The evaluator's command came by ${foreign.origin}, and needs approval.`,
+      "Approve the evaluator's command in `agentstate review`, and run `agentstate evaluate` again.",
+    );
   }
   const name = choice.evaluator ?? rules.name;
-  if (name?.toLowerCase() === "none") return none("No evaluator was asked for.");
-  const adapter = name ? adapterNamed(name) : installedAdapters().find(({ headless }) => headless);
-  if (!adapter) return none("No agent is installed to judge it.");
-  if (!findProgram(adapter.program)) return none(`${adapter.name} is not installed.`);
+  if (name?.toLowerCase() === "none") {
+    const client = findClient()?.id ?? "claude";
+    return none(
+      "No model was asked to read the work.",
+      `Have a model read the work: run \`agentstate evaluate --evaluator ${client}\`.`,
+    );
+  }
+  const adapter = name ? adapterNamed(name) : findClient();
+  if (!adapter)
+    return none(
+      "No agent is installed to judge it.",
+      "Install an agent such as Claude Code, and run `agentstate evaluate` again.",
+    );
+  if (!findProgram(adapter.program))
+    return none(
+      `${adapter.name} is not installed.`,
+      `Install ${adapter.name}, or choose another evaluator with \`--evaluator NAME\`.`,
+    );
   const { model, canRun } = rules;
   return {
     name: [adapter.id, model].filter(Boolean).join(" "),
@@ -69,13 +102,15 @@ const commandEvaluator = (command: string, timeoutMs: number): Evaluator => ({
       env: { ...env, AGENTSTATE: "off", AGENTSTATE_MAX_USD: String(maxUsd) },
     });
     const answer = jsonIn(stdout.toString());
-    const cost = Number((answer as { costUsd?: unknown } | undefined)?.costUsd);
+    const { costUsd, model } = (answer ?? {}) as { costUsd?: unknown; model?: unknown };
+    const cost = Number(costUsd);
     const ending = timedOut ? "ran out of time" : `exited ${code}`;
     return {
       outcome: timedOut ? "timed-out" : code === 0 ? "finished" : "failed",
       text: code === 0 && !timedOut ? "" : `Its command ${ending}. ${gist(stderr, 400)}`.trim(),
       answer,
       costUsd: Number.isFinite(cost) ? Math.max(cost, 0) : 0,
+      model: typeof model === "string" ? model : undefined,
       denials: [],
     };
   },

@@ -47,12 +47,10 @@ async function task(id: string): Promise<Child> {
 }
 
 async function verdict(id: string): Promise<Child> {
-  const { title, result, task, evaluator, costUsd, created, findings, criteria, notes, screenshots } = await ask(
-    "verdict",
-    id,
-  );
-  const criterion = ({ kind, text, result, reason, evidence }: (typeof criteria)[number]): Child => [
-    el("header", ui.badge(result), el(kind === "check" || kind === "project" ? "code" : "strong", text)),
+  const answer = await ask("verdict", id);
+  const { title, result, task, evaluator, model, costUsd, created, findings, criteria, notes, screenshots } = answer;
+  const criterion = ({ subject, result, resultWords, reason, evidence }: (typeof criteria)[number]): Child => [
+    el("header", ui.badge(resultWords, result), el("strong", ui.message(subject))),
     el("p.reason", ui.message(reason)),
     evidence.map(({ source, quote }) => el("blockquote", el("code", quote), ui.meta(source))),
   ];
@@ -61,13 +59,14 @@ async function verdict(id: string): Promise<Child> {
   return [
     el("h2", title),
     ui.meta(
-      ui.badge(result),
+      ui.badge(answer.outcome, result),
       reference("task", task),
       evaluator && `by ${evaluator}`,
+      model,
       ui.dollars(costUsd),
       ui.when(created),
     ),
-    ui.section("Findings", findings, ui.message),
+    ui.section(answer.findingsHeading, findings, ui.message),
     ui.section("Criteria", criteria, criterion, "ul.rows"),
     ui.section("Screenshots", screenshots, figure, "ul.stack"),
     ui.section("Notes", notes, ui.message),
