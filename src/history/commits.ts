@@ -4,6 +4,7 @@ import type { State } from "../records/state.ts";
 import { HAND_EDIT } from "../records/write.ts";
 import { historyGit, readObjects } from "../store/history.ts";
 import { escapeRegExp } from "../system/text.ts";
+import { readOriginals } from "../team/sharing/sent.ts";
 
 export interface StateCommit {
   commit: string;
@@ -37,10 +38,31 @@ export const withTrailer = (name: string, value: string): string => `--grep=^${n
 
 export const short = (commit: string): string => commit.slice(0, 8);
 
-/** The newest first. `args` are those of `git log`. */
+/**
+ * The newest first. `args` are those of `git log`. A commit of this machine's may be in the history twice, as itself
+ * and as the copy that `sync` sent. Only the original is given.
+ */
 export async function stateCommits(state: State, args: string[]): Promise<StateCommit[]> {
+  const originals = readOriginals(state);
+  if (originals.size === 0) return readLog(state, args);
+  const count = args.find((arg) => /^-\d+$/.test(arg));
+  const listed = await readLog(
+    state,
+    args.map((arg) => (arg === count ? String(2 * Number(count)) : arg)),
+  );
+  const ids = new Set(listed.map(({ commit }) => commit));
+  const distinct = listed.filter(({ commit }) => !ids.has(originals.get(commit) ?? ""));
+  const shown = count ? distinct.slice(0, -Number(count)) : distinct;
+  const wanted = shown.flatMap(({ commit }) => originals.get(commit) ?? []);
+  if (wanted.length === 0) return shown;
+  const found = await readLog(state, ["--no-walk", "--ignore-missing", "--stdin"], `${wanted.join("\n")}\n`);
+  const byId = new Map(found.map((original) => [original.commit, original]));
+  return shown.map((copy) => byId.get(originals.get(copy.commit) ?? "") ?? copy);
+}
+
+async function readLog(state: State, args: string[], input?: string): Promise<StateCommit[]> {
   const options = ["-z", "--no-show-signature", "--extended-regexp", "--format=%H %ct %P%n%B"];
-  const log = await historyGit(state, ["log", ...options, ...args]);
+  const log = await historyGit(state, ["log", ...options, ...args], { input });
   return log
     .split("\0")
     .filter(Boolean)

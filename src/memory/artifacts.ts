@@ -14,9 +14,6 @@ import { ifPresent } from "../system/files.ts";
 import { compareText } from "../system/text.ts";
 import { insideProject } from "./project-files.ts";
 
-/** How the title of a subagent's final message starts. */
-export const REPORT_TITLE = "Report of a subagent";
-
 interface ArtifactView {
   id: string;
   title: string;

@@ -1,13 +1,14 @@
 // Keeps subagents' findings and long tool results on disk, and out of the context window.
 import { createReadStream, existsSync } from "node:fs";
 import type { Happening, Reply } from "../agents/events.ts";
+import { REPORT_TITLE } from "../records/artifact.ts";
 import { readPrompt } from "../records/prompts.ts";
 import { digestOutputOverKb } from "../records/settings/memory.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
-import { REPORT_TITLE, saveArtifact } from "./artifacts.ts";
+import { saveArtifact } from "./artifacts.ts";
 import { storeOutput } from "./outputs.ts";
 
 type Event<Type> = Extract<Happening, { type: Type }>;

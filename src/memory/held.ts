@@ -1,3 +1,4 @@
+import { setFields } from "../markdown/edit.ts";
 import { KINDS } from "../records/kinds.ts";
 import { noteKind } from "../records/note.ts";
 import { PROGRESS_FILE, storedProgress } from "../records/progress.ts";
@@ -7,7 +8,8 @@ import { type ReviewItem, rulingOn } from "../records/review.ts";
 import { screenDoc, type Withheld } from "../records/screen.ts";
 import { sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
-import { remove } from "../records/transaction.ts";
+import { edit, remove } from "../records/transaction.ts";
+import { timestamp } from "../system/time.ts";
 import { ownText } from "./readable.ts";
 
 /** What the guard holds, for `review`. A passage that stands in several records is one item. */
@@ -41,7 +43,12 @@ export function heldText(state: State): ReviewItem[] {
         else
           add(withheld, entry.path, "Approve to let agents read it; reject to remove it.", {
             topic: stored.fields.proposed ? "proposed note" : "held note",
-            apply: (tx, ruling) => (ruling === "rejected" ? remove(tx, kind, entry) : undefined),
+            apply(tx, ruling) {
+              if (ruling === "rejected") remove(tx, kind, entry);
+              // A proposal is private until now, and `sync` sends only files that change.
+              else if (stored.fields.proposed)
+                edit(tx, kind, entry, (text) => setFields(text, { changed: timestamp() }));
+            },
           });
       }
     }

@@ -1,7 +1,7 @@
 // Forgets a note so that its text is in no file, commit, cache or stored briefing of this machine.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { artifactKind, asText, contentPath } from "../records/artifact.ts";
+import { artifactKind, asText, contentPath, REPORT_TITLE } from "../records/artifact.ts";
 import { kindAt } from "../records/kinds.ts";
 import { journalsFolder } from "../records/live-session.ts";
 import { noteKind } from "../records/note.ts";
@@ -18,7 +18,6 @@ import { rewriteUnshared, sharedTips } from "../store/rewrite.ts";
 import { UserError } from "../system/errors.ts";
 import { ifPresent, readPlainFile } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
-import { REPORT_TITLE } from "./artifacts.ts";
 import { storedOutputs } from "./outputs.ts";
 import { linesOfFile } from "./page.ts";
 import { type Scrub, scrubberFor } from "./scrub.ts";

@@ -21,6 +21,9 @@ export interface ArtifactSummary {
 
 export type Artifact = Entry<ArtifactSummary>;
 
+/** How the title of a subagent's final message starts. */
+export const REPORT_TITLE = "Report of a subagent";
+
 export const artifactKind: Kind<ArtifactSummary> = {
   name: "artifact",
   folder: "artifacts",

@@ -6,6 +6,7 @@ import { folderIsLost, refuseTrackedFolder, restoreFolder } from "./folder.ts";
 import { historyHead, historyIsWritable } from "./history.ts";
 import { CONFIG_FILE, type Location } from "./location.ts";
 import { type AssertHeld, withLock } from "./lock.ts";
+import { restrictToOwner } from "./permissions.ts";
 import { finishInterruptedWrite, hasUnfinishedWrite } from "./publish.ts";
 import { catchUp, readMirror } from "./sealed.ts";
 
@@ -46,6 +47,7 @@ export async function mend(location: Location): Promise<void> {
 
 /** Makes the files fit to read. It takes the lock only when something needs mending, or a write is half done. */
 export async function prepareToRead(location: Location): Promise<void> {
+  restrictToOwner(location);
   const config = readIfPresent(join(location.folder, CONFIG_FILE));
   refuseNewerFormat(config ?? "");
   const isSound =

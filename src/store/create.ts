@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../system/errors.ts";
 import { replaceFile } from "../system/files.ts";
@@ -69,12 +69,30 @@ export async function createStore(location: Location): Promise<boolean> {
   });
 }
 
-async function createHistory(location: Location): Promise<void> {
+async function createEmptyHistory(location: Location): Promise<void> {
   // isomorphic-git knows neither SHA-256 nor reftable, and a newer git may default to them.
   const env = { GIT_DEFAULT_HASH: "sha1", GIT_DEFAULT_REF_FORMAT: "files" };
   await git(["init", "-q", "--bare", "--template=", "--initial-branch=main", location.history], { env });
   appendFileSync(join(location.history, "config"), GIT_SETTINGS);
   replaceFile(join(location.history, "info", "exclude"), `${NEVER_COMMITTED.join("\n")}\n`);
+}
+
+/** Makes a scratch history that can read the objects of `source`. */
+export async function createBorrowingHistory(location: Location, source: Location): Promise<void> {
+  mkdirSync(location.local, { recursive: true });
+  await createEmptyHistory(location);
+  replaceFile(join(location.history, "objects", "info", "alternates"), `${join(source.history, "objects")}\n`);
+}
+
+/** Makes a commit the HEAD of a scratch history, and fills that one's folder from it. */
+export async function checkOutCopy(location: Location, commit: string): Promise<void> {
+  await historyGit(location, ["update-ref", "HEAD", commit]);
+  await historyGit(location, ["read-tree", "--reset", "-u", "HEAD"]);
+  replaceFile(join(location.folder, ".git"), `gitdir: ${location.history}\n`);
+}
+
+async function createHistory(location: Location): Promise<void> {
+  await createEmptyHistory(location);
   // Prompts stay in the package, so that upgrades reach them; a copy in the state overrides one.
   const paths = filesUnder(templateFolder).filter((path) => !path.includes("/"));
   const contents = new Map(paths.map((path) => [path, readFileSync(join(templateFolder, path))]));

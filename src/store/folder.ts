@@ -5,6 +5,7 @@ import { readIfPresent, replaceFile } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { historyGit, historyGitSucceeds } from "./history.ts";
 import { CONFIG_FILE, FOLDER_NAME, folderRecord, type Location } from "./location.ts";
+import { restrictToOwner } from "./permissions.ts";
 import { writeToolSettings } from "./tool-settings.ts";
 
 export const EXCLUDE_LINE: string = `/${FOLDER_NAME}/`;
@@ -48,6 +49,7 @@ export async function restoreFolder(location: Location): Promise<void> {
   const staging = join(location.local, "restoring");
   rmSync(staging, { recursive: true, force: true });
   mkdirSync(staging, { recursive: true });
+  restrictToOwner(location);
   linkFolder(location);
   const env = { GIT_INDEX_FILE: `${staging}.index` };
   for (const leftover of [env.GIT_INDEX_FILE, `${env.GIT_INDEX_FILE}.lock`]) rmSync(leftover, { force: true });

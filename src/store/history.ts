@@ -21,6 +21,9 @@ export const historyGit = (location: Location, args: string[], options?: RunOpti
 export const historyGitSucceeds = async (location: Location, args: string[], options?: RunOptions): Promise<boolean> =>
   (await tryGit(historyArgs(location, args), { cwd: location.folder, stdio: "ignore", ...options })).code === 0;
 
+export const isAncestor = async (location: Location, ancestor: string, commit: string): Promise<boolean> =>
+  ancestor === commit || historyGitSucceeds(location, ["merge-base", "--is-ancestor", ancestor, commit]);
+
 export const historyHead = async (location: Location): Promise<string> =>
   looseHead(location.history, location.history) ?? historyGit(location, ["rev-parse", "--verify", "HEAD"]);
 

@@ -1,9 +1,11 @@
 // The dashboard as one file: the same page, with the answers that it would have asked for.
+
+import { screenshotsOf } from "../grading/screenshots.ts";
 import { EVENT_KINDS } from "../history/timeline.ts";
-import { reopen, type State } from "../records/state.ts";
-import { commitHandEdits } from "../records/write.ts";
+import type { State } from "../records/state.ts";
 import { UserError } from "../system/errors.ts";
 import { timestamp } from "../system/time.ts";
+import { withSharedCopy } from "../team/sharing/shared-copy.ts";
 import { pageHtml, type Saved } from "./document.ts";
 import { type Answer, QUERIES, type QueryName } from "./operations.ts";
 import { EVENTS_SHOWN } from "./page/limits.ts";
@@ -12,11 +14,15 @@ const TASK_DETAILS = 500;
 const DIFFS = 20;
 const SCREENSHOT_CHARACTERS = 20_000_000;
 
-export async function sharedPage(state: State): Promise<string> {
+/** The page is made from a copy of the state that holds nothing private, in its files or in its history. */
+export const sharedPage = async (state: State): Promise<string> =>
+  pageHtml({ time: timestamp(), answers: await withSharedCopy(state, (copy) => collectAnswers(copy, state)) });
+
+/** Only the images that checks left come from `original`, since those are in no history. */
+async function collectAnswers(copy: State, original: State): Promise<Saved["answers"]> {
   const answers: Saved["answers"] = {};
-  await commitHandEdits(state);
   // Its readers are not the person, so they get what an agent would: no text that is held for review.
-  const reader = { ...(await reopen(state)), byAgent: true };
+  const reader = { ...copy, byAgent: true };
   async function save<Name extends QueryName>(name: Name, ...words: string[]): Promise<Answer<Name>> {
     const answer = await QUERIES[name](reader, ...words);
     answers[JSON.stringify([name, ...words])] = answer;
@@ -37,9 +43,10 @@ export async function sharedPage(state: State): Promise<string> {
       if (kind === "handoff" && index < DIFFS) await saveDetail("diff", id);
       const verdict = kind === "verdict" && (await saveDetail("verdict", id));
       if (!verdict) continue;
+      verdict.screenshots = screenshotsOf(original, verdict);
       for (const { url } of verdict.screenshots) room -= url.length;
       if (room < 0) verdict.screenshots = [];
     }
   }
-  return pageHtml({ time: timestamp(), answers });
+  return answers;
 }

@@ -22,7 +22,7 @@ export function register(program: Command): void {
           replaceFile(file, await sharedPage(state));
           return {
             json: { file },
-            text: `Wrote ${html}. Anyone who has it can read the tasks, handoffs and verdicts.`,
+            text: `Wrote ${html}. Anyone who has it can read the tasks, handoffs and verdicts, but no session, prompt or personal note.`,
           };
         }
         if (port > 65_535) throw usageError(`${port} is not a port.`, "Give a number up to 65535.");

@@ -10,18 +10,28 @@ export const leaseMinutes: Setting<number> = {
   fallback: 30,
 };
 
+const remoteSchema = (): v.GenericSchema<unknown, string> =>
+  v.pipe(
+    v.string("it must be a URL, a path or a remote's name"),
+    v.regex(/^[^\s-][^\n]*$/, "it must be a URL, a path or a remote's name"),
+    v.check(
+      (url) => !/^\w+:\/\/[^/@]*:[^/@]*@/.test(url) && redact(url) === url,
+      "it must not hold a password or a token; use ssh or a git credential helper",
+    ),
+  );
+
 export const remoteSetting: Setting<string | undefined> = {
   key: "remote",
   about: "Where `sync` sends the state: a git URL, a path, or the name of one of the project's remotes.",
-  schema: () =>
-    v.pipe(
-      v.string("it must be a URL, a path or a remote's name"),
-      v.regex(/^[^\s-][^\n]*$/, "it must be a URL, a path or a remote's name"),
-      v.check(
-        (url) => !/^\w+:\/\/[^/@]*:[^/@]*@/.test(url) && redact(url) === url,
-        "it must not hold a password or a token; use ssh or a git credential helper",
-      ),
-    ),
+  schema: remoteSchema,
+  fallback: undefined,
+  optIn: true,
+};
+
+export const privateRemoteSetting: Setting<string | undefined> = {
+  key: "private-remote",
+  about: "A remote that only you can read. `sync` sends it everything, your sessions, prompts and personal notes too.",
+  schema: remoteSchema,
   fallback: undefined,
   optIn: true,
 };

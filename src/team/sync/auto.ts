@@ -1,10 +1,11 @@
 import { renewLease } from "../../records/lease.ts";
 import { readSetting } from "../../records/settings/setting.ts";
-import { autoSync, remoteSetting } from "../../records/settings/team.ts";
+import { autoSync } from "../../records/settings/team.ts";
 import { reopen, type State } from "../../records/state.ts";
 import { logHookError } from "../../store/hook-log.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { presenceIsStale } from "./presence.ts";
+import { hasRemote } from "./remote.ts";
 import { sync } from "./sync.ts";
 
 const PATIENCE_MS = 30_000;
@@ -12,7 +13,7 @@ const PATIENCE_MS = 30_000;
 /** Never throws: it gives the reason for a failure, which `status` shows too. */
 async function syncIf(state: State, isDue: () => boolean | Promise<boolean>): Promise<string | undefined> {
   try {
-    if (readSetting(state, remoteSetting) && (await isDue())) await sync(state, { patienceMs: PATIENCE_MS });
+    if (hasRemote(state) && (await isDue())) await sync(state, { patienceMs: PATIENCE_MS, isAutomatic: true });
     return undefined;
   } catch (error) {
     logHookError(state, "sync", error);

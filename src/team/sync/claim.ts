@@ -1,7 +1,5 @@
 import { isOwnHold } from "../../records/lease.ts";
 import { find, list } from "../../records/read.ts";
-import { readSetting } from "../../records/settings/setting.ts";
-import { remoteSetting } from "../../records/settings/team.ts";
 import { reopen, type State } from "../../records/state.ts";
 import { type Task, taskKind } from "../../records/task.ts";
 import { edit, type Transaction } from "../../records/transaction.ts";
@@ -10,7 +8,7 @@ import { UserError } from "../../system/errors.ts";
 import { holdTask, refuseToStart, setStatus, startNextTask, startTask } from "../../tasks/lifecycle.ts";
 import { tasksFor } from "../../tasks/queue.ts";
 import { exchange, withSyncLock } from "./exchange.ts";
-import { findRemote, type Remote } from "./remote.ts";
+import { findRemote, hasRemote, type Remote } from "./remote.ts";
 import { grant, grantedTo, leaveRequest, openRequests, type Request, withdraw } from "./requests.ts";
 import { prepareToSend } from "./sync.ts";
 
@@ -45,7 +43,7 @@ export async function takeNextTask(state: State, isWanted?: (task: Task) => bool
 
 /** `task start`. It uses no network, except that a `once` task's hold is pushed first, unless the person forces it. */
 export async function claimTask(state: State, id: string, { force = false } = {}): Promise<Task> {
-  const isShared = !(force && !state.byAgent) && readSetting(state, remoteSetting);
+  const isShared = !(force && !state.byAgent) && hasRemote(state);
   const task = isShared ? find(state, taskKind, id) : undefined;
   if (!task?.once || task.stored !== "todo") return startTask(state, id, { force });
   const taken = await takeNextTask(state, (candidate) => candidate.id === task.id);

@@ -9,6 +9,8 @@ import { withLock } from "../../store/lock.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
+import { readSent, saveAttempt } from "../sharing/sent.ts";
+import { buildSharedHistory, type SharedHistory } from "../sharing/shared-history.ts";
 import { differences, EMPTY_TREE, refuseUnsafe } from "./inspect.ts";
 import type { Meeting } from "./plan.ts";
 import { type Received, receive } from "./receive.ts";
@@ -21,12 +23,15 @@ const BRANCH = "refs/heads/agentstate-state";
 const FETCHED = "refs/agentstate/fetched";
 /** The newest commit that may have left this machine. */
 const SHARED_REF = "refs/agentstate/remote";
+const PRIVATELY_SHARED_REF = "refs/agentstate/private-remote";
 const MAX_PAUSE_MS = 15_000;
 const PATIENCE_MS = 30 * 60_000;
 
 interface Exchanged extends Received {
   ref: string;
   sent: boolean;
+  /** The commit that the remote now has. */
+  commit: string;
 }
 
 interface Steps {
@@ -42,7 +47,8 @@ interface Waiting {
 }
 
 async function fetchTip(state: State, remote: Remote): Promise<{ ref: string; tip?: string }> {
-  const places = { hidden: HIDDEN_REF, branch: BRANCH };
+  const prefix = remote.isPrivate ? "private-" : "";
+  const places = { [`${prefix}hidden`]: HIDDEN_REF, [`${prefix}branch`]: BRANCH };
   // As patterns, since naming a ref that the remote lacks is an error.
   await fetchRefs(
     remote,
@@ -62,9 +68,31 @@ function removeStaleLocks({ history }: State): void {
   const names = ifPresent(() => readdirSync(join(history, FETCHED))) ?? [];
   for (const ref of [
     `${SHARED_REF}.lock`,
+    `${PRIVATELY_SHARED_REF}.lock`,
     ...names.filter((name) => name.endsWith(".lock")).map((name) => `${FETCHED}/${name}`),
   ])
     rmSync(join(history, ref), { force: true });
+}
+
+/**
+ * The one way in which the state is sent. All that leaves the machine is in the commits `tip..outgoing`, and the
+ * remote's files then differ as `outgoing` does from `tip`. Gives git's complaint, if there is one.
+ */
+async function send(
+  state: State,
+  remote: Remote,
+  { ref, tip, outgoing }: { ref: string; tip?: string; outgoing: string },
+): Promise<string | undefined> {
+  if (outgoing !== tip) await refuseUnsafe(state, await differences(state, tip ?? EMPTY_TREE, outgoing), "local");
+  await historyGit(state, ["update-ref", remote.isPrivate ? PRIVATELY_SHARED_REF : SHARED_REF, outgoing]);
+  return outgoing === tip ? undefined : pushRefs(remote, state.history, [`${outgoing}:${ref}`]);
+}
+
+/** The commit that a shared remote is to get. It and its history hold no private file that the remote lacks. */
+async function prepareSharedHead(state: State, tip: string | undefined, sent: SharedHistory[]): Promise<string> {
+  const shared = await buildSharedHistory(state, { tip, sent });
+  saveAttempt(state, sent, shared);
+  return shared.sharedHead;
 }
 
 /** Brings this state and the remote's level. The caller holds the sync lock. */
@@ -79,19 +107,20 @@ export async function exchange(state: State, remote: Remote, steps: Steps): Prom
     const stalled = refused?.tip === tip ? refused : undefined;
     if (stalled && (stalled.times > 5 || !/lock/.test(stalled.complaint)))
       throw remoteFailure(remote, stalled.complaint);
+    const sent = remote.isPrivate ? [] : await readSent(state, tip);
     await write(state, "sync", async (tx, assertHeld) => {
       if (tip) {
-        const { files, conflicts } = await receive(tx, tip, steps.isTentative, assertHeld);
+        const sharedHead = remote.isPrivate ? undefined : (await buildSharedHistory(tx, { tip, sent })).sharedHead;
+        const arrival = { theirs: tip, sharedHead, isTentative: steps.isTentative };
+        const { files, conflicts } = await receive(tx, arrival, assertHeld);
         received.files = [...new Set([...received.files, ...files])];
         received.conflicts.push(...conflicts);
       }
       steps.beforePush(tx);
     });
-    const head = await historyHead(state);
-    if (head !== tip) await refuseUnsafe(state, await differences(state, tip ?? EMPTY_TREE, head), "local");
-    await historyGit(state, ["update-ref", SHARED_REF, head]);
-    const complaint = head === tip ? undefined : await pushRefs(remote, state.history, [`${head}:${ref}`]);
-    if (!complaint) return { ...received, ref, sent: head !== tip };
+    const outgoing = remote.isPrivate ? await historyHead(state) : await prepareSharedHead(state, tip, sent);
+    const complaint = await send(state, remote, { ref, tip, outgoing });
+    if (!complaint) return { ...received, ref, sent: outgoing !== tip, commit: outgoing };
     if (Date.now() > deadline)
       throw new UserError(
         "remote-busy",

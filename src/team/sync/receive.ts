@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { markingArrivals } from "../../records/foreign-checks.ts";
+import { noteKind } from "../../records/note.ts";
 import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
 import { orReport } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
 import { commitMessage } from "../../store/commit.ts";
-import { historyArgs, historyGit, historyHead } from "../../store/history.ts";
+import { historyArgs, historyGit, historyHead, readObjects } from "../../store/history.ts";
 import { CONFIG_FILE } from "../../store/location.ts";
 import type { AssertHeld } from "../../store/lock.ts";
 import { publishMerge } from "../../store/merge.ts";
@@ -17,7 +18,8 @@ import { subfolders } from "../../store/tree.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { askGit } from "../../system/git.ts";
-import { incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
+import { isPersonal } from "../sharing/private-files.ts";
+import { type Difference, incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
 import { type Meeting, planMerge } from "./plan.ts";
 
 export interface Received {
@@ -60,19 +62,43 @@ async function followMerge(tx: Transaction): Promise<void> {
   tx.trees = new Map([...merged].filter(([folder]) => tx.trees.has(folder)));
 }
 
+/** Older versions send session records and personal notes. For this machine, those files do not exist. */
+async function withoutPersonalFiles(state: State, all: Map<string, Difference>): Promise<Map<string, Difference>> {
+  const notes = [...all].filter(([path]) => path.startsWith(`${noteKind.folder}/`));
+  const ids = notes.flatMap(([, { before, after }]) => [before, after].filter((id) => id !== undefined));
+  const contents = new Map((await readObjects(state, ids)).map((content, index) => [ids[index], content]));
+  const unlessPersonal = (path: string, id: string | undefined): string | undefined =>
+    id && !isPersonal({ path, content: contents.get(id) ?? Buffer.alloc(0) }) ? id : undefined;
+  const shared = new Map<string, Difference>();
+  for (const [path, difference] of all) {
+    const before = unlessPersonal(path, difference.before);
+    const after = unlessPersonal(path, difference.after);
+    if (before === difference.before && after === difference.after) shared.set(path, difference);
+    else if (before || after) shared.set(path, { ...difference, before, after });
+  }
+  return shared;
+}
+
+interface Arrival {
+  theirs: string;
+  /** What stands for HEAD in the shared history. Unset for a private remote, which has the state's own history. */
+  sharedHead?: string;
+  isTentative: Meeting["isTentative"];
+}
+
 /** Brings a fetched commit into the state, at the start of a write, which then goes on from the merged files. */
 export async function receive(
   tx: Transaction,
-  theirs: string,
-  isTentative: Meeting["isTentative"],
+  { theirs, sharedHead, isTentative }: Arrival,
   assertHeld: AssertHeld,
 ): Promise<Received> {
   const ours = await historyHead(tx);
-  const ancestor = await commonAncestor(tx, ours, theirs);
+  const ancestor = await commonAncestor(tx, sharedHead ?? ours, theirs);
   const base = ancestor ?? (await firstCommit(tx, ours));
   if (base === theirs) return { files: [], conflicts: [] };
-  const incoming = await incomingDifferences(tx, base, theirs);
-  await refuseUnsafe(tx, incoming, "remote");
+  const offered = await incomingDifferences(tx, base, theirs);
+  await refuseUnsafe(tx, offered, "remote");
+  const incoming = sharedHead ? await withoutPersonalFiles(tx, offered) : offered;
   await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
   const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, isTentative });
   refuseObstacles(tx, [...changes.keys()]);
@@ -81,7 +107,8 @@ export async function receive(
     ["Operation", "sync"],
     ["Seat", tx.seat],
   ] satisfies [string, string][];
-  const message = base === ours ? undefined : commitMessage("Merge the remote's state", trailers);
+  const movesForward = base === ours && [...offered].every(([path, difference]) => incoming.get(path) === difference);
+  const message = movesForward ? undefined : commitMessage("Merge the remote's state", trailers);
   await markingArrivals(tx, [...changes.keys()], async () => {
     refuseFreshEdits(tx, changes);
     await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readSetting } from "../../records/settings/setting.ts";
-import { remoteSetting, syncTimeoutSeconds } from "../../records/settings/team.ts";
+import { privateRemoteSetting, remoteSetting, syncTimeoutSeconds } from "../../records/settings/team.ts";
 import type { State } from "../../records/state.ts";
 import { UserError } from "../../system/errors.ts";
 import { nulSeparated, tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
@@ -10,6 +10,8 @@ import { clip, printable } from "../../system/text.ts";
 
 export interface Remote {
   url: string;
+  /** Whether the person has named it as theirs alone, so that it gets the private files too. */
+  isPrivate: boolean;
   /** Whether the project's code lives there too. */
   isProjects: boolean;
   /** Carries the project's own git settings for reaching servers, which the history's repository would not see. */
@@ -26,9 +28,21 @@ const PROGRESS_LINE =
 export const absoluteUrl = (url: string, from: string): string =>
   /^[^/]{2,}:|^~/.test(url) && !existsSync(resolve(from, url)) ? url : resolve(from, url);
 
-/** The remote that the person has set: a URL, a path, or the name of one of the project's remotes. */
-export async function findRemote(state: State): Promise<Remote | undefined> {
-  const named = readSetting(state, remoteSetting);
+export const hasRemote = (state: State): boolean =>
+  Boolean(readSetting(state, remoteSetting) ?? readSetting(state, privateRemoteSetting));
+
+/** The remotes that the person has set, the private one first. Where both settings name one, it is private. */
+export async function findRemotes(state: State): Promise<Remote[]> {
+  const own = await resolveRemote(state, readSetting(state, privateRemoteSetting), true);
+  const shared = await resolveRemote(state, readSetting(state, remoteSetting), false);
+  return [own, shared?.url === own?.url ? undefined : shared].filter((remote) => remote !== undefined);
+}
+
+/** The remote that decides holds: the team's, or else the private one. */
+export const findRemote = async (state: State): Promise<Remote | undefined> => (await findRemotes(state)).at(-1);
+
+/** `named` is a URL, a path, or the name of one of the project's remotes. */
+async function resolveRemote(state: State, named: string | undefined, isPrivate: boolean): Promise<Remote | undefined> {
   if (!named) return undefined;
   const wanted = "^(remote\\..*\\.url|(credential|http|url|ssh)\\..*|core\\.sshcommand)$";
   const { stdout } = await tryGit(["config", "--local", "--includes", "-z", "--get-regexp", wanted], {
@@ -51,6 +65,7 @@ export async function findRemote(state: State): Promise<Remote | undefined> {
     });
   return {
     url,
+    isPrivate,
     isProjects: settings.some(({ remote, value }) => remote && plain(value) === plain(url)),
     env,
     silenceMs: readSetting(state, syncTimeoutSeconds) * 1000,

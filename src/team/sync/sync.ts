@@ -9,10 +9,11 @@ import { refuseReadOnlyHistory, write } from "../../records/write.ts";
 import { UserError } from "../../system/errors.ts";
 import { tryGit } from "../../system/git.ts";
 import { redact } from "../../system/redact.ts";
+import { describeFirstSync, type FirstSync } from "../sharing/first-sync.ts";
 import { exchange, withSyncLock } from "./exchange.ts";
 import { recordPresence } from "./presence.ts";
 import { rebuildProgress } from "./receive.ts";
-import { absoluteUrl, findRemote } from "./remote.ts";
+import { absoluteUrl, findRemotes, type Remote } from "./remote.ts";
 import { exchangeSnapshots, type MovedSnapshots } from "./snapshots.ts";
 
 export interface SyncResult {
@@ -26,6 +27,10 @@ export interface SyncResult {
   /** Tasks that wait on each other, which neither side could have known. */
   cycle?: string[];
   snapshots?: MovedSnapshots;
+  /** Set the first time that this remote is synced with. */
+  first?: FirstSync;
+  /** The sync with the private remote, where there are two. */
+  privateSync?: SyncResult;
 }
 
 interface SyncOptions {
@@ -33,6 +38,8 @@ interface SyncOptions {
   snapshots?: boolean;
   /** How long to wait for another sync on this machine. */
   patienceMs?: number;
+  /** Nobody reads the result, so the account of a first sync is kept for one that somebody does read. */
+  isAutomatic?: boolean;
 }
 
 /** What is written before every push. The write also commits hand edits. */
@@ -52,8 +59,19 @@ function cycleThrough(state: State, paths: Set<string>): string[] | undefined {
   return cycleIn(graph, merged);
 }
 
-export async function sync(state: State, { snapshots, patienceMs }: SyncOptions = {}): Promise<SyncResult> {
-  const remote = await findRemote(state);
+async function syncWith(state: State, remote: Remote, { patienceMs, isAutomatic }: SyncOptions): Promise<SyncResult> {
+  const steps = { beforePush: prepareToSend };
+  const { ref, files, conflicts, sent, commit } = await withSyncLock(state, () => exchange(state, remote, steps), {
+    patienceMs,
+  });
+  const cycle = cycleThrough(state, new Set(files));
+  const first = isAutomatic ? undefined : await describeFirstSync(state, remote, commit);
+  return { remote: redact(remote.url), ref, received: files.length, sent, conflicts, cycle, first };
+}
+
+export async function sync(state: State, options: SyncOptions = {}): Promise<SyncResult> {
+  const remotes = await findRemotes(state);
+  const remote = remotes.pop();
   if (!remote)
     throw new UserError(
       "no-remote",
@@ -61,18 +79,18 @@ export async function sync(state: State, { snapshots, patienceMs }: SyncOptions 
       "The person can set one: `agentstate sync --remote URL`, or `--remote origin` for the project's own.",
     );
   refuseReadOnlyHistory(state, "sync");
-  const steps = { beforePush: prepareToSend };
-  const { ref, files, conflicts, sent } = await withSyncLock(state, () => exchange(state, remote, steps), {
-    patienceMs,
-  });
-  const cycle = cycleThrough(state, new Set(files));
-  const moved = snapshots ? await exchangeSnapshots(state, remote) : undefined;
-  return { remote: redact(remote.url), ref, received: files.length, sent, conflicts, cycle, snapshots: moved };
+  // The private remote goes first, so that the person's own changes arrive whole before their shared copies do. If it
+  // is out of reach, the team still gets its sync.
+  const [own] = await Promise.allSettled(remotes.map((other) => syncWith(state, other, options)));
+  const result = await syncWith(state, remote, options);
+  const snapshots = options.snapshots ? await exchangeSnapshots(state, remote) : undefined;
+  if (own?.status === "rejected") throw own.reason;
+  return { ...result, snapshots, privateSync: own?.value };
 }
 
 /** Sets the remote as typed in `cwd`. Only the person can. */
-export async function setRemote(state: State, typed: string, cwd: string): Promise<void> {
+export async function setRemote(state: State, typed: string, cwd: string, setting = remoteSetting): Promise<void> {
   const names = (await tryGit(["remote"], { cwd: state.project.root })).stdout.toString().split("\n");
   const remote = names.includes(typed) || /^-|^\s*$/.test(typed) ? typed : absoluteUrl(typed, cwd);
-  await write(state, "config", (tx) => putSetting(tx, remoteSetting, remote));
+  await write(state, "config", (tx) => putSetting(tx, setting, remote));
 }

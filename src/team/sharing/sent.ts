@@ -1,0 +1,40 @@
+// Remembers which shared commit stands for which of the state's own, so that a sync copies only what is new. If the
+// file is lost, the next sync makes the same copies again.
+import { join } from "node:path";
+import { isAncestor } from "../../store/history.ts";
+import type { Location } from "../../store/location.ts";
+import { readSaved, replaceFile } from "../../system/files.ts";
+import type { SharedHistory } from "./shared-history.ts";
+
+const sentFile = ({ history }: Location): string => join(history, "sent-commits.json");
+
+/** All that earlier pushes sent, and then what the last one tried to send. */
+const readAttempts = (location: Location): SharedHistory[] => readSaved<SharedHistory[]>(sentFile(location)) ?? [];
+
+/** What a remote with this tip has received. A push may have failed, and the remote may be another one. */
+export async function readSent(location: Location, tip: string | undefined): Promise<SharedHistory[]> {
+  const attempts = tip ? readAttempts(location) : [];
+  for (let last = attempts.at(-1); tip && last; last = attempts.at(-1)) {
+    if (await isAncestor(location, last.sharedHead, tip)) break;
+    attempts.pop();
+  }
+  return attempts;
+}
+
+/** Call it before the push, which may land even if this process is killed. */
+export function saveAttempt(location: Location, sent: SharedHistory[], attempt: SharedHistory): void {
+  const last = sent.at(-1);
+  if (last?.head === attempt.head) return;
+  const earlier = last && {
+    ...last,
+    copies: Object.assign({}, ...sent.map(({ copies }) => copies)),
+    skipped: Object.assign({}, ...sent.map(({ skipped }) => skipped)),
+  };
+  replaceFile(sentFile(location), JSON.stringify(earlier ? [earlier, attempt] : [attempt]));
+}
+
+/** By the id of a copy, the commit that it was made from. Copies come back as ancestors of what teammates push. */
+export function readOriginals(location: Location): Map<string, string> {
+  const pairs = readAttempts(location).flatMap(({ copies }) => Object.entries(copies));
+  return new Map(pairs.map(([original, copy]) => [copy, original]));
+}

@@ -1,0 +1,68 @@
+import { chmodSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { playSession } from "../continuity/support.ts";
+import { createProject } from "../support/sandbox.ts";
+import { createClones, syncAll } from "./clones.ts";
+import { objectsIn, playPrivateWork } from "./private-work.ts";
+
+test("no private text reaches a remote, a teammate or the shared page, and all shared text does", () =>
+  playPrivateWork({ seed: Number(process.env.PRIVACY_SEED ?? 1), rounds: 1 }));
+
+test("the first sync says what it sends, and a private remote carries the rest between one person's machines", async () => {
+  const { 0: desk, 1: laptop, remote, sandbox } = await createClones();
+  const own = join(sandbox.root, "own.git");
+  await desk.git("init", "-q", "--bare", own);
+  const session = playSession(desk, "one");
+  await session.prompt("Zebrafinch is leaving");
+  await session.end();
+  await desk.ok("note", "add", "Salary talk", "--personal");
+  const { id } = await desk.json("task", "add", "Shared task");
+
+  expect(await desk.ok("sync", "--private-remote", own)).toMatch(/1 session.*gets your prompts and personal notes/s);
+  expect(await laptop.ok("sync", "--private-remote", own)).not.toContain("Conflict");
+  expect(await laptop.ok("note", "list")).toContain("Salary talk");
+  expect(laptop.read(`.agentstate/sessions/${session.id}.md`)).toContain("Zebrafinch");
+  await laptop.ok("task", "edit", id, "--title", "Renamed task");
+  const results = await syncAll(laptop, desk, laptop, desk);
+  expect(results.flatMap(({ conflicts, privateSync }) => [...conflicts, ...privateSync.conflicts])).toEqual([]);
+  expect(results.at(-1)).toMatchObject({ sent: false, privateSync: { sent: false } });
+  expect(await objectsIn(desk, remote)).toMatch(/^(?!.*(?:Zebrafinch|Salary)).*Renamed task/s);
+
+  await desk.git("init", "-q", "--bare", "../new.git");
+  const told = await desk.ok("sync", "--remote", "../new.git");
+  expect(told).toMatch(/can read these, with their history: .*1 task.*\n.*Only on this machine: 1 note, 1 session\./);
+  expect(await desk.ok("sync")).not.toContain("can read these");
+});
+
+test("a change that went to a teammate and came back is listed and undone once, and personal notes survive that", async () => {
+  const [a, b] = await createClones();
+  const note = await a.json("note", "add", "Salary talk", "--personal");
+  await a.ok("task", "add", "Mine");
+  await syncAll(a, b);
+  await b.ok("task", "add", "Theirs");
+  await syncAll(b, a);
+
+  const titles = (await a.json("log", "--kind", "change")).map(({ title }) => title);
+  expect(titles.filter((title) => title.includes("Mine"))).toHaveLength(1);
+  expect((await a.json("undo")).undone.subject).toContain("Mine");
+  expect((await a.json("undo", "--dry-run")).undone.subject).toContain(note.id);
+  await a.ok("note", "forget", note.id, "--purge");
+  await syncAll(a, b);
+  expect([await b.json("task", "list"), await b.json("review")]).toMatchObject([[{ title: "Theirs" }], []]);
+  expect(await objectsIn(a, ".git/agentstate")).not.toContain("Salary");
+});
+
+test("other users cannot enter the state's folders, also where they once could or the folder was lost", async () => {
+  const project = await createProject();
+  const folders = [".agentstate", ".git/agentstate"].map((path) => join(project.dir, path));
+  const openBits = () => folders.map((folder) => statSync(folder).mode & 0o077);
+  expect(openBits()).toEqual([0, 0]);
+  for (const folder of folders) chmodSync(folder, 0o755);
+  await project.ok("task", "list");
+  expect(openBits()).toEqual([0, 0]);
+  await project.git("clean", "-qffdx");
+  await project.ok("ui", "--html", "../page.html");
+  expect(openBits()).toEqual([0, 0]);
+  expect(readdirSync(join(folders[0], ".local")).join()).not.toContain("shared-copy");
+});
