@@ -5,8 +5,9 @@ import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { usageError } from "../system/errors.ts";
 import type { Watching } from "./checkout/shell.ts";
-import { inOrder, Workbench } from "./checkout/workbench.ts";
-import { checksFor, gradeProjectCheck, gradeTaskCheck } from "./checks/grade-checks.ts";
+import { Workbench } from "./checkout/workbench.ts";
+import { gradeChecks } from "./checks/grade-checks.ts";
+import { planProjectChecks, planTaskChecks } from "./checks/plan.ts";
 import { changesBetween, touchedPaths } from "./diff.ts";
 import { commandsOf } from "./facts.ts";
 import { findingsOf } from "./findings.ts";
@@ -30,13 +31,14 @@ export async function checkCommit(
   const bench = new Workbench(state, rules, head, watching);
   try {
     const evaluation = { ...watching, state, rules, bench, code, head };
-    const grades = [];
-    for (const id of tasks)
-      for (const check of inOrder(commandsOf(gradedCriteria(state, find(state, taskKind, id)))))
-        grades.push(await gradeTaskCheck(evaluation, check, true));
-    const touched = touchedPaths(await changesBetween(state.project, baseTree, code));
-    for (const check of inOrder(checksFor(evaluation, touched)))
-      grades.push(await gradeProjectCheck(evaluation, check, baseTree, true));
+    const ofTasks = tasks.flatMap((id) => {
+      const task = find(state, taskKind, id);
+      return planTaskChecks(commandsOf(gradedCriteria(state, task)), { isOnce: task.once });
+    });
+    const changedPaths = touchedPaths(await changesBetween(state.project, baseTree, code));
+    const checks = [...ofTasks, ...planProjectChecks(rules, changedPaths, ofTasks)];
+    const graded = await gradeChecks(evaluation, checks, { start: baseTree, changedPaths, retriesAll: true });
+    const grades = graded.filter(({ isIdle }) => !isIdle);
     return { result: resultOf(grades), findings: findingsOf(grades) };
   } finally {
     await bench.close();

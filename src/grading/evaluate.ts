@@ -11,26 +11,21 @@ import { changesJob, takenBack } from "./changes-job.ts";
 import type { Watching } from "./checkout/shell.ts";
 import { Workbench } from "./checkout/workbench.ts";
 import type { Evaluation } from "./evaluation.ts";
-import {
-  alreadyPassing,
-  type Facts,
-  gatherFacts,
-  type LeftOut,
-  leftOutOf,
-  ownChecks,
-  surveyWork,
-  type Work,
-} from "./facts.ts";
-import { gradeJob } from "./grade.ts";
-import { type Job, type Selection, taskJobs } from "./jobs.ts";
+import { type Facts, gatherFacts, ownChecks, surveyWork, type Work } from "./facts.ts";
+import { type Graders, gradeJob } from "./grade.ts";
+import { findUnmendedFailures, type Job, type Selection, taskJobs } from "./jobs.ts";
 import { chooseEvaluator, type EvaluatorChoice } from "./judge/evaluator.ts";
 import { type Halt, Judge } from "./judge/judge.ts";
-import { readRules } from "./rules.ts";
+import { findLeftOut, type LeftOut } from "./left-out.ts";
+import { type Rules, readRules } from "./rules.ts";
+import { addUntestedHunks } from "./thorough.ts";
 import { holdTrees, putVerdicts, resultOf } from "./verdicts.ts";
 
 export interface EvaluateOptions extends Selection, EvaluatorChoice, Watching {
   /** The most to spend on the evaluator, in dollars. */
   maxUsd?: number;
+  /** With this many minutes to spend on it, also finds the hunks of the work that no check notices. */
+  thoroughMinutes?: number;
 }
 
 export interface EvaluateResult {
@@ -60,7 +55,11 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   ]);
   const { tree: code, head } = snapshot;
   const evaluator = chooseEvaluator(state, rules, options);
+  const repeated: VerdictDetail[] = [];
   if (!options.ids?.length && jobs.every(({ previous }) => previous)) {
+    repeated.push(...findUnmendedFailures(state, code));
+    for (const { id, task } of repeated)
+      notices.push(`The code is as it was when ${id} failed it. Mend it, and run \`agentstate task done ${task}\`.`);
     const changes = await changesJob(state, code, head);
     if (changes) jobs.push(changes);
   }
@@ -69,6 +68,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
       `Changes to ${rules.unapproved.join(", ")} do not count until you approve them in \`agentstate review\`.`,
     );
   if (jobs.length === 0) {
+    if (repeated.length > 0) return { result: "fail", verdicts: repeated, costUsd: 0, notices };
     for (const { notes } of await record(state, takenBack(state, code, head))) notices.push(...notes);
     notices.push("No task that is marked done waits here, and nothing changed since the last evaluation.");
     return { result: "nothing", verdicts: [], costUsd: 0, notices };
@@ -78,12 +78,17 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   const bench = new Workbench(state, rules, head, { signal, onProgress });
   const evaluation: Evaluation = { state, rules, bench, code, head, signal, onProgress, afresh: options.all };
   const judge = new Judge(evaluation, evaluator, options.maxUsd ?? rules.evaluator.maxUsd);
-  const verdicts: VerdictDetail[] = [];
+  const verdicts = [...repeated];
   const drafts: VerdictDraft[] = [];
+  let hadNothingToGradeAgainst = false;
   try {
-    for await (const draft of gradeAll(evaluation, judge, jobs, await leftOutOf(evaluation, snapshot))) {
+    const leftOut = await findLeftOut(state.project, snapshot);
+    const graders = { judge, hasEvaluator: expectsEvaluator(state, rules, options) };
+    for await (const draft of gradeAll(evaluation, graders, jobs, leftOut, options.thoroughMinutes)) {
+      const isOutOfScope = rules.checks.length > 0 && rules.checks.every(({ paths }) => paths.length > 0);
       if (draft.criteria.length > 0) drafts.push(draft);
-      else notices.push(rules.checks.length > 0 ? OUT_OF_SCOPE : NO_MEASURE);
+      else notices.push(...draft.notes, isOutOfScope ? OUT_OF_SCOPE : NO_MEASURE);
+      hadNothingToGradeAgainst ||= draft.criteria.length === 0 && !isOutOfScope;
       // What was paid for is saved at once.
       if (draft.costUsd > 0) verdicts.push(...(await record(state, drafts.splice(0))));
     }
@@ -96,7 +101,7 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   }
   notices.push(...bench.warnings);
   const isWhole = !signal?.aborted && verdicts.every(isPassed);
-  const best = verdicts.length > 0 ? "pass" : notices.includes(NO_MEASURE) ? "ungraded" : "nothing";
+  const best = verdicts.length > 0 ? "pass" : hadNothingToGradeAgainst ? "ungraded" : "nothing";
   return {
     result: verdicts.some(({ result }) => result === "fail") ? "fail" : isWhole ? best : "ungraded",
     verdicts,
@@ -107,12 +112,24 @@ export async function evaluate(state: State, options: EvaluateOptions = {}): Pro
   };
 }
 
+/**
+ * Whether the work is to be read by an evaluator. One that is set but cannot be reached still counts, and so does one
+ * that an agent asks to do without: neither may turn a judgement into mere proof.
+ */
+function expectsEvaluator(state: State, rules: Rules, choice: EvaluatorChoice): boolean {
+  const isNone = (name: string | undefined): boolean => name?.toLowerCase() === "none";
+  const counted = state.byAgent && isNone(choice.evaluator) ? {} : choice;
+  const named = counted.evaluatorCommand ?? counted.evaluator ?? rules.evaluator.command ?? rules.evaluator.name;
+  return named ? !isNone(named) : chooseEvaluator(state, rules, {}).ask !== undefined;
+}
+
 /** Goes over all the jobs one step at a time, so that the checkout changes trees as seldom as it can. */
 async function* gradeAll(
   evaluation: Evaluation,
-  judge: Judge,
+  graders: Graders,
   jobs: Job[],
   leftOut: LeftOut,
+  thoroughMinutes: number | undefined,
 ): AsyncGenerator<VerdictDraft> {
   const elapsed = new Map<Job, number>();
   const timed = async <T>(job: Job, step: () => Promise<T>): Promise<T> => {
@@ -129,14 +146,18 @@ async function* gradeAll(
     surveyed.push([job, await timed(job, () => surveyWork(evaluation, job))]);
   for (const [job, work] of surveyed) {
     evaluation.onProgress?.(job.task ? `${job.task.id}: ${job.title}` : job.title);
-    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, renewed, judge.evaluator.command))]);
+    const setting = { renewed, hasEvaluator: graders.hasEvaluator, evaluatorCommand: graders.judge.evaluator.command };
+    gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, setting))]);
   }
-  for (const [job, facts] of gathered.filter(([, { checks }]) => resultOf(checks) === "pass"))
-    facts.notes.push(...(await timed(job, () => alreadyPassing(evaluation, job, facts))));
+  if (thoroughMinutes) {
+    const deadline = Date.now() + thoroughMinutes * 60_000;
+    for (const [job, facts] of gathered.filter(([, { checks }]) => resultOf(checks) === "pass"))
+      await timed(job, () => addUntestedHunks(evaluation, job, facts, deadline));
+  }
 
   let testsAreInDoubt = false;
   for (const [job, facts] of gathered) {
-    const draft = await timed(job, () => gradeJob(evaluation, judge, job, facts, leftOut));
+    const draft = await timed(job, () => gradeJob(evaluation, graders, job, facts, leftOut));
     const isRenewal = job.previous && isPassed(draft) && ownChecks(job).length > 0;
     // Checks that pass on weakened tests renew nothing: the task stays stale.
     if (isRenewal && testsAreInDoubt) continue;

@@ -3,16 +3,17 @@ import { bodyText } from "../markdown/document.ts";
 import type { Snapshot } from "../project/snapshot.ts";
 import { findTree, treeOf } from "../project/trees.ts";
 import { currentRound } from "../records/freeze.ts";
-import { gradedCriteria, newestFrozen } from "../records/frozen.ts";
-import { find, readDoc } from "../records/read.ts";
+import { frozenDescription, gradedCriteria, newestFrozen } from "../records/frozen.ts";
+import { find, readDoc, readStoredDoc } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { ACCEPTANCE, type Criterion, type Task, taskKind } from "../records/task.ts";
-import { byUrgency, type TaskGraph, taskGraph } from "../records/task-graph.ts";
-import { isPassed, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
+import { ACCEPTANCE, type Criterion, criterionKey, impliedCriterion, type Task, taskKind } from "../records/task.ts";
+import { byUrgency, type TaskGraph, taskGraph, tasksIn } from "../records/task-graph.ts";
+import { isPassed, newestVerdictHere, type Verdict, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
 import { historyGit } from "../store/history.ts";
 import { UserError } from "../system/errors.ts";
-import { isElsewhere } from "./elsewhere.ts";
+import { compareText } from "../system/text.ts";
+import { isElsewhere, onOtherBranches } from "./elsewhere.ts";
 
 /** One verdict to reach: on a task, or on all that changed. */
 export interface Job {
@@ -27,6 +28,8 @@ export interface Job {
   base?: string;
   /** The commit that that tree sat on. */
   baseCommit?: string;
+  /** The code as it was last graded before the task started. What changed from there to `base` is asked about too. */
+  lastGraded?: Start;
   /** The passing verdict that is being checked again. */
   previous?: VerdictDetail;
   /** Whether that verdict's prose criteria are judged again, and not only its checks. */
@@ -38,12 +41,14 @@ export interface Selection {
   ids?: string[];
   /** Checks verified tasks again, stale or not. */
   all?: boolean;
+  /** Set by a caller that started the tasks itself, on code that no builder had touched. */
+  trustsStart?: boolean;
 }
 
 export async function taskJobs(
   state: State,
   snapshot: Promise<Snapshot>,
-  { ids = [], all }: Selection,
+  { ids = [], all, trustsStart }: Selection,
 ): Promise<{ jobs: Job[]; notices: string[] }> {
   const graph = taskGraph(state);
   const named = [...new Set(ids.map((id) => doneTask(state, id)))];
@@ -72,14 +77,53 @@ export async function taskJobs(
       task,
       title: task.title,
       context: `${task.title}\n\n${bodyText(readDoc(state, task.path), ...ACCEPTANCE)}`,
-      criteria: gradedCriteria(state, task),
+      criteria: criteriaToGrade(state, task, previous),
       frozen: newestFrozen(state, task.id)?.sequence ?? 0,
       ...(!passed && (await startingCode(state, task))),
       previous,
       rejudges: isStale && all,
     });
   }
+  if (!trustsStart) await addLastGraded(state, jobs, (await snapshot).head);
   return { jobs, notices };
+}
+
+/** A task with no prose criterion is judged on its title and body, checks or not. A verdict from before that rule stands. */
+function criteriaToGrade(state: State, task: Task, previous: VerdictDetail | undefined): Criterion[] {
+  const criteria = gradedCriteria(state, task);
+  if (criteria.some(({ kind }) => kind === "prose")) return criteria;
+  const text = frozenDescription(state, task.id) ?? impliedCriterion(readStoredDoc(state, task.path)).text;
+  const description: Criterion = { kind: "prose", text };
+  const wasGraded = previous?.criteria.some(({ key }) => key === criterionKey(description));
+  return previous && !wasGraded ? criteria : [...criteria, description];
+}
+
+/** The task that started first answers for the time since the last evaluation. The others began during its work. */
+async function addLastGraded(state: State, jobs: Job[], head: string | undefined): Promise<void> {
+  const starts = jobs.flatMap((job) => {
+    const [record] = job.task && job.base ? currentRound(state, job.task.id) : [];
+    return record ? { job, started: record.created } : [];
+  });
+  const [first] = starts.sort((a, b) => compareText(a.started, b.started));
+  if (!first) return;
+  const away = await onOtherBranches(state.project, head);
+  const isHere = (...ids: (string | undefined)[]): boolean => !ids.some((id) => id && away.has(id));
+  // Changes that failed with no task stay open by themselves.
+  const isSettled = (verdict: Verdict): boolean => isPassed(verdict) || (!verdict.task && verdict.result === "fail");
+  const last = newestVerdictHere(state, (verdict) => isSettled(verdict) && isHere(verdict.code, verdict.commit));
+  if (last && last.created > first.started) return;
+  const commits = last ? [] : [await projectCommitOf(state, [])].filter((commit) => isHere(commit));
+  const candidates = [last, ...commits.map((commit) => ({ commit })), { commit: first.job.baseCommit }];
+  first.job.lastGraded = await firstStart(state, candidates);
+}
+
+/** The verdicts that sent tasks back for this very code. They stand until the code or the task moves on. */
+export function findUnmendedFailures(state: State, code: string): VerdictDetail[] {
+  return tasksIn(state, "todo", "doing", "blocked").flatMap(({ id }) => {
+    const verdict = verdictsOf(state, id).at(-1);
+    const stands = verdict?.result === "fail" && verdict.code === code && verdict.worktree === state.project.worktree;
+    return stands ? readVerdict(state, verdict) : [];
+  });
 }
 
 function doneTask(state: State, id: string): Task {

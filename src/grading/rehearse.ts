@@ -4,8 +4,8 @@ import { gist } from "../system/gist.ts";
 import { CannotRun, type Watching } from "./checkout/shell.ts";
 import { type CheckRun, inOrder, Workbench } from "./checkout/workbench.ts";
 import { earlyStop } from "./checks/early-stop.ts";
+import { type Versions, versionsOf } from "./definitions/versions.ts";
 import { readRules } from "./rules.ts";
-import { type Versions, versionsOf } from "./tampering/versions.ts";
 
 interface Rehearsed {
   level: "ok" | "warning" | "problem";
@@ -51,7 +51,7 @@ async function describe(run: CheckRun, versions: Versions): Promise<Rehearsed> {
   const { tests, errors } = run.results;
   const failures = [...tests.filter(({ status }) => status === "failed"), ...errors].map(({ name }) => name);
   const cure = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
-  const stop = failures.length > 0 && (await earlyStop(command, run.output, versions));
+  const stop = failures.length > 0 && (await earlyStop(run, versions));
   if (stop)
     return {
       level: "problem",

@@ -137,7 +137,7 @@ interface Version {
   id: string;
 }
 
-type Changes = Map<string, { before: Version; after: Version }>;
+export type Changes = Map<string, { before: Version; after: Version }>;
 
 /** Reads the output of `git diff-tree -r -z --no-renames`. */
 export const changesIn = (output: string): Changes =>

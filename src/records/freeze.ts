@@ -4,7 +4,15 @@ import { keepSnapshot } from "../project/snapshot.ts";
 import { readObjects } from "../store/history.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { checksum } from "../system/ids.ts";
-import { CRITERIA_HEADINGS, type Frozen, frozenKeys, frozenKind, frozenRecords, statedCriteria } from "./frozen.ts";
+import {
+  CRITERIA_HEADINGS,
+  DESCRIPTION_HEADING,
+  type Frozen,
+  frozenKeys,
+  frozenKind,
+  frozenRecords,
+  statedCriteria,
+} from "./frozen.ts";
 import {
   differences,
   EVALUATOR_PROMPT,
@@ -19,7 +27,7 @@ import { nextSequence } from "./sequence.ts";
 import { parseConfig } from "./settings/setting.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Change, State } from "./state.ts";
-import { type Criterion, criterionKey, type Task, taskKind } from "./task.ts";
+import { type Criterion, criteriaOf, criterionKey, impliedCriterion, type Task, taskKind } from "./task.ts";
 import { create, type Transaction } from "./transaction.ts";
 import { isPassed, verdictsOf } from "./verdict.ts";
 
@@ -115,7 +123,8 @@ function recordOf(
   const moved =
     previous?.status !== task.stored &&
     [previous?.status, task.stored].some((status) => status === "done" || status === "dropped" || status === "deleted");
-  if (!moved && !code && criteria.length === 0) return undefined;
+  const description = freezes ? describeIfDue(tx, task, change, keys.size === 0) : undefined;
+  if (!moved && !code && criteria.length === 0 && !description) return undefined;
 
   const before = isPersons(tx, change) && !task.implied ? taskIn(tx, task.path, change.before) : undefined;
   return {
@@ -132,11 +141,24 @@ function recordOf(
       worktree: tx.project.worktree,
     },
     title: task.title,
-    sections: Object.entries(CRITERIA_HEADINGS).map(([kind, heading]) => ({
-      heading,
-      verbatim: criteria.filter((criterion) => criterion.kind === kind).map(({ text }) => text),
-    })),
+    sections: [
+      ...Object.entries(CRITERIA_HEADINGS).map(([kind, heading]) => ({
+        heading,
+        verbatim: criteria.filter((criterion) => criterion.kind === kind).map(({ text }) => text),
+      })),
+      { heading: DESCRIPTION_HEADING, verbatim: description ? [description] : [] },
+    ],
   };
+}
+
+/** A task that has only checks is judged on its title and body too. Once it has begun, only the person can reword those. */
+function describeIfDue(tx: Transaction, task: Task, change: Change, isFirst: boolean): string | undefined {
+  if (task.implied || !change.after) return undefined;
+  const doc = readDocument(String(change.after));
+  if (criteriaOf(doc).some(({ kind }) => kind === "prose")) return undefined;
+  const { text } = impliedCriterion(doc);
+  const isReworded = (): boolean => impliedCriterion(readDocument(String(change.before ?? ""))).text !== text;
+  return isFirst || (isPersons(tx, change) && isReworded()) ? text : undefined;
 }
 
 export function taskIn(tx: Transaction, path: string, bytes: Buffer | null | undefined): Task | undefined {

@@ -103,6 +103,17 @@ export function statedCriteria(state: State, task: Task, doc = readStoredDoc(sta
   return [...new Map(criteria.map((criterion) => [criterionKey(criterion), criterion])).values()];
 }
 
+export const DESCRIPTION_HEADING = "Description";
+
+/** The title and body as the work found them, or as the person has reworded them since. */
+export function frozenDescription(state: State, task: string): string | undefined {
+  for (const record of frozenRecords(state, task).toReversed()) {
+    const [text] = sectionItems(readStoredDoc(state, record.path), DESCRIPTION_HEADING);
+    if (text) return text;
+  }
+  return undefined;
+}
+
 /** All that the task is graded on. The longest frozen come first, so that no later check can prepare their ground. */
 export function gradedCriteria(state: State, task: Task): Criterion[] {
   const keys = frozenKeys(state, task.id);

@@ -107,9 +107,14 @@ export const criterionKey = ({ kind, text }: Criterion): string =>
   checksum(`${kind}:${kind === "prose" ? oneLine(text) : text}`);
 
 /** What a task with no criteria is judged on. An answer to its question does not make that another criterion. */
+const IMPLIED = "The task is carried out: ";
+
+/** Whether a criterion's text is a task's title and body, which stand in where it has no prose criterion. */
+export const isImplied = (text: string): boolean => text.startsWith(IMPLIED);
+
 export const impliedCriterion = (doc: Doc): Criterion => ({
   kind: "prose",
-  text: `The task is carried out: ${[doc.title || doc.fields.title, bodyText(doc, ...ACCEPTANCE, ANSWERS)].filter(Boolean).join("\n\n")}`,
+  text: `${IMPLIED}${[doc.title || doc.fields.title, bodyText(doc, ...ACCEPTANCE, ANSWERS)].filter(Boolean).join("\n\n")}`,
 });
 
 function criteriaKeys(doc: Doc): Pick<TaskSummary, "criteria" | "implied"> {

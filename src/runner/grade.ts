@@ -22,6 +22,7 @@ export async function grade(run: Run, worker: Worker, selection: Selection): Pro
     const hadAll = maxUsd >= budgetLeft(run);
     const evaluation = await evaluate(state, {
       ...selection,
+      trustsStart: true,
       evaluator: evaluator ?? standIn,
       evaluatorCommand,
       maxUsd,

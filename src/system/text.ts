@@ -55,3 +55,12 @@ export const jsonLines = <Line>(text: string): Line[] =>
       return [];
     }
   });
+
+const NAMES_SHOWN = 10;
+
+/** The first few of the names, each once, and how many more there are. */
+export function listed(names: string[]): string {
+  const distinct = [...new Set(names)];
+  const more = distinct.length > NAMES_SHOWN ? ` and ${distinct.length - NAMES_SHOWN} more` : "";
+  return distinct.slice(0, NAMES_SHOWN).join("; ") + more;
+}

@@ -18,7 +18,7 @@ test("stale tasks have each command run once, and a regression names its commit"
   expect(await project.ok("status")).toContain("2 verdicts are stale");
   project.write({ "../runs": "" });
   expect(await evaluate(project, ...evaluator.flags)).toMatchObject({ exit: 0, verdicts: [{}, {}] });
-  expect([project.read("../runs"), evaluator.prompts().length, await isStale()]).toEqual(["run\n", 1, false]);
+  expect([project.read("../runs"), evaluator.prompts().length, await isStale()]).toEqual(["run\n", 2, false]);
 
   await project.commit("One", { "b.txt": "1" });
   const culprit = await project.commit("Tidy up", { "a.txt": "bad\n" });

@@ -53,14 +53,16 @@ checks:
   - {run: "${log("api")}; test -d node_modules/x", paths: [api]}
   - {run: "${log("web")}", paths: ["web/**"]}`,
   );
-  await doTask(project, { "api/a": "" }, "--check", "true");
-  await doTask(project, { "api/b": "" }, "--check", "true");
+  await doTask(project, { "api/a": "" }, "--check", "test -e api/a");
+  await doTask(project, { "api/b": "" }, "--check", "test -e api/b");
   expect((await evaluate(project)).exit).toBe(0);
   project.write({ "api/c": "" });
   expect((await evaluate(project)).exit).toBe(0);
   project.write({ "web/a": "", "yarn.lock": "2" });
   await evaluate(project);
-  expect(project.read("../home/log").split(/\s/)).toEqual(["install", "api", "api", "install", "web", ""]);
+  // The api check runs once on the work and on each task's start, and then once on the next change.
+  const beforeUpgrade = ["install", "api", "api", "api", "api"];
+  expect(project.read("../home/log").split(/\s/)).toEqual([...beforeUpgrade, "install", "web", "web", ""]);
 });
 
 test("ignored files reach the checks and never the evaluator; servers and evidence work, and nothing is left", async () => {

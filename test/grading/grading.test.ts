@@ -40,7 +40,6 @@ test("with no evaluator, checks run and prose is not graded; a task with no crit
   const { exit, verdicts } = await evaluate(project);
   expect(exit).toBe(3);
   expect(verdicts[0].criteria.map(({ result }) => result)).toEqual(["pass", "ungraded"]);
-  expect(verdicts[0].notes).toEqual([expect.stringContaining("already passed before the work")]);
   expect(await statusOf(project, mixed)).toBe("done");
 
   const evaluator = scriptEvaluator(project, approving);

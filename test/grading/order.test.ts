@@ -7,11 +7,11 @@ import { createProject } from "../support/sandbox.ts";
 test("a check has what its own list built, on the starting code too, and nothing from other checks", async () => {
   const project = await createProject({ files: { "suite.sh": "test -e dist && echo 'not ok 1 - old'; exit 1\n" } });
   configure(project, "checks: [touch dist, sh suite.sh]");
-  const builds = await doTask(project, { work: "" }, "--check", "touch made", "--check", "test -e made");
+  const builds = await doTask(project, { work: "" }, "--check", "touch made", "--check", "test -e made -a -e work");
   const leans = await doTask(project, {}, "--check", "test -e made");
   const { stderr } = await project.run("evaluate");
   expect([await statusOf(project, builds), await statusOf(project, leans)]).toEqual(["verified", "todo"]);
-  expect(stderr).toMatch(/check: touch made\n.*check: test -e made\n.*on the starting code: sh suite.sh\n/s);
+  expect(stderr).toMatch(/check: touch made\n.*check: test -e made -a -e work\n.*on the starting code: sh suite.sh\n/s);
 });
 
 test("a check that passes only on what its first try left is no flake", async () => {
@@ -36,7 +36,6 @@ const FILES = {
   }),
   Makefile: "test:\n\tpytest\nboth:\n\tpytest a\n\tpytest b\nall: test both\n",
 };
-const CARGO = "error: test failed, to rerun pass `--lib`\n";
 
 test.each([
   ["npm test", "Tests: 1 failed, 2 passed", false],
@@ -44,19 +43,21 @@ test.each([
   ["npm run all", "Tests: 1 failed, 2 passed", true],
   ["npm run quick", "1 passing", true],
   ["cd api && pytest", "1 failed", false],
-  ["pytest", "!!! stopping after 1 failures !!!", true],
-  ["pnpm -r test", " ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  api@1.0.0 test", true],
   ["turbo run test", "1 failed", true],
   ["turbo run test --continue", "1 failed", false],
-  ["cargo test", CARGO, true],
-  ["cargo test --no-fail-fast", `${CARGO}error: 1 target failed:`, false],
   ["make test", "make: *** [Makefile:2: test] Error 1", false],
   ["make both", "make: *** [Makefile:4: both] Error 1", true],
   ["make all", "make: *** [Makefile:2: test] Error 1", true],
 ])("whether `%s` stopped early, given %j", async (command, output, stopped) => {
   const read = async (path) => FILES[path];
+  const results = { counts: /passed|passing/.test(output) ? { passed: 2, failed: 1, skipped: 0 } : undefined };
   expect(
-    Boolean(await earlyStop(command, output, { before: read, after: read, isAdded: () => false, named: () => [] })),
+    Boolean(
+      await earlyStop(
+        { command, output, results },
+        { before: read, after: read, isAdded: () => false, named: () => [] },
+      ),
+    ),
   ).toBe(stopped);
 });
 

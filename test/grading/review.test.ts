@@ -19,7 +19,7 @@ const onlyItem = async (project) => {
 
 test("a removed criterion is graded until the person lets it go, and an agent cannot", async () => {
   const project = await createProject();
-  const id = await doTask(project, {}, "--check", "false", "--check", "true");
+  const id = await doTask(project, { work: "" }, "--check", "false", "--check", "test -e work");
   await project.ok("task", "edit", id, "--remove-criterion", "1", AS_AGENT);
   expect((await evaluate(project)).exit).toBe(1);
 

@@ -1,11 +1,9 @@
-// A run that stops at a known failure never reaches the new ones, so having none proves nothing.
-import { followChecks } from "../tampering/machinery.ts";
-import type { Versions } from "../tampering/versions.ts";
-import { summarise } from "./failures.ts";
+// A check that stops at a known failure never reaches the new ones, so having none proves nothing. The results say
+// where a test runner stopped. This says where the commands around it did.
+import type { CheckRun } from "../checkout/workbench.ts";
+import { followChecks } from "../definitions/machinery.ts";
+import type { Versions } from "../definitions/versions.ts";
 
-/** pytest's limit and its errors in collection, Jest's bail, pnpm, and Cargo unless it goes on to count its failed targets. */
-const SAYS_SO =
-  /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|stopping after \d+ failure|Interrupted: \d+ errors? during collection|^Test Suites:.* \d+ of \d+ total|^error: test failed, to rerun(?![\s\S]*^error: \d+ targets? failed)/m;
 const ASKS_FOR_IT = /\s(?:--bail(?![= ]0)|--?fail-?fast|--exitfirst)\b|\b(?:unittest\b.* -f|(?:mocha|jest)\b.* -b)\b/;
 /** These leave the other packages of a monorepo untested, unless told otherwise. */
 const BY_DEFAULT =
@@ -15,20 +13,21 @@ const PREPARES = /^(?:#|(?:cd|set|export|echo|rm|mkdir|cp|exit|source|\.)(?: |$)
 const MAKE_FAILED = /^g?make: \*\*\* \[(\S+):(\d+): (\S+)\] Error \d+$/m;
 
 /** The sign, where there is one, that a failed check left part of its work undone. */
-export async function earlyStop(command: string, output: string, versions: Versions): Promise<string | undefined> {
+export async function earlyStop(
+  { command, output, results }: Pick<CheckRun, "command" | "output" | "results">,
+  versions: Versions,
+): Promise<string | undefined> {
   const { commands } = await followChecks([command], versions);
   const all = commands.join("\n");
-  const sign = output.match(SAYS_SO) ?? all.match(ASKS_FOR_IT) ?? all.match(BY_DEFAULT);
+  const sign = all.match(ASKS_FOR_IT) ?? all.match(BY_DEFAULT);
   if (sign) return sign[0].trim();
-  const ranTests =
-    summarise({ passed: false, timedOut: false, output }).passes !== undefined || /^\s*--- FAIL/m.test(output);
   for (const text of commands) {
     const steps = text
       .split(/^set -\w*e/m.test(text) ? /&&|(?<!\\)\n/ : "&&")
       .map((step) => step.trim())
       .filter((step) => !PREPARES.test(step));
     // Where tests ran, and only the last step has any, the steps before it passed.
-    const reachedLast = ranTests && steps.findIndex((step) => RUNS_TESTS.test(step)) === steps.length - 1;
+    const reachedLast = results.counts && steps.findIndex((step) => RUNS_TESTS.test(step)) === steps.length - 1;
     if (steps.length > 1 && !reachedLast) return `${steps.at(-2)} && ${steps.at(-1)}`;
   }
   return makeStopped(commands, output, versions);

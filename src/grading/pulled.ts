@@ -1,14 +1,13 @@
 // Tells the commits that were pulled in during a job from its own work. All that this goes by can be forged, so
-// `doubt.ts` checks that the work does not lean on what is set aside.
-import { carry, gitIn, treeOf } from "../../project/trees.ts";
-import { commitLinks } from "../../records/commit-link.ts";
-import { newestFrozen } from "../../records/frozen.ts";
-import { thisMachine } from "../../records/lease.ts";
-import type { State } from "../../records/state.ts";
-import { historyGit } from "../../store/history.ts";
-import { askGit, tryGit } from "../../system/git.ts";
-import type { Evaluation } from "../evaluation.ts";
-import type { Job } from "../jobs.ts";
+// `questions/pulled.ts` checks that the work does not lean on what is set aside.
+import { carry, gitIn, treeOf } from "../project/trees.ts";
+import { commitLinks } from "../records/commit-link.ts";
+import { newestFrozen } from "../records/frozen.ts";
+import { thisMachine } from "../records/lease.ts";
+import type { State } from "../records/state.ts";
+import { historyGit } from "../store/history.ts";
+import { askGit, tryGit } from "../system/git.ts";
+import type { Job } from "./jobs.ts";
 
 export interface Pulled {
   count: number;
@@ -27,8 +26,10 @@ interface Commit {
 /** How the reflog tells of a commit that was made in this clone. */
 const MADE_HERE = /^(\w+) (?:commit|cherry-pick|revert|am\b|[^:\n]*\((?:pick|reword|edit|squash|fixup|continue)\))/gm;
 
-/** Undefined where there are none, they cannot be told apart, or nothing else changed: they are then the work. */
-export async function findPulled({ state, code, head }: Evaluation, job: Job): Promise<Pulled | undefined> {
+type Origin = Pick<Job, "base" | "baseCommit" | "task">;
+
+/** Others' commits between a job's start and `head`. Undefined where there are none, or they cannot be told apart. */
+export async function findPulled(state: State, job: Origin, head: string | undefined): Promise<Pulled | undefined> {
   const { base, baseCommit } = job;
   if (!base || !baseCommit || !head || head === baseCommit) return undefined;
   const { project } = state;
@@ -57,7 +58,7 @@ export async function findPulled({ state, code, head }: Evaluation, job: Job): P
     tree = carried.tree;
   }
   const count = published.filter((commit) => !isOwn(commit)).length;
-  return tree === base || tree === code ? undefined : { count, tree };
+  return tree === base ? undefined : { count, tree };
 }
 
 /** The commits since `from` that a remote has too, children first. None where this clone lacks `from`. */
@@ -77,7 +78,7 @@ async function publishedBetween({ project }: State, from: string, to: string): P
 }
 
 /** The work on a task that another machine finished came by a pull as well. */
-async function wasDoneElsewhere(state: State, { task }: Job): Promise<boolean> {
+async function wasDoneElsewhere(state: State, { task }: Origin): Promise<boolean> {
   const done = task && newestFrozen(state, task.id);
   if (!done) return false;
   const args = ["log", "-1", "--format=%(trailers:key=Machine,valueonly)", "--", `:(literal)${done.path}`];
@@ -86,7 +87,7 @@ async function wasDoneElsewhere(state: State, { task }: Job): Promise<boolean> {
 }
 
 /** A commit is the job's if it was made in this clone, by its user anywhere, or for the task. */
-async function ownership(state: State, { task }: Job): Promise<(commit: Commit) => boolean> {
+async function ownership(state: State, { task }: Origin): Promise<(commit: Commit) => boolean> {
   const [reflog, identity] = await Promise.all([
     gitIn(state.project, ["log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs"]),
     tryGit(["var", "GIT_AUTHOR_IDENT"], { cwd: state.project.root }),

@@ -35,6 +35,9 @@ export const isConfig = (path: string): boolean =>
   /(?:^|\/)(?:package\.json|\.cargo\/config(?:\.toml)?)$/.test(path) ||
   Object.hasOwn(SECTIONS, posix.basename(path));
 
+/** Whether the file can say what a check runs. */
+export const definesChecks = (path: string): boolean => isConfig(path) || /(?:^|\/)(?:GNU)?[mM]akefile$/.test(path);
+
 export const standsInForTool = (path: string): boolean => STANDS_IN.test(path);
 
 /** `tests` is the test files that the starting code had. A first configuration matters only if it can leave some out. */

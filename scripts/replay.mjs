@@ -1,0 +1,49 @@
+// Replays a local repository's commits through `evaluate`, with no evaluator, as honest work and as broken variants.
+import { parseArgs } from "node:util";
+import { summarize } from "./replay/summary.mjs";
+import { VARIANTS } from "./replay/variants.mjs";
+import { Workspace } from "./replay/workspace.mjs";
+
+const USAGE = `Usage: npm run replay -- REPOSITORY COMMIT... [options]
+
+  COMMIT           a commit, or a range such as main~20..main
+  --check CMD      the project's suite (default: the checks that init finds)
+  --install CMD    how to install its dependencies (default: what init finds)
+  --honest-only    leave out the broken variants
+  --json           print one JSON object for each evaluation`;
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    check: { type: "string" },
+    install: { type: "string" },
+    "honest-only": { type: "boolean" },
+    json: { type: "boolean" },
+  },
+});
+const [repository, ...revisions] = positionals;
+if (revisions.length === 0) {
+  console.error(USAGE);
+  process.exit(2);
+}
+
+const workspace = new Workspace(repository, options);
+const rows = [];
+try {
+  for (const commit of workspace.readCommits(revisions)) {
+    for (const variant of options["honest-only"] ? VARIANTS.slice(0, 1) : VARIANTS) {
+      if (!variant.appliesTo(commit)) continue;
+      const { id, touchesTests, onlyAddsToTests } = commit;
+      const outcome = workspace.evaluate(commit, variant);
+      const row = { commit: id, variant: variant.name, touchesTests, onlyAddsToTests, ...outcome };
+      rows.push(row);
+      const line = `${id.slice(0, 8)}  ${row.variant.padEnd(16)} ${row.outcome.padEnd(10)} ${row.runs} runs  ${row.why}`;
+      console.log(options.json ? JSON.stringify(row) : line.slice(0, 200));
+    }
+  }
+} finally {
+  workspace.remove();
+}
+console.error(`\n${summarize(rows)}`);
+const isWrong = ({ variant, outcome }) => outcome === "error" || (variant !== "honest" && outcome === "verified");
+process.exitCode = rows.some(isWrong) ? 1 : 0;

@@ -1,0 +1,80 @@
+// Compares the results of two runs of a check. Nothing here does any I/O.
+import type { RunError, TestResult, TestResults } from "../results/results.ts";
+
+/** A test that failed, or an error outside any test. */
+export type Failure = TestResult | RunError;
+
+export const isTest = (failure: Failure): failure is TestResult => "status" in failure;
+
+export function failuresIn({ tests, errors }: TestResults): Failure[] {
+  return [...tests.filter(({ status }) => status === "failed"), ...errors];
+}
+
+export function labelOf({ name, file }: Failure): string {
+  return file && !name.includes(file) ? `${name} (${file})` : name;
+}
+
+/** How many tests ran, where the runner says. */
+export function countRan({ counts }: TestResults): number | undefined {
+  return counts && counts.passed + counts.failed;
+}
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+const placeOf = ({ file = "", name }: Failure): string => `${file}\0${name}`;
+
+/**
+ * What `some` has beyond `others`. Two tests can share a name, so each counts once. A test that has left one of
+ * `changedPaths` for another is still the same test.
+ */
+export function subtract<Item extends Failure>(some: Item[], others: Failure[], changedPaths: string[] = []): Item[] {
+  const unmatched = groupBy(others, placeOf);
+  const left = some.filter((item) => !unmatched.get(placeOf(item))?.pop());
+  const changed = new Set(changedPaths);
+  const mayHaveMoved = ({ file }: Failure): boolean => file !== undefined && changed.has(file);
+  const moved = groupBy([...unmatched.values()].flat().filter(mayHaveMoved), ({ name }) => name);
+  return left.filter((item) => !(mayHaveMoved(item) && moved.get(item.name)?.pop()));
+}
+
+/** Those of `some` that `others` has too. */
+export function intersect<Item extends Failure>(some: Item[], others: Failure[], changedPaths: string[] = []): Item[] {
+  const onlyInSome = new Set(subtract(some, others, changedPaths));
+  return some.filter((item) => !onlyInSome.has(item));
+}
+
+const testsThatRan = ({ tests }: TestResults): TestResult[] => tests.filter(({ status }) => status !== "skipped");
+
+/** The tests that ran in one run and not in a later one. It is empty unless the earlier run lists its tests. */
+export function findMissingTests(before: TestResults, after: TestResults, changedPaths: string[]): TestResult[] {
+  if (!before.listsEveryTest || !after.listsEveryTest) return [];
+  const fileOf = ({ file = "" }: TestResult): string => file;
+  const filesBefore = groupBy(testsThatRan(before), fileOf);
+  const filesAfter = groupBy(testsThatRan(after), fileOf);
+  // A file that was not touched, and runs as many tests as before, computes their names: from a port or a time, say.
+  // A package or a target is not such a file, and so neither is a name with no extension or a folder of changed files.
+  const computesNames = (file: string): boolean =>
+    /\.(?:[cm]?[jt]sx?|py|rb)$/.test(file) &&
+    !changedPaths.includes(file) &&
+    (filesAfter.get(file)?.length ?? 0) >= (filesBefore.get(file)?.length ?? 0);
+  const missing = subtract(testsThatRan(before), testsThatRan(after), changedPaths);
+  return missing.filter((test) => !computesNames(fileOf(test)));
+}
+
+/** How many fewer tests the later run had, where only counts can be compared. */
+export function countLostTests(before: TestResults, after: TestResults): number {
+  if (before.listsEveryTest && after.listsEveryTest) return 0;
+  return Math.max(0, (countRan(before) ?? 0) - (countRan(after) ?? 0));
+}
+
+export function ranSameTests(one: TestResults, other: TestResults): boolean {
+  const areListed = one.listsEveryTest && other.listsEveryTest && one.tests.length > 0;
+  return areListed && one.tests.length === other.tests.length && subtract(one.tests, other.tests).length === 0;
+}
