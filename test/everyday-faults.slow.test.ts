@@ -2,7 +2,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { playSession, TOKEN } from "./continuity/support.ts";
+import { playSession } from "./continuity/support.ts";
 import { expectExit, standIn } from "./runner/support.ts";
 import { fireHook } from "./setup/support.ts";
 import { cli, createProject, inFolder, writeFiles } from "./support/sandbox.ts";
@@ -158,13 +158,12 @@ test("1,000 old sessions and a large ignored tree add no work to the hooks", asy
 });
 
 test.each([
-  ["a token", TOKEN, "a1B2a1B2"],
   ["a private span", "<private>Ida's\nsalary</private>", "salary"],
   ["a private span left open", "<PRIVATE>Ida's salary", "salary"],
 ])("%s, typed into any field, reaches no file and no git object", async (_, hidden, trace) => {
   const project = await createProject();
   const text = `Mend the parser in app.js ${hidden}`;
-  const { id } = await project.json("task", "add", text, "--body", text, "--accept", text, "--check", `echo ${text}`);
+  const { id } = await project.json("task", "add", text, "--body", text, "--accept", text);
   const note = await project.json("note", "add", text, "--body", text);
   const session = playSession(project, "one");
   await session.prompt(text);
@@ -187,16 +186,8 @@ test.each([
   ];
   // In a file or an output, only a closed span counts.
   if (!hidden.startsWith("<PRIVATE>")) {
-    project.write({
-      ".agentstate/notes/typed.md": `# Typed\n\n${text}\n`,
-      "../TODO.md": `- [ ] ${text}\n\nNext: ${text}\n`,
-    });
-    commands.push(
-      ["import", "../TODO.md"],
-      ["artifact", "save", { input: text }],
-      ["exec", "--", "echo", text],
-      ["config", "checks", text],
-    );
+    project.write({ "../TODO.md": `- [ ] ${text}\n\nNext: ${text}\n` });
+    commands.push(["import", "../TODO.md"], ["artifact", "save", { input: text }], ["exec", "--", "echo", text]);
   }
   for (const args of [...commands, ["search", "parser"], ["brief"]]) await project.ok(...args);
 

@@ -17,7 +17,7 @@ import { whatIsMissing } from "../records/substance.ts";
 import { authorship, create } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { usageError } from "../system/errors.ts";
-import { withoutPrivate } from "../system/redact.ts";
+import { withoutPrivate } from "../system/private-text.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, isProjectFile } from "./activity.ts";
 import { readCapsule } from "./capsule-text.ts";

@@ -4,8 +4,9 @@ import { appendFileSync } from "node:fs";
 import { sessionFile } from "../records/live-session.ts";
 import type { Location } from "../store/location.ts";
 import { readIfPresent } from "../system/files.ts";
-import { redact, withoutPrivate } from "../system/redact.ts";
-import { compareText, jsonLines, printable } from "../system/text.ts";
+import { withoutPrivate } from "../system/private-text.ts";
+import { redact } from "../system/redact.ts";
+import { compareText, jsonLines, mapStrings, printable } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 
 export type Outcome = "ok" | "failed" | "refused";
@@ -25,9 +26,14 @@ export type JournalEntry = Fact & { at: string };
 
 const journalFile = (location: Location, session: string): string => sessionFile(location, session, "journal.jsonl");
 
-/** The line break comes first, so that a line torn by a crash does not take the next one with it. */
+/**
+ * Everything in a journal was captured, so it is redacted here whatever the caller did. The line break comes first, so
+ * that a line torn by a crash does not take the next one with it.
+ */
 export const addToJournal = (location: Location, session: string, fact: Fact, at: string = timestamp()): void =>
-  appendFileSync(journalFile(location, session), `\n${JSON.stringify({ at, ...fact })}`, { mode: 0o600 });
+  appendFileSync(journalFile(location, session), `\n${JSON.stringify({ at, ...mapStrings(fact, redact) })}`, {
+    mode: 0o600,
+  });
 
 /** In the order in which things happened, though some are learned late. */
 export const readJournal = (location: Location, session: string): JournalEntry[] =>

@@ -7,6 +7,7 @@ import type { State } from "../records/state.ts";
 import { authorship, create, remove, type Transaction } from "../records/transaction.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { requireText, UserError, usageError } from "../system/errors.ts";
+import { withoutPrivate } from "../system/private-text.ts";
 import { compareText, oneLine } from "../system/text.ts";
 import { readJournal, storable } from "./journal.ts";
 
@@ -53,11 +54,11 @@ function seal(tx: Transaction, rule: { text: string }, ruling: Ruling): void {
 
 /** Pins a standing order. From an agent it must quote the person; otherwise it waits in `review`. */
 export function addRule(state: State, given: string): Promise<Rule> {
-  const quote = oneLine(requireText(storable(given), "A rule"));
+  const quote = oneLine(requireText(withoutPrivate(given), "A rule"));
   if (quote.length > MAX_RULE)
     throw usageError(`A rule has at most ${MAX_RULE} characters.`, "Split it, or save it with `agentstate note add`.");
   if (!state.byAgent) refuseReadOnlyHistory(state, "rule add");
-  const heard = state.byAgent ? findQuote(state, quote, recentSessions(state)) : undefined;
+  const heard = state.byAgent ? findQuote(state, storable(quote), recentSessions(state)) : undefined;
   const text = heard?.text ?? quote;
   return write(state, "rule add", (tx) => {
     const same = listRules(tx).find((rule) => rule.text === text);

@@ -9,7 +9,7 @@ import { create, pathOf, type Transaction } from "../records/transaction.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { activityOf, effortOf } from "./activity.ts";
 import { startOf } from "./code-changes.ts";
-import { readJournal } from "./journal.ts";
+import { readJournal, storable } from "./journal.ts";
 import type { KeptSnapshot } from "./snapshots.ts";
 
 const LISTS: (keyof Activity)[] = ["files", "commits", "calls", "leftOut"];
@@ -33,7 +33,7 @@ export function putSessionRecord(
   const journal = readJournal(tx, session.id);
   const path = pathOf(sessionKind, session.id);
   const old = readText(tx, path) === undefined ? undefined : readStoredDoc(tx, path);
-  const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => `${path}: ${reason}`) ?? [];
+  const leftOut = snapshot?.skipped.slice(0, 50).map(({ path, reason }) => storable(`${path}: ${reason}`)) ?? [];
   const activity: Activity = { ...activityOf(journal), leftOut };
   const sections = sectionsOf(activity);
   const fields = {

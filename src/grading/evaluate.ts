@@ -3,10 +3,10 @@ import { freezeRules, rulesInForce } from "../records/grading-rules.ts";
 import { screened } from "../records/read.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
-import { redactDeep } from "../records/transaction.ts";
 import { isPassed, type Verdict, type VerdictDetail, type VerdictDraft, verdictsOf } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
 import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.ts";
+import { redactDeep } from "../system/redact.ts";
 import { changesJob, takenBack } from "./changes-job.ts";
 import type { Watching } from "./checkout/shell.ts";
 import { Workbench } from "./checkout/workbench.ts";
@@ -17,6 +17,7 @@ import { findUnmendedFailures, type Job, type Selection, taskJobs } from "./jobs
 import { chooseEvaluator, type EvaluatorChoice } from "./judge/evaluator.ts";
 import { type Halt, Judge } from "./judge/judge.ts";
 import { findLeftOut, type LeftOut } from "./left-out.ts";
+import { redactVerdict } from "./redact-verdict.ts";
 import { type Rules, readRules } from "./rules.ts";
 import { addUntestedHunks } from "./thorough.ts";
 import { holdTrees, putVerdicts, resultOf } from "./verdicts.ts";
@@ -198,5 +199,5 @@ async function record(state: State, drafts: VerdictDraft[]): Promise<VerdictDeta
     });
     await Promise.all([writing, holdTrees(state, news)]);
   }
-  return drafts.map((draft) => ({ ...(newest(draft) as Verdict), ...screened(state, redactDeep(draft)) }));
+  return drafts.map((draft) => ({ ...(newest(draft) as Verdict), ...screened(state, redactVerdict(draft)) }));
 }

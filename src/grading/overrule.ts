@@ -9,6 +9,7 @@ import { openChangesVerdict, type Verdict, type VerdictDraft, verdictsOf } from 
 import { readVerdict } from "../records/verdict-report.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import { holdTrees, PERSON, putVerdicts, ungraded } from "./verdicts.ts";
 
@@ -28,7 +29,7 @@ export function putPersonsVerdict(
   result: "accepted" | "fail",
   why?: string,
 ): Verdict {
-  const said = why ? [why] : [];
+  const said = why ? [cleanTyped(why)] : [];
   const [findings, notes] = result === "fail" ? [said, []] : [[], said];
   const draft = {
     ...about,

@@ -9,6 +9,7 @@ import { type Verdict, type VerdictDraft, verdictKind } from "../records/verdict
 import { verdictDocument } from "../records/verdict-report.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import type { Grade } from "./evaluation.ts";
+import { redactVerdict } from "./redact-verdict.ts";
 
 /** The `evaluator` of a verdict that a person gave in `review`. */
 export const PERSON = "a person";
@@ -37,7 +38,9 @@ export function putVerdicts(tx: Transaction, drafts: VerdictDraft[], { reopensOn
     const isAsGraded = task?.stored === "done" && (newestFrozen(tx, task.id)?.sequence ?? 0) === draft.frozen;
     if (isAsGraded && draft.result === "fail" && (reopensOnce || !task.once))
       setStatus(tx, task, "todo", task.once ? { seat: undefined } : {});
-    return create(tx, verdictKind, verdictDocument(draft, newest + index + 1));
+    // A person's verdict holds their own words, and copies from a verdict that is already stored.
+    const stored = draft.evaluator === PERSON ? draft : redactVerdict(draft);
+    return create(tx, verdictKind, verdictDocument(stored, newest + index + 1));
   });
 }
 

@@ -14,7 +14,7 @@ import type { Verdict } from "../records/verdict.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { isSealedPath } from "../store/sealed.ts";
 import { ContentError } from "../system/errors.ts";
-import { redact } from "../system/redact.ts";
+import { hideUncommittable } from "../system/redact.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 import { folderOf, type StateCommit, type Versions, versionsBetween } from "./commits.ts";
 import { codeAt, type Point, resolvePoint, startOfSession } from "./points.ts";
@@ -118,7 +118,9 @@ export function describeVersions(state: State, versions: Versions[], isNow = fal
 type Pair<T = string> = [T, T];
 
 const textOf = (path: string, bytes: Buffer | null): string =>
-  !bytes || bytes.includes(0) ? "" : redact(path === PROGRESS_FILE ? typedPart(bytes.toString()) : bytes.toString());
+  !bytes || bytes.includes(0)
+    ? ""
+    : hideUncommittable(path === PROGRESS_FILE ? typedPart(bytes.toString()) : bytes.toString());
 
 function gistOf(entry: Entry): string[] {
   const { result, task, stored, text } = entry as Partial<Verdict> & { stored?: string; text?: string };

@@ -2,9 +2,10 @@
 import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText } from "../records/artifact.ts";
+import { report } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { redactBytes } from "../records/transaction.ts";
 import { FORMAT_VERSION } from "../store/access.ts";
+import { committedVersion, findSecret, secretError } from "../store/committable.ts";
 import { historyGit } from "../store/history.ts";
 import { usageError } from "../system/errors.ts";
 import { ifPresent, readPlainFile, replaceFile } from "../system/files.ts";
@@ -29,7 +30,12 @@ export async function exportState(state: State): Promise<Export> {
   const files = [...paths].sort().flatMap((path) => {
     const stored = readPlainFile(join(state.folder, path));
     if (!stored) return [];
-    const bytes = redactBytes(stored);
+    const secret = findSecret(path, stored);
+    if (secret) {
+      report(state, { path, line: secret.line, message: secretError(secret).message });
+      return [];
+    }
+    const bytes = committedVersion(path, stored);
     return asText(bytes) === undefined ? { path, base64: bytes.toString("base64") } : { path, text: bytes.toString() };
   });
   const tasks = listTasks(state, { all: true }).map(({ file: _onThisMachine, ...task }) => task);

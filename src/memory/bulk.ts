@@ -16,10 +16,11 @@ type Event<Type> = Extract<Happening, { type: Type }>;
 export const guideSubagent = (state: State): Reply => ({ context: readPrompt(state, "subagent").trim() });
 
 export async function keepReport(state: State, { agentType, lastWords }: Event<"subagent-stop">): Promise<undefined> {
-  const firstLine = redact(lastWords).match(/[\p{L}\p{N}].*/u)?.[0];
+  const report = redact(lastWords);
+  const firstLine = report.match(/[\p{L}\p{N}].*/u)?.[0];
   if (!firstLine) return;
   const title = clip(oneLine(`${REPORT_TITLE} (${agentType}): ${firstLine}`), 120);
-  await saveArtifact(state, { content: Buffer.from(lastWords), name: "report.md", title });
+  await saveArtifact(state, { content: Buffer.from(report), name: "report.md", title });
 }
 
 export async function digestResult(

@@ -2,9 +2,10 @@ import { setBody, setFields, setTitle } from "../markdown/edit.ts";
 import { endOf, type Note, noteKind, startOf } from "../records/note.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { authorship, create, edit, redactDeep, remove, type Transaction } from "../records/transaction.ts";
+import { authorship, create, edit, remove, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, usageError } from "../system/errors.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { timestamp } from "../system/time.ts";
 import { checkDate } from "./notes.ts";
 import { projectPath, seenAs } from "./project-files.ts";
@@ -60,7 +61,7 @@ export function editNote(state: State, id: string, input: NoteInput): Promise<No
     throw usageError("Nothing to change.", "Run `agentstate note edit --help` to see the options.");
   return write(state, "note edit", (tx) => {
     const old = find(tx, noteKind, id);
-    const { title, body } = redactDeep(input);
+    const { title, body } = cleanTyped(input);
     const owner = input.personal && { seat: tx.seat };
     tx.subject = `Edit note ${old.id}`;
     return edit(tx, noteKind, old, (before) => {

@@ -1,4 +1,5 @@
 // Forgets a note so that its text is in no file, commit, cache or stored briefing of this machine.
+
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { artifactKind, asText, contentPath, REPORT_TITLE } from "../records/artifact.ts";
@@ -14,6 +15,7 @@ import { commitHandEdits, refuseReadOnlyHistory, write } from "../records/write.
 import { withWriteLock } from "../store/access.ts";
 import { filesUnder } from "../store/folder.ts";
 import { historyGit, readObjects } from "../store/history.ts";
+import { removeReplacedPrivateText } from "../store/replaced-private-text.ts";
 import { rewriteUnshared, sharedTips } from "../store/rewrite.ts";
 import { UserError } from "../system/errors.ts";
 import { ifPresent, readPlainFile } from "../system/files.ts";
@@ -133,6 +135,7 @@ export async function purgeNote(state: State, typed: string): Promise<{ id: stri
   await withWriteLock(state, async () => {
     await refuseIfShared();
     await rewriteUnshared(state, { remove: paths, touches, change });
+    for (const path of paths) removeReplacedPrivateText(state, path);
     for (const name of ["cache", "staging"]) rmSync(join(state.local, name), { recursive: true, force: true });
   });
   if ((await readObjects(state, blobs)).every((content) => !content))

@@ -11,7 +11,7 @@ import type { State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
 import { verdictKind } from "../records/verdict.ts";
 import { readPlainFile } from "../system/files.ts";
-import { redact } from "../system/redact.ts";
+import { hideUncommittable } from "../system/redact.ts";
 
 export const SEARCHED_KINDS: Kind[] = [
   noteKind,
@@ -26,7 +26,7 @@ export const SEARCHED_KINDS: Kind[] = [
 function attachedText(state: State, { attachment }: Artifact): string | undefined {
   const bytes = attachment && readPlainFile(join(state.folder, attachment));
   const text = bytes && asText(bytes);
-  return text ? screened(state, redact(text)) : undefined;
+  return text ? screened(state, hideUncommittable(text)) : undefined;
 }
 
 /** What a record itself says: an artifact's attachment, and a session's record less its briefing, which repeats others. */

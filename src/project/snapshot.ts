@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { credentialsIn } from "../system/credentials.ts";
 import { ifPresent } from "../system/files.ts";
 import { git, nulSeparated, tryGit } from "../system/git.ts";
-import { credentialsIn } from "../system/redact.ts";
 import { keepRefs, REF_PREFIX } from "./kept-refs.ts";
 import { type Checkout, projectHead } from "./repository.ts";
 import { gitIn, withIndexCopy } from "./trees.ts";

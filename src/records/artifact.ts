@@ -2,7 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { textField } from "../markdown/fields.ts";
 import { gist } from "../system/gist.ts";
 import { newId } from "../system/ids.ts";
-import { redact, withoutPrivate } from "../system/redact.ts";
+import { withoutPrivate, withoutPrivateSpans } from "../system/private-text.ts";
+import { REDACTED, redact } from "../system/redact.ts";
 import { clip, oneLine, plural } from "../system/text.ts";
 import { suspectPassages } from "./guard.ts";
 import type { Entry, Kind } from "./kind.ts";
@@ -59,13 +60,13 @@ const MAX_PROSE = 30_000;
 export function putArtifact(tx: Transaction, { content, name = "text.txt", title, task }: ArtifactInput): Artifact {
   const id = newId(artifactKind.prefix);
   const raw = asText(content);
-  const text = raw === undefined ? undefined : redact(raw);
+  const text = raw === undefined ? undefined : withoutPrivateSpans(raw, REDACTED);
   const isProse = /\.(?:md|markdown|txt)$/i.test(name);
   // A record's body would end at a private tag that is never closed, as in macOS's logs.
   const isInline = text !== undefined && isProse && text.length <= MAX_PROSE && withoutPrivate(text) === text;
   const fileName = redact(name).replace(/^\.|[^\p{L}\p{N}_.-]/gu, "_");
   const attachment = isInline ? undefined : `${artifactKind.folder}/${id}/${fileName}`;
-  if (attachment) putFile(tx, attachment, content);
+  if (attachment) putFile(tx, attachment, text === undefined || text === raw ? content : text);
   // An attachment's suspect passages are copied into its record, where `review` finds them.
   const excerpts =
     text && !isInline ? [gist(text), ...suspectPassages(text).map(({ start, end }) => text.slice(start, end))] : [];

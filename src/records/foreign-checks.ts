@@ -2,23 +2,25 @@
 // beside the history, so that an approval on one machine approves nothing on another.
 import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Doc, readDocument, sectionItems } from "../markdown/document.ts";
+import { type Doc, sectionItems } from "../markdown/document.ts";
+import { refuseToReadSecret } from "../store/committable.ts";
 import { templateFolder } from "../store/create.ts";
 import { scan } from "../store/listing.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
-import { redact } from "../system/redact.ts";
+import { printable } from "../system/text.ts";
 import { cachedDoc } from "./doc-cache.ts";
 import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
 import { EVALUATOR_PROMPT, frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
 import type { Kind } from "./kind.ts";
+import { parseRecord } from "./parse.ts";
 import { list, orReport, readStoredDoc, readText, report, sourceOf } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { settingIn } from "./settings/setting.ts";
 import type { State } from "./state.ts";
 import { criteriaOf, taskKind } from "./task.ts";
-import { redactDeep, type Transaction } from "./transaction.ts";
+import type { Transaction } from "./transaction.ts";
 
 export interface ForeignCheck {
   command: string;
@@ -27,7 +29,7 @@ export interface ForeignCheck {
   ruling?: "approved" | "rejected";
 }
 
-const asListed = (command: string): string => redactDeep(command).trim();
+const asListed = (command: string): string => printable(command).trim();
 
 const fileOf = ({ history }: State): string => join(history, "foreign-checks.json");
 
@@ -135,7 +137,10 @@ function checksIn(state: State, kind: Kind, paths: string[] | undefined, pick: (
   const { rows } = scan({
     ...source,
     cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"),
-    read: (name, text) => pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? readDocument(redact(text))),
+    read(name, text) {
+      refuseToReadSecret(name, text);
+      return pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? parseRecord(kind, text));
+    },
   });
   for (const [name, , , , unreadable] of rows)
     if (unreadable) report(state, { path: `${kind.folder}/${name}`, ...unreadable });

@@ -1,5 +1,5 @@
 // The derivation that writes frozen records. It sees every change, by command or by hand.
-import { readDocument } from "../markdown/document.ts";
+
 import { keepSnapshot } from "../project/snapshot.ts";
 import { readObjects } from "../store/history.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
@@ -21,6 +21,7 @@ import {
   rulesInForce,
   statedRules,
 } from "./grading-rules.ts";
+import { parseRecord } from "./parse.ts";
 import { list, orReport, reading, toEntry } from "./read.ts";
 import { lastRuns } from "./run.ts";
 import { nextSequence } from "./sequence.ts";
@@ -93,7 +94,7 @@ export async function earlierVersions(
 function takenAway(tx: Transaction, task: Task, earlier: Buffer | null | undefined): Criterion[] {
   const before = taskIn(tx, task.path, earlier);
   if (before?.stored !== "todo" && before?.stored !== "blocked") return [];
-  return statedCriteria(tx, before, readDocument(String(earlier))).filter(
+  return statedCriteria(tx, before, parseRecord(taskKind, String(earlier))).filter(
     (criterion) => ![task.implied, ...task.criteria].includes(criterionKey(criterion)),
   );
 }
@@ -154,17 +155,17 @@ function recordOf(
 /** A task that has only checks is judged on its title and body too. Once it has begun, only the person can reword those. */
 function describeIfDue(tx: Transaction, task: Task, change: Change, isFirst: boolean): string | undefined {
   if (task.implied || !change.after) return undefined;
-  const doc = readDocument(String(change.after));
+  const doc = parseRecord(taskKind, String(change.after));
   if (criteriaOf(doc).some(({ kind }) => kind === "prose")) return undefined;
   const { text } = impliedCriterion(doc);
-  const isReworded = (): boolean => impliedCriterion(readDocument(String(change.before ?? ""))).text !== text;
+  const isReworded = (): boolean => impliedCriterion(parseRecord(taskKind, String(change.before ?? ""))).text !== text;
   return isFirst || (isPersons(tx, change) && isReworded()) ? text : undefined;
 }
 
 export function taskIn(tx: Transaction, path: string, bytes: Buffer | null | undefined): Task | undefined {
   const quiet = { ...tx, problems: new Map() };
   return bytes
-    ? orReport(quiet, () => reading(path, () => toEntry(taskKind, path, readDocument(String(bytes)))))
+    ? orReport(quiet, () => reading(path, () => toEntry(taskKind, path, parseRecord(taskKind, String(bytes)))))
     : undefined;
 }
 

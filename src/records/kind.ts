@@ -15,6 +15,8 @@ export interface Kind<Summary extends object = object> {
    * the guard holds; `stored` has it all, and is for fingerprints only.
    */
   summarize(doc: Doc, stored: Doc): Summary;
+  /** The commands that a record holds. They run as typed, so no part of one can be private. */
+  commands?(doc: Doc): string[];
   /** For `listLatest`: which records compete to be among the newest, and by what time. */
   recency?(summary: Summary): { group: string; time: string };
 }

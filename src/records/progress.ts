@@ -2,13 +2,13 @@
 // edited is recognised as typed, and kept.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Doc, readDocument, sectionItems, sectionText } from "../markdown/document.ts";
+import { type Doc, sectionItems, sectionText } from "../markdown/document.ts";
 import { templateFolder } from "../store/create.ts";
 import { CACHE_VERSION } from "../store/listing-cache.ts";
 import { readCache, writeCache } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
-import { redact } from "../system/redact.ts";
-import { reading, readText, screened } from "./read.ts";
+import { parseRecord } from "./parse.ts";
+import { reading, readSource, screened } from "./read.ts";
 import { NO_RULINGS, screenDeep, type Withheld } from "./screen.ts";
 import type { State } from "./state.ts";
 
@@ -26,8 +26,9 @@ export const typedPart = (text: string): string =>
     signature(line) === mark && !added.trim() ? "" : line + added + ending,
   );
 
+/** The text with its private spans, to be changed and written back. */
 export const progressText = (state: State): string =>
-  readText(state, PROGRESS_FILE) ?? readFileSync(join(templateFolder, PROGRESS_FILE), "utf8");
+  readSource(state, PROGRESS_FILE) ?? readFileSync(join(templateFolder, PROGRESS_FILE), "utf8");
 
 const typedCache = ({ local }: State): string => join(local, "cache", "progress.json");
 
@@ -55,7 +56,7 @@ export function rememberTyped(state: State, file: string): StoredProgress {
   const key = CACHE_VERSION + checksum(text);
   const cached = readCache<{ key: string } & StoredProgress>(typedCache(state));
   if (cached?.key === key) return cached;
-  const doc = reading(PROGRESS_FILE, () => readDocument(redact(text)));
+  const doc = reading(PROGRESS_FILE, () => parseRecord(undefined, text));
   const typed = {
     goal: goalIn(doc),
     entries: Object.fromEntries(PROGRESS_SECTIONS.slice(1).map((name) => [name, sectionItems(doc, name)])),

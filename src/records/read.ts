@@ -1,15 +1,18 @@
 import { join } from "node:path";
-import { type Doc, readDocument } from "../markdown/document.ts";
+import type { Doc } from "../markdown/document.ts";
 import { textField } from "../markdown/fields.ts";
+import { refuseToReadSecret } from "../store/committable.ts";
 import { type Source, scan } from "../store/listing.ts";
 import type { Location } from "../store/location.ts";
 import { isSealedPath, mirrorFolder, readMirror } from "../store/sealed.ts";
 import { ContentError, UserError } from "../system/errors.ts";
 import { decodeText, readPlainFile } from "../system/files.ts";
-import { redact } from "../system/redact.ts";
+import { withoutPrivateSpans } from "../system/private-text.ts";
+import { REDACTED } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { cachedDoc, cacheFolder, type Parsed, type ParsedFiles, rememberDocs } from "./doc-cache.ts";
 import { type Entry, type Kind, type Problem, UnreadableError } from "./kind.ts";
+import { parseRecord } from "./parse.ts";
 import { rulingOn } from "./review.ts";
 import { NO_RULINGS, type Rulings, type Screened, screenDeep, screenDoc } from "./screen.ts";
 import type { State } from "./state.ts";
@@ -68,7 +71,8 @@ export function sourceOf(state: State, kind: Kind, parsed?: ParsedFiles): Source
     cacheFile: listingFile(state, kind.folder),
     version: isSealedPath(inside) ? readMirror(state)?.versions[kind.folder] : state.trees.get(kind.folder),
     read(name, text) {
-      const doc = readDocument(redact(text));
+      refuseToReadSecret(name, text);
+      const doc = parseRecord(kind, text);
       const entry = toEntry(kind, inside + name, doc);
       parsed?.set(inside + name, { text, doc, clean: !entry.held });
       return entry;
@@ -186,13 +190,24 @@ export function orReport<T>(state: State, reader: () => T): T | undefined {
   }
 }
 
-/** A state file's text, with a transaction's own changes. Links are not followed. */
-export function readText(state: State, path: string): string | undefined {
+/** A state file's text with its private spans, for code that writes it back. It has a transaction's own changes. */
+export function readSource(state: State, path: string): string | undefined {
   const change = state.changes.get(path);
   const file = join(rootOf(state, path), path);
   const isOwnChange = change && !(change.byHand && isSealedPath(path));
   const bytes = isOwnChange ? change.after : readPlainFile(file);
-  return bytes ? reading(path, () => decodeText(bytes)) : undefined;
+  if (!bytes) return undefined;
+  return reading(path, () => {
+    const text = decodeText(bytes);
+    refuseToReadSecret(path, text);
+    return text;
+  });
+}
+
+/** A state file's text without its private spans. Links are not followed. */
+export function readText(state: State, path: string): string | undefined {
+  const source = readSource(state, path);
+  return source && withoutPrivateSpans(source, REDACTED);
 }
 
 /** One file as a reader may see it: what the guard holds is replaced by a marker. */
@@ -215,11 +230,11 @@ export const readStoredDoc = (state: State, path: string): Doc => loadDoc(state,
 function loadDoc(state: State, path: string): Parsed {
   const pending = state.changes.get(path)?.record?.doc;
   if (pending) return { doc: pending, clean: false };
-  const source = readText(state, path);
+  const source = readSource(state, path);
   if (source === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
   const cached = cachedDoc(state, path, source);
   if (cached) return cached;
-  const doc = reading(path, () => readDocument(redact(source)));
+  const doc = reading(path, () => parseRecord(undefined, source));
   const clean = screenDoc(path, doc, NO_RULINGS).withheld.length === 0;
   rememberDocs(state, new Map([[path, { text: source, doc, clean }]]));
   state.sawHandEdits ||= !isSealedPath(path);

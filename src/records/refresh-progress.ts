@@ -1,6 +1,8 @@
 import { itemsUnder } from "../markdown/document.ts";
 import { addSection, removeLines, splice } from "../markdown/edit.ts";
 import { findSections, outlineOf } from "../markdown/outline.ts";
+import { findPrivateSpans } from "../system/private-text.ts";
+import { overlaps } from "../system/spans.ts";
 import { clip, compareText, oneLine, plural } from "../system/text.ts";
 import { nextActionKind } from "./next-action.ts";
 import { noteKind } from "./note.ts";
@@ -14,7 +16,7 @@ import {
   signature,
   typedPart,
 } from "./progress.ts";
-import { list, orReport, reading, readText } from "./read.ts";
+import { list, orReport, reading, readSource } from "./read.ts";
 import type { State } from "./state.ts";
 import type { Task } from "./task.ts";
 import { byUrgency } from "./task-graph.ts";
@@ -68,7 +70,10 @@ function archiveOverflow(tx: Transaction, text: string): string {
     const moved =
       fitsFrom(1) === 0 ? [] : items.slice(0, fitsFrom(0.5) < 0 ? (fitsFrom(1) < 0 ? undefined : -1) : fitsFrom(0.5));
     const [first, last] = [moved[0], moved.at(-1)];
-    return first && last ? { heading, start: first.start, end: last.end } : [];
+    if (!first || !last) return [];
+    const entries = { heading, start: first.start, end: last.end };
+    // Moving a part of a private span would leave both parts without a tag, and they would be committed.
+    return findPrivateSpans(text).some((span) => overlaps(span, entries)) ? [] : entries;
   });
   if (overflow.length === 0) return text;
   const sections = overflow.map(({ heading, start, end }) => ({ heading, text: text.slice(start, end) }));
@@ -120,7 +125,7 @@ export function refreshProgress(tx: Transaction): void {
         (line) => `- ${line} <!-- auto ${signature(line)} -->\n`,
       ),
     );
-    if (after !== readText(tx, PROGRESS_FILE)) putFile(tx, PROGRESS_FILE, after);
+    if (after !== readSource(tx, PROGRESS_FILE)) putFile(tx, PROGRESS_FILE, after);
     rememberTyped(tx, after);
   });
 }

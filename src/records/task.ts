@@ -4,6 +4,7 @@ import { ContentError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
 import { oneLine } from "../system/text.ts";
 import type { Entry, Kind } from "./kind.ts";
+import { type Criterion, readCriteria } from "./read-criteria.ts";
 
 export type StoredStatus = "todo" | "doing" | "blocked" | "done" | "dropped";
 
@@ -41,11 +42,7 @@ export interface TaskSummary {
 
 export type Task = Entry<TaskSummary>;
 
-/** A sentence for the evaluator to judge, or a command that must exit 0. */
-export interface Criterion {
-  kind: "prose" | "check";
-  text: string;
-}
+export type { Criterion };
 
 export const ACCEPTANCE = ["Acceptance", "Acceptance criteria", "Criteria"] as const;
 export const ANSWERS = "Answers";
@@ -74,17 +71,6 @@ function readPriority(doc: Doc): number {
   return Number(digits);
 }
 
-const CHECK = /^(?:\*\*)?check(?:\*\*)?\s?:(?:\*\*)?\s*(\S.*)$/is;
-
-/** `check: run it by hand` is a check too: the person wrote the label, and a wrong command fails loudly. */
-export function readCriterion(item: string): Criterion {
-  const rest = item.match(CHECK)?.[1];
-  if (rest === undefined) return { kind: "prose", text: item };
-  const fenced = rest.match(/^(`{3,}|~{3,})\w*\n(.*?)\n\1\s*$/s)?.[2];
-  const inline = rest.match(/^(`+)(?!`)(.*?[^`])\1(?!`)/s)?.[2];
-  return { kind: "check", text: (fenced ?? inline ?? rest).trim() };
-}
-
 export function writeCriterion({ kind, text }: Criterion): string {
   if (kind === "prose") return text;
   const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
@@ -92,15 +78,7 @@ export function writeCriterion({ kind, text }: Criterion): string {
   return text.includes("`") ? `check: ${ticks} ${text} ${ticks}` : `check: ${ticks}${text}${ticks}`;
 }
 
-/** A check nested under a prose criterion is a criterion of its own. */
-export const criteriaOf = (doc: Doc): Criterion[] =>
-  sectionItems(doc, ...ACCEPTANCE).flatMap((item) => {
-    if (CHECK.test(item)) return readCriterion(item);
-    const lines = item.split("\n");
-    const nested = (line: string): string => line.replace(/^\s*(?:[-*+]|\d+[.)])?\s*(?:\[[ xX]\]\s+)?/, "");
-    const checks = lines.map(nested).filter((line) => CHECK.test(line));
-    return [lines.filter((line) => !CHECK.test(nested(line))).join("\n"), ...checks].filter(Boolean).map(readCriterion);
-  });
+export const criteriaOf = (doc: Doc): Criterion[] => sectionItems(doc, ...ACCEPTANCE).flatMap(readCriteria);
 
 /** Rewrapping a sentence does not make it another criterion. */
 export const criterionKey = ({ kind, text }: Criterion): string =>
@@ -127,6 +105,7 @@ export const taskKind: Kind<TaskSummary> = {
   folder: "tasks",
   prefix: "t",
   listCommand: "task list --all",
+  commands: (doc) => criteriaOf(doc).flatMap(({ kind, text }) => (kind === "check" ? text : [])),
   summarize: (doc, stored) => ({
     priority: readPriority(doc),
     ...readStatus(doc),

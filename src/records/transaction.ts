@@ -1,18 +1,18 @@
-import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { readDocument } from "../markdown/document.ts";
 import { type Draft, renderDocument } from "../markdown/render.ts";
 import type { Trailer } from "../store/commit.ts";
-import { MAX_FILE_BYTES } from "../store/hand-edits.ts";
+import { findSecret } from "../store/committable.ts";
+import { type LeftOut, MAX_FILE_BYTES } from "../store/hand-edits.ts";
+import { isSealedPath } from "../store/sealed.ts";
 import { ContentError, UserError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { newId } from "../system/ids.ts";
-import { redact, redactTyped } from "../system/redact.ts";
-import { printable } from "../system/text.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { timestamp } from "../system/time.ts";
 import { type Entry, type Kind, UnreadableError } from "./kind.ts";
-import { reading, readText, toEntry } from "./read.ts";
+import { parseRecord, refuseChangedCommands } from "./parse.ts";
+import { reading, readSource, toEntry } from "./read.ts";
 import { approvalKind } from "./review.ts";
 import { bearsOnOverview, type Change, OVERVIEW, type State } from "./state.ts";
 
@@ -25,24 +25,29 @@ export interface Transaction extends State {
   projectHead: string | undefined;
   /** False in a sandbox, where the write lands in the files and the next hook commits it. */
   commits: boolean;
+  /** The files that were edited by hand and cannot be committed. */
+  leftOut?: LeftOut[];
   /** Set for a change that may yet be taken back. Nothing is derived from it until a later write confirms it. */
   isTentative?: boolean;
   /** The folder that was last found fit to write in, which spares a look for each of thousands of files. */
   openFolder?: string;
 }
 
-export function redactBytes(bytes: Buffer): Buffer {
-  if (bytes.includes(0)) return bytes;
-  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
-  return Buffer.from(redact(bytes.toString(encoding)), encoding);
+/** Text is stored as it was written or not at all, so a secret in it stops the write. */
+function refuseSecret(path: string, content: Buffer): void {
+  const secret = findSecret(path, content);
+  if (!secret) return;
+  throw new UserError(
+    "holds-secret",
+    `The text for ${path} holds ${secret.what}, which is never committed.`,
+    "Take it out, or name an environment variable that holds it. Nothing was changed.",
+  );
 }
 
-/** Redacts each string by itself, before YAML quoting or a line break can disguise a secret. */
-export function redactDeep<T>(value: T): T {
-  if (typeof value === "string") return redactTyped(printable(value)) as T;
-  if (Array.isArray(value)) return value.map(redactDeep) as T;
-  if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map((entry) => entry.map(redactDeep))) as T;
+/** The history has no copy of a file that was left out of it, so nothing may replace or remove that file. */
+function refuseToReplaceLeftOut(tx: Transaction, path: string): void {
+  const problem = tx.leftOut?.find((file) => file.path === path);
+  if (problem) throw new UnreadableError(problem);
 }
 
 /** The history would hold one name as both a file and a folder. */
@@ -68,7 +73,11 @@ function stage(tx: Transaction, path: string, after: Buffer | null, record?: Cha
       "Use a plain name inside .agentstate/.",
     );
   }
-  if (after) refuseBlockedFolder(tx, path);
+  refuseToReplaceLeftOut(tx, path);
+  if (after) {
+    refuseSecret(path, after);
+    refuseBlockedFolder(tx, path);
+  }
   const file = `${tx.folder}/${path}`;
   const earlier = tx.changes.get(path);
   const before = earlier ? earlier.before : existsSync(file) ? readFileSync(file) : null;
@@ -89,7 +98,7 @@ export function putFile(tx: Transaction, path: string, content: string | Buffer 
       "Keep it elsewhere and save a shorter part.",
     );
   }
-  stage(tx, path, bytes && redactBytes(bytes));
+  stage(tx, path, bytes);
 }
 
 /** Sets a record's whole text. What could not be read back is refused. */
@@ -97,10 +106,9 @@ export function put<Summary extends object>(
   tx: Transaction,
   kind: Kind<Summary>,
   path: string,
-  source: string,
+  text: string,
 ): Entry<Summary> {
-  const text = redact(source);
-  const doc = refusingBadContent(kind, () => readDocument(text));
+  const doc = refusingBadContent(kind, () => parseRecord(kind, text));
   const entry = refusingBadContent(kind, () => toEntry(kind, path, doc));
   stage(tx, path, Buffer.from(text), { kind, entry, doc });
   return entry;
@@ -121,15 +129,21 @@ function refusingBadContent<T>(kind: Kind, action: () => T): T {
 
 export const pathOf = (kind: Kind, id: string): string => `${kind.folder}/${id}.md`;
 
-/** Adds a record stamped with its time, or replaces the one with the `id` given. */
+/** Adds a record stamped with its time, or replaces the one with the `id` given. Private spans are left out of it. */
 export function create<Summary extends object>(
   tx: Transaction,
   kind: Kind<Summary>,
   draft: Draft,
   id: string = newId(kind.prefix),
 ): Entry<Summary> {
-  const fields = { id, ...draft.fields, created: draft.fields?.created ?? timestamp() };
-  return put(tx, kind, pathOf(kind, id), renderDocument(redactDeep({ ...draft, fields })));
+  const stamped = { ...draft, fields: { id, ...draft.fields, created: draft.fields?.created ?? timestamp() } };
+  // A sealed record copies text that is already stored. There, even a tag that was left open is ordinary text.
+  const kept = isSealedPath(pathOf(kind, id)) ? stamped : cleanTyped(stamped);
+  const text = renderDocument(kept);
+  if (kind.commands && JSON.stringify(kept) !== JSON.stringify(stamped)) {
+    refusingBadContent(kind, () => refuseChangedCommands(kind, renderDocument(stamped), text));
+  }
+  return put(tx, kind, pathOf(kind, id), text);
 }
 
 /** Changes a record's text, with the splices in markdown/edit.ts. */
@@ -139,7 +153,7 @@ export function edit<Summary extends object>(
   { path }: { path: string },
   change: (text: string) => string,
 ): Entry<Summary> {
-  const text = readText(tx, path);
+  const text = readSource(tx, path);
   if (text === undefined) throw new UnreadableError({ path, line: 1, message: "the file is missing" });
   return put(
     tx,

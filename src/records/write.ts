@@ -1,20 +1,22 @@
 // The one write path: lock, commit hand edits, apply the change, refresh what is derived, commit.
+
 import { projectHead } from "../project/repository.ts";
 import { mend, withWriteLock } from "../store/access.ts";
 import { recallTime, rememberTime } from "../store/clock.ts";
 import { commitChanges, commitMessage, type Trailer } from "../store/commit.ts";
-import { readHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
+import { collectHandEdits, surveyOrRebuild } from "../store/hand-edits.ts";
 import { historyIsWritable, refuseDuringMerge } from "../store/history.ts";
 import type { AssertHeld } from "../store/lock.ts";
 import { publish, stage } from "../store/publish.ts";
+import { keepReplacedPrivateText } from "../store/replaced-private-text.ts";
 import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
-import { redactTyped } from "../system/redact.ts";
+import { redactDeep } from "../system/redact.ts";
 import { DERIVATIONS } from "./derivations.ts";
 import { renewLease, thisMachine } from "./lease.ts";
 import { screened } from "./read.ts";
 import { preloadTasks, type State, stateAt } from "./state.ts";
-import { redactBytes, type Transaction } from "./transaction.ts";
+import type { Transaction } from "./transaction.ts";
 import { cacheWarmer } from "./warm-caches.ts";
 import { warmUp } from "./warm-up.ts";
 
@@ -42,6 +44,8 @@ export async function write<T>(
     ]);
     if (operation.startsWith("task ")) preloadTasks(state);
     const [surveyed, head] = await looking;
+    const { edits, leftOut } = await collectHandEdits(state, surveyed?.edited ?? []);
+    for (const problem of leftOut) state.problems.set(problem.path, problem);
     const begin = (subject: string): Transaction => ({
       ...stateAt(state, state),
       trees: new Map(surveyed?.trees),
@@ -49,12 +53,11 @@ export async function write<T>(
       trailers: [],
       projectHead: head,
       commits,
+      leftOut,
     });
 
-    const edits = readHandEdits(state, surveyed?.edited ?? []);
     const byHand = begin(`Record edits to ${[...edits.keys()].slice(0, 10).join(", ")}`);
-    for (const [path, before] of edits)
-      byHand.changes.set(path, { before, after: before && redactBytes(before), byHand: true });
+    for (const [path, content] of edits) byHand.changes.set(path, { before: content, after: content, byHand: true });
     await finish(byHand, HAND_EDIT, assertHeld);
 
     const tx = { ...begin(operation), trees: byHand.trees };
@@ -88,6 +91,7 @@ export function refuseReadOnlyHistory(state: State, command: string): void {
 async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld): Promise<void> {
   if (tx.changes.size === 0) return;
   if (!tx.isTentative) for (const derive of DERIVATIONS) await derive(tx);
+  keepReplacedPrivateText(tx, tx.changes);
   const sealed = [...tx.changes].filter(([path, { byHand }]) => isSealedPath(path) && !byHand).map(([path]) => path);
   if (tx.commits) {
     const trailers: Trailer[] = [
@@ -99,7 +103,7 @@ async function finish(tx: Transaction, operation: string, assertHeld: AssertHeld
       ...tx.trailers,
       ...sealed.map((path): Trailer => [SEAL_TRAILER, path]),
     ];
-    const message = commitMessage(screened(tx, redactTyped(tx.subject)), trailers);
+    const message = commitMessage(screened(tx, redactDeep(tx.subject)), trailers);
     await commitChanges(tx, tx.changes, message, assertHeld, cacheWarmer(tx));
   } else {
     // Without a commit there is no seal, and the file would look forged.

@@ -1,4 +1,5 @@
 // What a person, or a coordinating agent, can do to a run from outside it.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { appendItems } from "../markdown/edit.ts";
@@ -7,11 +8,12 @@ import { find } from "../records/read.ts";
 import { liveRuns, runFolder, runKind } from "../records/run.ts";
 import type { State } from "../records/state.ts";
 import { ANSWERS, type Task, taskKind } from "../records/task.ts";
-import { edit, redactDeep } from "../records/transaction.ts";
+import { edit } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import type { Location } from "../store/location.ts";
 import { requireText, UserError, usageError } from "../system/errors.ts";
 import { readIfPresent, replaceFile } from "../system/files.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { timestamp } from "../system/time.ts";
 import { refuseSecondGo, setStatus } from "../tasks/lifecycle.ts";
 import { strandedTasks } from "../team/overview.ts";
@@ -59,7 +61,7 @@ const speaker = ({ byAgent, seat }: State): string => (byAgent ? `the agent at t
 /** Records the text with the run, and leaves it for each worker's next tool call. */
 export async function steer(state: State, typed: string, { seat }: { seat?: string } = {}): Promise<Addressed[]> {
   refuseWorker("steer");
-  const text = redactDeep(requireText(typed, "The steering"));
+  const text = cleanTyped(requireText(typed, "The steering"));
   const message = `Steering from ${speaker(state)}, who is watching this run:\n${quoteBlock(text)}`;
   if (message.length > MAX_STEERING)
     throw usageError(
@@ -100,7 +102,7 @@ export function stopRuns(state: State, { now, seat }: { now?: boolean; seat?: st
 /** Writes the answer into a blocked or stranded task, where its next attempt reads it, and reopens the task. */
 export function answerTask(state: State, id: string, typed: string): Promise<Task> {
   refuseWorker("answer");
-  const answer = redactDeep(requireText(typed, "The answer"));
+  const answer = cleanTyped(requireText(typed, "The answer"));
   return write(state, "answer", (tx) => {
     const task = find(tx, taskKind, id);
     if (task.stored !== "blocked" && !strandedTasks(tx).includes(task))

@@ -1,10 +1,12 @@
 // The work in a seat's hands: taking it up, tidying after each session, and setting it aside.
+
 import { isOwnHold } from "../records/lease.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { write } from "../records/write.ts";
 import { setUpWorktrees } from "../setup/installation.ts";
+import { redactDeep } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { setStatus } from "../tasks/lifecycle.ts";
 import {
@@ -116,7 +118,7 @@ export async function shelveWork(state: State, saved: SavedRun, work: Work, why?
     const task = taskGraph(tx).get(work.task);
     if (!task || !(why || isOwnHold(tx, task))) return;
     tx.subject = `${why ? "Block" : "Release"} ${task.id}: ${task.title}`;
-    if (why) setStatus(tx, task, "blocked", { why: clip(oneLine(why), WHY_LIMIT) });
+    if (why) setStatus(tx, task, "blocked", { why: clip(oneLine(redactDeep(why)), WHY_LIMIT) });
     else setStatus(tx, task, "todo", { seat: undefined, "previous-seat": tx.seat });
   });
   delete saved.work[state.seat];

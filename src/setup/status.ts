@@ -1,6 +1,7 @@
 import { runningContexts, type SessionFullness } from "../continuity/context.ts";
 import { gradingWarnings, reviewWarnings } from "../grading/warnings.ts";
 import { decisionKind } from "../records/decision.ts";
+import { describeProblem } from "../records/kind.ts";
 import { nextActionOf } from "../records/next-action.ts";
 import { typedProgress } from "../records/progress.ts";
 import { list, orReport } from "../records/read.ts";
@@ -18,7 +19,9 @@ import {
   tasksIn,
 } from "../records/task-graph.ts";
 import { commitHandEdits } from "../records/write.ts";
+import { recallLeftOut } from "../store/hand-edits.ts";
 import { hookErrors } from "../store/hook-log.ts";
+import { listReplacedPrivateText } from "../store/replaced-private-text.ts";
 import { readMirror, sealedFoldersTouched } from "../store/sealed.ts";
 import { firstBy } from "../system/order.ts";
 import { age } from "../system/time.ts";
@@ -75,6 +78,7 @@ export async function projectStatus(state: State, { warnsOfReview = true } = {})
       ...claimWarnings(done),
       ...onceWarnings(state),
       ...sealWarnings(state),
+      ...uncommittedWarnings(state),
       ...gradingWarnings(state, graph),
       ...(warnsOfReview ? reviewWarnings(state) : []),
       ...hookWarnings(state),
@@ -125,6 +129,16 @@ const sealWarnings = (state: State): string[] =>
   (readMirror(state)?.tampered ?? [])
     .slice(0, SHOWN)
     .map((path) => `${path} was added, changed or removed by hand. That counts for nothing, and verifies nothing.`);
+
+/** Text that is on this machine and in no commit. */
+function uncommittedWarnings(state: State): string[] {
+  const leftOut = recallLeftOut(state).map((problem) => `${describeProblem(problem)}.`);
+  const replaced = listReplacedPrivateText(state).map(
+    (path) =>
+      `Private text was replaced in ${path}. Its only copy is .agentstate/.local/private/${path}; delete that if you do not need it.`,
+  );
+  return [...leftOut, ...replaced].slice(0, SHOWN);
+}
 
 const hookWarnings = (state: State): string[] =>
   hookErrors(state)

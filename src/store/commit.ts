@@ -4,6 +4,7 @@ import { tryGit } from "../system/git.ts";
 import { redact } from "../system/redact.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { allDone } from "../system/time.ts";
+import { committedVersions } from "./committable.ts";
 import { historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
@@ -38,7 +39,7 @@ export async function commitChanges(
   assertHeld: AssertHeld,
   then: (trees?: Map<string, string>) => void,
 ): Promise<void> {
-  const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
+  const contents = committedVersions(changes);
   for (let attempt = 1; ; attempt++) {
     const parent = await historyHead(location);
     const author = await authorOf(location);
@@ -50,7 +51,7 @@ export async function commitChanges(
     assertHeld();
     if (!written) {
       await publish(location, files);
-      await refreshIndex(location, [...changes.keys()]);
+      await refreshIndex(location, files);
       return then();
     }
     const move = { parent, commit: written.commit };

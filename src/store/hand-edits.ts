@@ -1,8 +1,10 @@
-import { lstatSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { ifPresent } from "../system/files.ts";
+import { ContentError, errorMessage } from "../system/errors.ts";
+import { ifPresent, readCache, writeCache } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
-import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
+import { committedVersion, findSecret, isText, secretError } from "./committable.ts";
+import { historyGit, historyGitSucceeds, historyHead, readObjects } from "./history.ts";
 import type { Location } from "./location.ts";
 import { rootTree } from "./read-trees.ts";
 import { subfolders } from "./tree.ts";
@@ -40,20 +42,76 @@ export const surveyOrRebuild = (location: Location): Promise<Survey> =>
     return survey(location);
   });
 
-/** What edited files hold now, or null where they are gone. Links and oversized files are never committed. */
-export function readHandEdits({ folder }: Location, paths: string[]): Map<string, Buffer | null> {
-  const edits = new Map<string, Buffer | null>();
+/** Why a file stays out of the history. */
+export interface LeftOut {
+  path: string;
+  line: number;
+  message: string;
+}
+
+export interface HandEdits {
+  /** What each file holds now, or null where it is gone. */
+  edits: Map<string, Buffer | null>;
+  leftOut: LeftOut[];
+}
+
+/** `artifact save` takes screenshots, and in a sandbox it leaves them for the next write to commit. */
+const isAttachment = (path: string): boolean => /^artifacts\/[^/]+\/[^/]+$/.test(path);
+
+function readCommittable({ folder }: Location, path: string): Buffer | null {
+  const stats = ifPresent(() => lstatSync(join(folder, path)));
+  if (!stats) return null;
+  if (!stats.isFile()) throw new ContentError("not a regular file; links and folders are not committed");
+  if (stats.size > MAX_FILE_BYTES) throw new ContentError("larger than the limit of 10 MB, so it is not committed");
+  const content = readFileSync(join(folder, path));
+  const secret = findSecret(path, content);
+  if (secret) throw secretError(secret);
+  if (isText(content) || isAttachment(path)) return content;
+  throw new ContentError(
+    "the file is not UTF-8 text, so it is left as it is and not committed; save it as UTF-8, or with `agentstate artifact save`",
+  );
+}
+
+/** Sorts edited files into those that can be committed and those that cannot. No file is changed. */
+export function readHandEdits(location: Location, paths: string[]): HandEdits {
+  const found: HandEdits = { edits: new Map(), leftOut: [] };
   for (const path of paths) {
-    const file = join(folder, path);
-    const stats = ifPresent(() => lstatSync(file));
-    if (!stats) edits.set(path, null);
-    else if (stats.isFile() && stats.size <= MAX_FILE_BYTES) {
-      try {
-        edits.set(path, readFileSync(file));
-      } catch {
-        // Whoever reads that file names it. It must not stop work on the others.
-      }
+    try {
+      found.edits.set(path, readCommittable(location, path));
+    } catch (error) {
+      // One file must not stop work on the others.
+      found.leftOut.push({ path, line: error instanceof ContentError ? error.line : 1, message: errorMessage(error) });
     }
   }
-  return edits;
+  return found;
+}
+
+/** A file with a private span always differs from HEAD. It has been edited only if the rest of it differs too. */
+async function dropUnchanged(location: Location, edits: HandEdits["edits"]): Promise<void> {
+  const partlyPrivate = new Map<string, Buffer>();
+  for (const [path, content] of edits) {
+    const committed = content && committedVersion(path, content);
+    if (committed && committed !== content) partlyPrivate.set(path, committed);
+  }
+  const names = [...partlyPrivate.keys()].map((path) => `HEAD:${path}`);
+  const inHead = await readObjects(location, names);
+  for (const [path, committed] of partlyPrivate) {
+    if (inHead.shift()?.equals(committed)) edits.delete(path);
+  }
+}
+
+const leftOutFile = ({ local }: Location): string => join(local, "cache", "left-out.json");
+
+/** Reads the edits for a write, and notes those that it leaves out, so that `status` can name them without asking git. */
+export async function collectHandEdits(location: Location, edited: string[]): Promise<HandEdits> {
+  const found = readHandEdits(location, edited);
+  await dropUnchanged(location, found.edits);
+  const paths = found.leftOut.map(({ path }) => path);
+  if (paths.length > 0 || existsSync(leftOutFile(location))) writeCache(leftOutFile(location), paths);
+  return found;
+}
+
+/** The files that the last write left out, and that still cannot be committed. */
+export function recallLeftOut(location: Location): LeftOut[] {
+  return readHandEdits(location, readCache<string[]>(leftOutFile(location)) ?? []).leftOut;
 }

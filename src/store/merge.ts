@@ -1,4 +1,5 @@
 import { authorOf } from "./commit.ts";
+import { committedVersions } from "./committable.ts";
 import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
 import { writeCommitObjects } from "./objects.ts";
@@ -17,7 +18,7 @@ export interface Merge {
 /** Publishes a merge like any write, so that a kill leaves the old state or the new. The caller holds the lock. */
 export async function publishMerge(location: Location, merge: Merge, assertHeld: AssertHeld): Promise<void> {
   const { ours, theirs, changes, message } = merge;
-  const contents = new Map([...changes].map(([path, { after }]) => [path, after]));
+  const contents = committedVersions(changes);
   const written =
     message && (await writeCommitObjects(location, ours, contents, message, await authorOf(location), theirs));
   assertHeld();

@@ -1,10 +1,12 @@
 // Makes a commit and its files visible together. New files are staged first, so that a full disk stops the write
 // before anything changes. From the moment the intent is saved, the next command finishes what a killed one began.
+
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifPresent, type NewFile, readSaved, renameOver, replaceFile, replaceFiles } from "../system/files.ts";
 import { checksum } from "../system/ids.ts";
 import { allDone, nextTurn, sleep } from "../system/time.ts";
+import { committedVersion } from "./committable.ts";
 import { historyGit, historyGitSucceeds, historyHead } from "./history.ts";
 import type { Location } from "./location.ts";
 import { BULK, isScript } from "./objects.ts";
@@ -24,6 +26,8 @@ interface StagedFile {
   path: string;
   before: string | null;
   action: "write" | "remove" | "keep";
+  /** Whether the file holds private spans, which the commit lacks. */
+  isPartlyPrivate?: boolean;
 }
 
 interface Intent extends Move {
@@ -96,7 +100,12 @@ export async function stage(location: Location, changes: Map<string, FileChange>
       if (inBulk) writeFileSync(file, after, { flag: "wx", mode });
       else few.push({ file, content: after, mode });
     }
-    files.push({ path, before: fingerprint(before), action: unchanged ? "keep" : after ? "write" : "remove" });
+    files.push({
+      path,
+      before: fingerprint(before),
+      action: unchanged ? "keep" : after ? "write" : "remove",
+      isPartlyPrivate: (after && committedVersion(path, after) !== after) || undefined,
+    });
     // Git is packing the same files, and is fed only when the event loop turns.
     if (files.length % BULK === 0) await nextTurn();
   }
@@ -121,14 +130,19 @@ function putInPlace(location: Location, files: StagedFile[]): void {
 
 async function finish(location: Location, files: StagedFile[], meanwhile?: () => Promise<void>): Promise<void> {
   putInPlace(location, files);
-  const paths = files.map(({ path }) => path);
   // Git gets the end of its input only when the event loop turns.
-  await allDone([refreshIndex(location, paths), nextTurn().then(meanwhile)]);
+  await allDone([refreshIndex(location, files), nextTurn().then(meanwhile)]);
   rmSync(intentFile(location), { force: true });
 }
 
 /** The index only makes `git status` quick and truthful, so a person's git holding it does not fail the write. */
-export async function refreshIndex(location: Location, paths: string[]): Promise<void> {
+export async function refreshIndex(location: Location, files: StagedFile[]): Promise<void> {
+  const paths = files.filter((file) => !file.isPartlyPrivate).map(({ path }) => path);
+  const partlyPrivate = files.filter((file) => file.isPartlyPrivate).map(({ path }) => path);
+  // Adding such a file would store its private text as an object, so its entry is taken from the commit.
+  if (partlyPrivate.length > 0) {
+    await historyGitSucceeds(location, ["--literal-pathspecs", "reset", "-q", "--", ...partlyPrivate]);
+  }
   const index = (some: string[], ...flags: string[]): Promise<boolean> =>
     historyGitSucceeds(location, ["update-index", ...flags, "-z", "--stdin"], {
       input: some.map((path) => `${path}\0`).join(""),

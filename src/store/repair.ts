@@ -1,12 +1,13 @@
 // Mends a history that a power cut or a full disk has damaged. The files are the truth, and are never changed.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent, readIfPresent, replaceFile } from "../system/files.ts";
 import { nulSeparated, tryGit } from "../system/git.ts";
-import { redact } from "../system/redact.ts";
 import { mend, withWriteLock } from "./access.ts";
+import { committedVersion } from "./committable.ts";
 import { linkFolder } from "./folder.ts";
-import { MAX_FILE_BYTES } from "./hand-edits.ts";
+import { readHandEdits } from "./hand-edits.ts";
 import { historyArgs, historyGit, historyGitSucceeds } from "./history.ts";
 import type { Location } from "./location.ts";
 
@@ -34,14 +35,12 @@ async function rewriteObjects(location: Location): Promise<void> {
   };
   // A file that holds a secret was never committed as it is, and must not reach the objects now.
   const isCommittable = (path: string): boolean => {
-    const text =
-      statSync(join(location.folder, path)).size <= MAX_FILE_BYTES &&
-      readFileSync(join(location.folder, path), "latin1");
-    return text !== false && redact(text) === text;
+    const content = readHandEdits(location, [path]).edits.get(path);
+    return Boolean(content && committedVersion(path, content) === content);
   };
   dropIndex();
   const paths = nulSeparated(await historyGit(location, ["ls-files", "-z", "--others", "--exclude-standard"]));
-  const input = paths.filter((path) => ifPresent(() => isCommittable(path))).join("\0");
+  const input = paths.filter(isCommittable).join("\0");
   await historyGitSucceeds(location, ["update-index", "--add", "-z", "--stdin"], { input });
   await historyGitSucceeds(location, ["write-tree"]);
   dropIndex();

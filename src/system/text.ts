@@ -64,3 +64,12 @@ export function listed(names: string[]): string {
   const more = distinct.length > NAMES_SHOWN ? ` and ${distinct.length - NAMES_SHOWN} more` : "";
   return distinct.slice(0, NAMES_SHOWN).join("; ") + more;
 }
+
+/** Changes every string in a JSON value, the keys of objects included. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === "string") return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).map(([key, inner]) => [change(key), mapStrings(inner, change)]);
+  return Object.fromEntries(entries) as T;
+}

@@ -1,20 +1,21 @@
 import { appendItems, removeItems, setBody, setFields, setTitle } from "../markdown/edit.ts";
 import { find, readStoredDoc } from "../records/read.ts";
+import { readCriteria } from "../records/read-criteria.ts";
 import type { State } from "../records/state.ts";
 import {
   ACCEPTANCE,
   type Criterion,
   criteriaOf,
   criterionKey,
-  readCriterion,
   type Task,
   taskKind,
   writeCriterion,
 } from "../records/task.ts";
 import { cycleIn, taskGraph } from "../records/task-graph.ts";
-import { create, edit, redactDeep, type Transaction } from "../records/transaction.ts";
+import { create, edit, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, UserError, usageError } from "../system/errors.ts";
+import { cleanTyped } from "../system/redact.ts";
 
 export interface TaskInput {
   title?: string;
@@ -35,7 +36,7 @@ export interface TaskEdit extends TaskInput {
 }
 
 const criteriaIn = ({ accept = [], check = [] }: TaskInput): Criterion[] => [
-  ...accept.map((text) => readCriterion(requireText(text, "A criterion"))),
+  ...accept.flatMap((text) => readCriteria(requireText(text, "A criterion"))),
   ...check.map((text): Criterion => ({ kind: "check", text: requireText(text, "A check") })),
 ];
 
@@ -67,7 +68,8 @@ export const addTask = (state: State, input: TaskInput): Promise<Task> =>
 
 /** Edits a task inside a larger write. */
 export function changeTask(tx: Transaction, task: Task, changes: TaskEdit): Task {
-  const input = redactDeep(changes);
+  // A check is stored as typed. If it has a private span, the edit is refused.
+  const input = { ...cleanTyped(changes), check: changes.check };
   if (input.once === false && task.once && tx.byAgent)
     throw new UserError("person-only", `Only the person can let ${task.id} be done twice.`, "Ask them.");
   const existing = criteriaOf(readStoredDoc(tx, task.path));
@@ -98,7 +100,9 @@ export function changeTask(tx: Transaction, task: Task, changes: TaskEdit): Task
     if (input.title !== undefined) text = setTitle(text, requireText(input.title, "A task's title"));
     if (input.body !== undefined) text = setBody(text, input.body, ACCEPTANCE);
     if (removed.length > 0)
-      text = removeItems(text, ACCEPTANCE, (item) => removed.includes(criterionKey(readCriterion(item))));
+      text = removeItems(text, ACCEPTANCE, (item) =>
+        readCriteria(item).every((criterion) => removed.includes(criterionKey(criterion))),
+      );
     return appendItems(text, ACCEPTANCE, added.map(writeCriterion));
   });
   if (removed.some((key) => edited.criteria.includes(key) && !added.map(criterionKey).includes(key))) {

@@ -4,9 +4,10 @@ import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { type StoredStatus, type Task, taskKind } from "../records/task.ts";
 import { isClosed, mayHaveHappened, taskGraph } from "../records/task-graph.ts";
-import { edit, redactDeep, type Transaction } from "../records/transaction.ts";
+import { edit, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, UserError } from "../system/errors.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
 import { tasksFor } from "./queue.ts";
@@ -22,7 +23,7 @@ export function setStatus(
   return edit(tx, taskKind, task, (text) =>
     setFields(
       text,
-      redactDeep({
+      cleanTyped({
         status,
         ...changed,
         why: undefined,

@@ -4,9 +4,10 @@ import { type NextAction, putNextAction } from "../records/next-action.ts";
 import { goalIn, PROGRESS_FILE, type ProgressSection, progressText } from "../records/progress.ts";
 import { reading } from "../records/read.ts";
 import type { State } from "../records/state.ts";
-import { putFile, redactDeep, type Transaction } from "../records/transaction.ts";
+import { putFile, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { requireText, usageError } from "../system/errors.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { timestamp } from "../system/time.ts";
 
 const MAX_ENTRY = 20_000;
@@ -19,7 +20,7 @@ export const setNextAction = (state: State, text: string): Promise<NextAction> =
 
 /** Adds a dated line to a section of PROGRESS.md. A new goal replaces the old one, which moves to Notes. */
 export function putProgress(tx: Transaction, entry: string, section: ProgressSection): void {
-  const text = redactDeep(requireText(entry, "The progress entry"));
+  const text = cleanTyped(requireText(entry, "The progress entry"));
   if (text.length > MAX_ENTRY)
     throw usageError(
       `A progress entry has at most ${MAX_ENTRY} characters.`,

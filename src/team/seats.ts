@@ -6,10 +6,11 @@ import { list } from "../records/read.ts";
 import { refuseTwin, type Seat, seatKind, seatRecord } from "../records/seat.ts";
 import { checkSeatName, chosenSeatFile, DEFAULT_SEAT, type State } from "../records/state.ts";
 import { taskKind } from "../records/task.ts";
-import { create, edit, redactDeep, remove, type Transaction } from "../records/transaction.ts";
+import { create, edit, remove, type Transaction } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
 import { UserError, usageError } from "../system/errors.ts";
 import { replaceFile } from "../system/files.ts";
+import { cleanTyped } from "../system/redact.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 
 /** The seats with a record, and those that have left a trace without one, such as a worktree's. */
@@ -40,13 +41,13 @@ export const addSeat = (state: State, name: string, role?: string): Promise<Seat
   write(state, "seats add", (tx) => {
     tx.subject = `Seat ${name}${role ? `: ${role}` : ""}`;
     const seat = seatOrNew(tx, name);
-    return role === undefined ? seat : edit(tx, seatKind, seat, (text) => setBody(text, redactDeep(role)));
+    return role === undefined ? seat : edit(tx, seatKind, seat, (text) => setBody(text, cleanTyped(role)));
   });
 
 /** Sets the acting seat's short status. An empty text clears it. */
 export const setSeatStatus = (state: State, text: string): Promise<Seat> =>
   write(state, "seats status", (tx) => {
-    const status = oneLine(redactDeep(text));
+    const status = oneLine(cleanTyped(text));
     if (status.length > 200)
       throw usageError("A seat's status has at most 200 characters.", "Put the rest in `agentstate progress`.");
     tx.subject = `Status of ${tx.seat}: ${status}`;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { whatIsMissing } from "../../src/records/substance.ts";
 import { createProject } from "../support/sandbox.ts";
-import { filesIn, playSession, TOKEN } from "./support.ts";
+import { filesIn, playSession } from "./support.ts";
 
 test("a capsule gains the facts, is committed, and ends in its ack", async () => {
   const project = await createProject();
@@ -12,7 +12,7 @@ test("a capsule gains the facts, is committed, and ends in its ack", async () =>
   await session.command("echo 'Error: month 13'; false");
 
   const { code, stdout } = await session.run(
-    ...["handoff", "--did", `Wrote dates.js <private>at home</private> with ${TOKEN}`, "--open", "Time zones"],
+    ...["handoff", "--did", "Wrote dates.js <private>at home</private>", "--open", "Time zones"],
     ...["--next", "Reject month 13 in dates.js", "--next", "2. Run the suite", "--dead-end", "Date.parse is lax"],
   );
 
@@ -22,7 +22,7 @@ test("a capsule gains the facts, is committed, and ends in its ack", async () =>
   const head = await project.git("rev-parse", "HEAD");
   for (const fact of [`task: ${task.id}`, head, "2. Run the suite", "- dates.js", "Error: month 13", "Date.parse"])
     expect(stored).toContain(fact);
-  expect(stored).not.toMatch(/at home|ghp_|2\. 2\./);
+  expect(stored).not.toMatch(/at home|2\. 2\./);
   expect(await project.ok("next")).toBe("Reject month 13 in dates.js");
 });
 

@@ -6,7 +6,7 @@ import { activityOf } from "../../src/continuity/activity.ts";
 import { onlyLooks } from "../../src/continuity/looks.ts";
 import { readDocument } from "../../src/markdown/document.ts";
 import { activityIn } from "../../src/records/session.ts";
-import { withoutPrivate } from "../../src/system/redact.ts";
+import { withoutPrivate } from "../../src/system/private-text.ts";
 import { createProject } from "../support/sandbox.ts";
 import { filesIn, playSession, snapshotRefs, TOKEN } from "./support.ts";
 

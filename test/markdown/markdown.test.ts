@@ -4,7 +4,7 @@ import { bodyText, readDocument, sectionItems, sectionText } from "../../src/mar
 import { appendItems, removeItems, setBody, setFields, setTitle } from "../../src/markdown/edit.ts";
 import { renderDocument } from "../../src/markdown/render.ts";
 import { toEntry } from "../../src/records/read.ts";
-import { criteriaOf, readCriterion, taskKind, writeCriterion } from "../../src/records/task.ts";
+import { criteriaOf, taskKind, writeCriterion } from "../../src/records/task.ts";
 
 const CLEAN =
   "---\nid: t-1\nstatus: done\npriority: 1\nafter: [t-2, 012]\n---\n# Fix #12: __init__.py\n\nWhy.\n\n## Acceptance\n- It works.\n- check: `npm test`\n";
@@ -141,7 +141,7 @@ test("a check's command reads back exactly", () => {
       const doc = readDocument(
         renderDocument({ title: "T", sections: [{ heading: "Acceptance", items: [writeCriterion(check)] }] }),
       );
-      expect(sectionItems(doc, "Acceptance").map(readCriterion)).toEqual([check]);
+      expect(criteriaOf(doc)).toEqual([check]);
     }),
   );
 });

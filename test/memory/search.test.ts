@@ -58,7 +58,9 @@ test("it ranks all kinds together, and filters by kind, seat, file and date", as
   await project.ok("task", "add", "Okapi task");
   await project.ok("decide", "Okapi decision", "--why", "See src/okapi.tsx");
   await project.ok("handoff", "--did", "Fed the okapi in src/okapi.ts", "--next", "Run npm test in src/zoo");
-  await project.ok("artifact", "save", { input: `Report\n${"filler line\n".repeat(5000)}okapi ${SECRET}\n` });
+  await project.ok("artifact", "save", {
+    input: `Report\n${"filler line\n".repeat(5000)}okapi <private>${SECRET}</private>\n`,
+  });
   writeNotes(project, {
     about: ["Okapi", "", "files: [src]\nseat: qa\ncreated: 2020-05-05T12:00:00Z"],
     own: ["Okapi", "", "personal: true\nseat: qa"],

@@ -98,7 +98,7 @@ const KINDS = {
   },
   async "a hand edit's commit"(project) {
     await withState(project);
-    project.write({ [OLD]: `# Retitled\n\nghp_${"Zq7".repeat(12)}\n`, ".agentstate/tasks/typed.md": "# Typed\n" });
+    project.write({ [OLD]: "# Retitled\n", ".agentstate/tasks/typed.md": "# Typed\n" });
     return { args: ["progress", "Tidied up"] };
   },
   async "a removal, by undo"(project) {

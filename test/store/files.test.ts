@@ -112,35 +112,6 @@ test("a newer format is refused, and nothing changes", async () => {
   expect(project.exists(".agentstate/tasks")).toBe(false);
 });
 
-test("a secret typed into any field, or into a file, reaches no file and no git object", async () => {
-  const project = await createProject();
-  const secret = `ghp_${"Zq7".repeat(12)}`;
-  const { id } = await project.json(
-    "task",
-    "add",
-    secret,
-    "--body",
-    secret,
-    "--accept",
-    secret,
-    "--check",
-    `echo ${secret}`,
-  );
-  project.write({ ".agentstate/tasks/typed.md": `# Typed\n\n${secret}\n` });
-  await project.ok("task", "list");
-  await project.ok("task", "edit", id, "--title", `_${secret}_`, "--body", `*${secret}*`);
-  await project.ok("task", "block", id, "--why", secret);
-  await project.ok("decide", secret, "--why", secret, "--rejected", secret);
-  await project.ok("next", secret);
-  await project.ok("progress", secret);
-  await project.ok("config", "checks", `TOKEN=${secret} make`);
-
-  expect((await project.sh("grep -rl Zq7Zq7 .agentstate .git")).stdout).toBe("");
-  const objects = await project.stateGit("cat-file", "--batch", "--batch-all-objects");
-  expect(objects).toContain("[redacted]");
-  expect(objects).not.toContain("Zq7Zq7");
-});
-
 test("a git hook's environment in a linked worktree does not reach the state's git", async () => {
   const project = await createProject();
   await project.git("worktree", "add", "-q", "../side");

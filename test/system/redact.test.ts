@@ -36,6 +36,94 @@ test.each([
 });
 
 test.each([
+  "POSTGRES_PASSWORD: §",
+  "DB_PASSWORD='$§'",
+  'DB_PASSWORD="§.Rain"',
+  "      - PGPASSWORD=§",
+  "DB_PASSWORD_PROD=§",
+  "RAILS_MASTER_KEY=§",
+  "STRIPE_KEY=§",
+  "PASSWORD=a&b,§",
+  "spring.datasource.password = §",
+  "password: §  # staging",
+  "password: |\n  §",
+  "- name: DB_PASSWORD\n  value: §",
+  "'password' => '§',",
+  "$config['db_pass'] = '§';",
+  "define( 'DB_PASSWORD',   '§' );",
+  'const password: string = "§";',
+  'password := "§"',
+  'source.setPassword("§");',
+  "auth: { user: 'me', pass: '§' }",
+  '{"clientSecret":"§"}',
+  "<password>§</password>",
+  '<Pass encoding="base64">§</Pass>',
+  '<add key="SmtpPassword" value="§" />',
+  "<key>Password</key>\n<string>§</string>",
+  "Server=db;Uid=sa;Pwd=§;Database=app",
+  "https://example.com/login?user=me&password=§&next=1",
+  "app:§@tcp(db:3306)/app",
+  "https://me@example.com:§@example.com/app.git",
+  "CREATE USER app WITH PASSWORD '§';",
+  "CREATE USER app IDENTIFIED BY '§';",
+  "ENV DB_PASSWORD §",
+  "requirepass §",
+  "machine example.com login me password §",
+  "//registry.example.com/:_authToken=§",
+  "keytool -storepass § -list",
+  "java -Ddb.password=§ -jar app.jar",
+  "docker login -u me -p § example.com",
+  "redis-cli -a § ping",
+  "**Password:** §",
+  "| Password | § |",
+  "The password for the admin user is §.",
+  "Log in with password § and look",
+  "Wrong password: § was refused",
+])("hides the password in %j, and leaves the rest", (syntax) => {
+  const redacted = redact(syntax.replace("§", "Tq7mLp0wZr4x"));
+
+  expect(redacted).not.toMatch(/Tq7|Zr4x/);
+  expect(redacted.endsWith(syntax.split("§")[1].replace(".Rain", ""))).toBe(true);
+  expect(redact(redacted)).toBe(redacted);
+});
+
+test.each([
+  "POSTGRES_PASSWORD: correcthorse",
+  "password = hunter",
+  "JWT_SECRET=my_secret",
+  "the password is 'letmein'",
+])("hides a password of plain letters in %j", (text) => expect(redact(text)).toContain("[redacted]"));
+
+test.each([
+  "token=",
+  'password="',
+  "password: ",
+  "://a:",
+  "curl ",
+  "pass",
+  "<private>",
+  "-----BEGIN PRIVATE KEY-----",
+  "eyJ",
+])("half a megabyte of %j takes no quadratic time", (piece) => {
+  const start = performance.now();
+  redact(piece.repeat(500_000 / piece.length));
+  // Linear work takes well under a second, and quadratic work takes minutes.
+  expect(performance.now() - start).toBeLessThan(10_000);
+});
+
+test.each([
+  "The password is sha256-hashed.",
+  "connect(user=user, password=password)",
+  "self.password = credentials",
+  "--- PASS: TestIssue12345 (0.00s)",
+  "# pass 120",
+  "Pass `--force` to overwrite, or bypass=always",
+  "PWD=/home/me/app",
+  "POSTGRES_PASSWORD_FILE=/run/secrets/db",
+  "Wrong password: try again",
+  '{"password": "Enter your password"}',
+  "password: {{ vault.db_password }}",
+  "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
   "commit 89e1234f0c1d2e3f4a5b6c7d8e9f0a1b2c3d4e5f",
   "id 0eddb550-1066-4a04-810e-2c28f39dc245",
   "sha256: 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",

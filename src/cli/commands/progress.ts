@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { nextActionOf } from "../../records/next-action.ts";
 import { PROGRESS_FILE, PROGRESS_SECTIONS, progressText } from "../../records/progress.ts";
 import { absolutePath, screened } from "../../records/read.ts";
+import { hideUncommittable } from "../../system/redact.ts";
 import { age } from "../../system/time.ts";
 import { type DecisionInput, decide, listDecisions } from "../../tasks/decisions.ts";
 import { recordProgress, setNextAction } from "../../tasks/progress.ts";
@@ -35,7 +36,10 @@ export function register(program: Command): void {
     .action(
       withWrite(async (state, text: string | undefined, { section }: { section: string }) => {
         if (text !== undefined) await recordProgress(state, text, SECTIONS.get(section));
-        const json = { file: absolutePath(state, { path: PROGRESS_FILE }), text: screened(state, progressText(state)) };
+        const json = {
+          file: absolutePath(state, { path: PROGRESS_FILE }),
+          text: screened(state, hideUncommittable(progressText(state))),
+        };
         return {
           json,
           text:

@@ -6,7 +6,6 @@ import { CACHE_VERSION } from "../../store/listing-cache.ts";
 import { CONFIG_FILE } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { readCache, readIfPresent, replaceFile, writeCache } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
 import { lineAt } from "../../system/text.ts";
 import { UnreadableError } from "../kind.ts";
 import { orReport, reading, readText } from "../read.ts";
@@ -51,7 +50,7 @@ function cachedConfig(state: State, text: string): Config {
   const cached = readCache<{ reader: string; text: string; config: Config }>(file);
   if (cached?.reader === CACHE_VERSION && cached.text === text) return cached.config;
   const config = parseConfig(text);
-  if (redact(text) === text) writeCache(file, { reader: CACHE_VERSION, text, config });
+  writeCache(file, { reader: CACHE_VERSION, text, config });
   return config;
 }
 

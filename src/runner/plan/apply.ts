@@ -1,6 +1,7 @@
 import { find, list, readStoredDoc } from "../../records/read.ts";
+import { readCriteria } from "../../records/read-criteria.ts";
 import type { State } from "../../records/state.ts";
-import { criteriaOf, criterionKey, readCriterion, type Task, taskKind } from "../../records/task.ts";
+import { criteriaOf, criterionKey, type Task, taskKind } from "../../records/task.ts";
 import { isClosed } from "../../records/task-graph.ts";
 import type { Transaction } from "../../records/transaction.ts";
 import { changeTask, createTask, refuseCycle } from "../../tasks/edit.ts";
@@ -19,7 +20,7 @@ export const isAmendable = (state: State, task: Task, spec: string): boolean =>
   !isClosed(task) && !(task.once && task.stored !== "todo") && specOf(state, task) === spec;
 
 function rewrite(tx: Transaction, task: Task, { title, body, checks, accept, once }: PlannedTask): void {
-  const wanted = [...accept.map(readCriterion), ...checks.map((text) => ({ kind: "check" as const, text }))];
+  const wanted = [...accept.flatMap(readCriteria), ...checks.map((text) => ({ kind: "check" as const, text }))];
   const keys = wanted.map(criterionKey);
   const removeCriteria = criteriaOf(readStoredDoc(tx, task.path)).flatMap((criterion, index) =>
     keys.includes(criterionKey(criterion)) ? [] : index + 1,

@@ -5,9 +5,11 @@ import { textField } from "../../markdown/fields.ts";
 import { find, readStoredDoc } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { type Task, taskKind } from "../../records/task.ts";
+import { findSecretInText } from "../../store/committable.ts";
 import { ContentError, usageError } from "../../system/errors.ts";
 import { decodeText } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
+import { withoutPrivateSpans } from "../../system/private-text.ts";
+import { REDACTED } from "../../system/redact.ts";
 import { printable } from "../../system/text.ts";
 
 export interface Spec {
@@ -21,7 +23,10 @@ const MAX_SPEC_BYTES = 300_000;
 
 export function specFrom(text: string, file?: string): Spec {
   if (Buffer.byteLength(text) > MAX_SPEC_BYTES) throw tooLarge();
-  const clean = redact(printable(text.replace(/^\ufeff/, ""))).trim();
+  const clean = withoutPrivateSpans(printable(text.replace(/^\ufeff/, "")), REDACTED).trim();
+  const secret = findSecretInText("spec.md", printable(text));
+  if (secret)
+    throw usageError(`Line ${secret.line} of the spec holds ${secret.what}.`, "Take it out, then plan again.");
   if (!clean) throw usageError("The spec is empty.", "Describe in it what should be built.");
   const name = basename(file ?? "")
     .replace(/\.[^.]*$/, "")

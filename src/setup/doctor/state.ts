@@ -2,11 +2,12 @@ import { join, resolve } from "node:path";
 import { describeProblem } from "../../records/kind.ts";
 import { KINDS } from "../../records/kinds.ts";
 import { typedProgress } from "../../records/progress.ts";
-import { list, orReport } from "../../records/read.ts";
+import { list, orReport, report } from "../../records/read.ts";
 import { ALL_SETTINGS } from "../../records/settings/catalog.ts";
 import { type Config, readConfig, readSetting } from "../../records/settings/setting.ts";
 import { openState } from "../../records/state.ts";
 import { refuseTrackedFolder } from "../../store/folder.ts";
+import { readHandEdits, survey } from "../../store/hand-edits.ts";
 import { CONFIG_FILE, type Location } from "../../store/location.ts";
 import { damageIn } from "../../store/repair.ts";
 import { readIfPresent } from "../../system/files.ts";
@@ -43,6 +44,9 @@ export async function checkRecords(location: Location): Promise<Finding[]> {
   for (const kind of KINDS) list(state, kind);
   orReport(state, () => typedProgress(state));
   const config = orReport(state, () => readConfig(state));
+  // A damaged history has a finding of its own.
+  const edited = (await survey(location).catch(() => undefined))?.edited ?? [];
+  for (const problem of readHandEdits(location, edited).leftOut) report(state, problem);
   const problems = new Set([...state.problems.values()].map(describeProblem));
   // The state keeps one problem for each file, and every bad setting should be named.
   for (const setting of ALL_SETTINGS) {

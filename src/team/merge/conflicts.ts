@@ -10,7 +10,7 @@ import { putFile, type Transaction } from "../../records/transaction.ts";
 import { isSealedPath } from "../../store/sealed.ts";
 import { digest } from "../../system/digest.ts";
 import { ifPresent } from "../../system/files.ts";
-import { redact } from "../../system/redact.ts";
+import { hideUncommittable } from "../../system/redact.ts";
 import { indent } from "../../system/text.ts";
 import { isSafePath } from "../sync/inspect.ts";
 import { type Content, mergeFile } from "./file.ts";
@@ -41,7 +41,7 @@ const bytesAt = ({ folder }: State, path: string): Content => ifPresent(() => re
 function linesOnlyIn(version: Content, rival: Content): string {
   if (!version) return "(the file is removed)";
   if (!isUtf8(version)) return `(${version.length} bytes that are not text)`;
-  const lines = (content: Content): string[] => redact(String(content ?? "")).split(/\r?\n/);
+  const lines = (content: Content): string[] => hideUncommittable(String(content ?? "")).split(/\r?\n/);
   return without(lines(version), lines(rival)).join("\n").trim() || "(no lines of its own)";
 }
 

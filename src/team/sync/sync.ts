@@ -1,5 +1,5 @@
 import { PROGRESS_FILE, typedPart } from "../../records/progress.ts";
-import { orReport, readText } from "../../records/read.ts";
+import { orReport, readSource } from "../../records/read.ts";
 import { putSetting } from "../../records/settings/setting.ts";
 import { remoteSetting } from "../../records/settings/team.ts";
 import type { State } from "../../records/state.ts";
@@ -47,7 +47,7 @@ export function prepareToSend(tx: Transaction): void {
   tx.subject = `Bring ${PROGRESS_FILE} and this machine's holds up to date`;
   recordPresence(tx);
   // A sync that was killed straight after its merge left the generated lines out.
-  const progress = orReport(tx, () => readText(tx, PROGRESS_FILE));
+  const progress = orReport(tx, () => readSource(tx, PROGRESS_FILE));
   if (progress && typedPart(progress) === progress) rebuildProgress(tx);
 }
 
