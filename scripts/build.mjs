@@ -43,6 +43,15 @@ const steadyShapes = {
     })),
 };
 
+/** An import that ends in `?raw` gives the file's text, as it does in Vitest. */
+const rawText = {
+  name: "raw-text",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /\.(?:[cm]js|py)$/ }, ({ path, suffix }) =>
+      suffix === "?raw" ? { contents: readFileSync(path), loader: "text" } : undefined,
+    ),
+};
+
 const sources = readdirSync("src", { recursive: true }).sort();
 const libraryFiles = sources.filter((file) => file.endsWith(".lib.ts"));
 const libraries = await build({
@@ -51,7 +60,7 @@ const libraries = await build({
   outdir: bundles,
   write: false,
   supported: { "dynamic-import": false },
-  plugins: [steadyShapes],
+  plugins: [steadyShapes, rawText],
   // isomorphic-git's ES build can be trimmed to what is used. Node's zlib beats its portable one.
   alias: {
     "isomorphic-git": "./node_modules/isomorphic-git/index.js",

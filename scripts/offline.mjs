@@ -7,6 +7,18 @@ import { installPackage, makeOnce, packageFolder } from "./clients.mjs";
 
 export const HOOK_MANAGERS = { husky: "husky@9.1.7", lefthook: "lefthook@2.3.3" };
 
+/** The test runners whose results are read. */
+export const TEST_RUNNERS = {
+  jest: "jest@30.5.2",
+  mocha: "mocha@12.0.3",
+  oldMocha: "mocha@6.2.3",
+  oldVitest: "vitest@0.34.6",
+  ava: "ava@7.0.0",
+  playwright: "@playwright/test@1.66.1",
+  pnpm: "pnpm@10.18.0",
+  nyc: "nyc@18.0.0",
+};
+
 const lockfile = new URL("../package-lock.json", import.meta.url);
 const folder = packageFolder(
   `offline-npm-${createHash("sha1").update(readFileSync(lockfile)).digest("hex").slice(0, 12)}`,
@@ -22,6 +34,7 @@ export const offlineNpm = () => ({
 export function fetchForSlowSuite() {
   // lefthook's install script would put its hooks into this checkout.
   for (const spec of Object.values(HOOK_MANAGERS)) installPackage(spec, ["--ignore-scripts"]);
+  for (const spec of Object.values(TEST_RUNNERS)) installPackage(spec, ["--ignore-scripts"]);
   makeOnce(folder, (partial) => {
     for (const name of ["package.json", "package-lock.json"])
       copyFileSync(new URL(name, lockfile), join(partial, name));

@@ -58,13 +58,15 @@ export function rulesInForce(state: State): GradingRules {
   // Usually nothing has changed, and `status` need not load the parser to see that.
   const isUnchanged = frozenRecords(state, undefined).at(-1)?.fingerprint === fingerprintOf(stated);
   const frozen = isUnchanged ? stated : (frozenRules(state) ?? stated);
-  const checks = [...settingIn(frozen, projectChecks), ...settingIn(stated, projectChecks)];
+  const listed = [...settingIn(frozen, projectChecks), ...settingIn(stated, projectChecks)];
+  // A command's results come from the file that was first named for it, until another is approved.
+  const checks = listed.map((check) => ({ ...check, junit: listed.find(({ run }) => run === check.run)?.junit }));
   // A check that runs everywhere covers the same one limited to some paths.
   const widest = checks.filter(
     ({ run, paths }) => paths.length === 0 || !checks.some((other) => other.run === run && other.paths.length === 0),
   );
   const distinct = [...new Map(widest.map((check) => [JSON.stringify(check), check])).values()];
-  const plain = distinct.map((check) => (check.paths.length > 0 ? check : check.run));
+  const plain = distinct.map((check) => (check.paths.length > 0 || check.junit ? check : check.run));
   return { ...frozen, values: { ...frozen.values, [projectChecks.key]: plain } };
 }
 

@@ -159,7 +159,8 @@ export class Workbench {
       mkdirSync(folder);
     }
     const env = { ...this.env, AGENTSTATE_EVIDENCE: this.left };
-    const reporting = startReporting({ command, checkout: this.folder, scratch, env });
+    const junit = this.rules.checks.find(({ run }) => run === command)?.junit;
+    const reporting = startReporting({ command, checkout: this.folder, scratch, env, junit, scrub: this.scrub });
     const started = performance.now();
     const outcome = await this.shell.execute(command, why, { env: reporting.env, ...(timeoutMs && { timeoutMs }) });
     const seconds = (performance.now() - started) / 1000;
