@@ -38,7 +38,7 @@ test("a checkout that is used again equals a new one, whatever was done in it", 
     "git update-index --skip-worktree a/test.txt && echo wrong > a/test.txt",
     "mv a x && mv b a && mv x b",
     "echo x > a/ignored.log && mkdir empty && git init -q a && chmod 700 b",
-    "mkdir .git/info .git/hooks && echo '* eol=crlf' > .git/info/attributes && git config a.b c && rm a/test.txt",
+    "mkdir -p .git/info .git/hooks && echo '* eol=crlf' > .git/info/attributes && git config a.b c && rm a/test.txt",
     "mv a ../moved && ln -s ../moved a && chmod +x b/test.txt",
   ]) {
     sh(script, folder);

@@ -63,13 +63,17 @@ test.each([
 
 test("a check's private file is not kept with the dependencies, and uninstall removes the checkout", async () => {
   const project = await createProject({ files: { ".gitignore": ".bundle\n" } });
+  const cache = `${project.sandbox.root}/cache`;
+  project.sandbox.env.XDG_CACHE_HOME = cache;
   project.write({ ".bundle/token": "swordfish\n" });
   await project.ok("config", "check-files", "[.bundle/token]");
   configure(project, "install: touch .bundle/gems");
   await doTask(project, { work: "" }, "--check", "test -e .bundle/token -a -e work");
   expect((await evaluate(project)).exit).toBe(0);
   const kept = (name) =>
-    readdirSync(project.sandbox.env.TMPDIR, { recursive: true }).some((path) => path.endsWith(name));
+    [project.sandbox.env.TMPDIR, cache].some((folder) =>
+      readdirSync(folder, { recursive: true }).some((path) => path.endsWith(name)),
+    );
   expect([kept("gems"), kept("token")]).toEqual([true, false]);
   await project.ok("uninstall");
   expect([kept("gems"), kept("checkout")]).toEqual([false, false]);

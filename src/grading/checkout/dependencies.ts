@@ -1,110 +1,136 @@
-// Installed dependencies are moved aside between evaluations, under a key made from the lock files.
-import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
-import { digest } from "../../system/digest.ts";
-import { readCache, readIfPresent } from "../../system/files.ts";
+// Dependencies are installed once for each set of lock files, and kept for later trees and evaluations.
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ifPresent } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
+import { DependencySet } from "./dependency-set.ts";
+import { digestInstallInputs } from "./install-inputs.ts";
 import type { ThrowawayRepository } from "./repository.ts";
+import { InstallFailed } from "./shell.ts";
+import type { Storage } from "./storage.ts";
 import { removeFolder } from "./sweep.ts";
 
-const INPUTS =
-  `*.lock *.lockb *-lock.json *-lock.yaml *npm-shrinkwrap.json *package.json *requirements*.txt *pyproject.toml
-  *setup.py *setup.cfg *Pipfile *Cargo.toml *Gemfile *go.sum *.npmrc *.patch`.split(/\s+/);
-const PACKAGE_FIELDS = /dependencies|^(?:name|bin|workspaces|overrides|resolutions)$/i;
-const DEPENDENCY = /^(?:node_modules|\.?venv|vendor|\.bundle|\.yarn|\.pnp\..+|.+\.egg-info)$/;
-const BYPRODUCT = /^(?:__pycache__|_|.+\.lock|.+-lock\.\w+)$/;
-/** This copies the project's own code into the environment. */
-const INSTALLS_PROJECT = /\bpip3? install(?![^;&|]* (?:-e|--editable))[^;&|]* ["']?\.(?:\/\S*|\[|["'\s]|$)/;
-const KEPT = 3;
+const DEPENDENCY = /(?:^|\/)(?:node_modules|\.?venv|vendor|\.bundle|\.yarn|\.tox|\.pnp\.[^/]+|[^/]+\.egg-info)(?:\/|$)/;
+const LOCK_FILE = /\.lock$|-lock\.\w+$/;
+/** Python's compiled modules, and the folder of husky's hooks. */
+const BYPRODUCT = /^(?:__pycache__|_)$/;
+/** Pip then copies the project's own code into the environment, and Composer lists the project's classes there. */
+const READS_THE_CODE =
+  /\bpip3? install(?![^;&|]* (?:-e|--editable))[^;&|]* ["']?\.(?:\/\S*|\[|["'\s]|$)|\bcomposer (?:install|update)\b/;
+const SETS_KEPT = 3;
 
-interface Stash {
-  paths: string[];
-  /** False where installing also built something from the code, so that it has to be done for each tree. */
-  isComplete: boolean;
-}
-
-/** Of a package.json, only what installing reads: a changed script or version needs no new install. */
-function installInput(file: string): unknown {
-  const manifest = basename(file) === "package.json" && readCache<Record<string, Record<string, unknown>>>(file);
-  if (!manifest) return readIfPresent(file);
-  const scripts = Object.entries(manifest.scripts ?? {}).filter(([name]) => /install$|^prepare$/.test(name));
-  return [Object.entries(manifest).filter(([field]) => PACKAGE_FIELDS.test(field)), scripts];
+export interface Installation {
+  commands: string[];
+  /** Copies in the ignored files that an install may need, and gives their paths. */
+  lendFiles(): string[];
+  run(command: string): Promise<void>;
 }
 
 export class Dependencies {
-  private inUse?: { folder: string; isComplete: boolean };
-  /** The sets that this evaluation has used, each with whether an earlier evaluation installed it. */
-  private readonly isInherited = new Map<string, boolean>();
-  private readonly setByTree = new Map<string, string>();
+  private readonly sets = new Map<string, DependencySet>();
+  private readonly setsByTree = new Map<string, DependencySet>();
+  /** The sets that an earlier evaluation installed. */
+  private readonly inherited = new Set<DependencySet>();
+  private inUse?: { set: DependencySet; hasPrivateFiles: boolean };
+  private lastInstalled?: DependencySet;
 
   constructor(
     private readonly repository: ThrowawayRepository,
-    private readonly store: string,
+    private readonly storage: Storage,
     private readonly furtherFolders: string[],
   ) {}
 
-  private isDependency(path: string): boolean {
-    const isCargos = basename(path) === "target" && existsSync(join(dirname(path), "Cargo.toml"));
-    const isNamed = this.furtherFolders.includes(relative(this.repository.folder, path).replaceAll("\\", "/"));
-    return DEPENDENCY.test(basename(path)) || isCargos || isNamed;
+  /**
+   * Gives the checkout, which shows `tree`, its dependencies. It returns false where an install failed on top of kept
+   * ones. They are then discarded, and the install deserves another try in a clean checkout.
+   */
+  async provide(tree: string, { commands, lendFiles, run }: Installation): Promise<boolean> {
+    if (commands.length === 0) {
+      lendFiles();
+      return true;
+    }
+    const key = await digestInstallInputs(this.repository, commands);
+    const known = this.sets.get(key);
+    const set = known ?? this.openSet(key);
+    this.setsByTree.set(tree, set);
+    // An install that left nothing in the checkout wrote elsewhere, where the next one may have undone its work.
+    const isRestored = set.paths.length > 0 ? set.restore() : set === this.lastInstalled;
+    if (isRestored && !known) this.inherited.add(set);
+    const privatePaths = lendFiles();
+    try {
+      if (!isRestored || !set.isComplete) await this.install(set, commands, run, privatePaths);
+    } catch (error) {
+      if (!(error instanceof InstallFailed) || !isRestored || set.paths.length === 0) throw error;
+      this.inherited.delete(set);
+      set.discard();
+      return false;
+    }
+    this.inUse = { set, hasPrivateFiles: privatePaths.length > 0 };
+    return true;
   }
 
-  async provide(tree: string, commands: string[], install: (command: string) => Promise<void>): Promise<void> {
-    const root = this.repository.folder;
-    if (commands.length === 0 && !existsSync(join(root, "Cargo.toml"))) return;
-    const scripts = commands.flatMap((command) => command.match(/[\w/.-]+\.\w+/g) ?? []).map((name) => basename(name));
-    const patterns = [...INPUTS, ...scripts.map((name) => `*${name}`)];
-    const files = nulSeparated(await this.repository.git(["ls-files", "-z", "--", ...patterns]));
-    const inputs = files.map((path) => [path, installInput(join(root, path))]);
-    const folder = join(this.store, digest(JSON.stringify([commands, process.version, inputs])));
-
-    const stash = readCache<Stash>(join(folder, "stash.json"));
-    // A cleaner of temporary files may have been here.
-    const isWhole = stash?.paths.every((path, index) => {
-      const [from, to] = [join(folder, String(index)), join(root, path)];
-      return existsSync(from) && existsSync(dirname(to)) && !existsSync(to);
-    });
-    if (stash && isWhole)
-      for (const [index, path] of stash.paths.entries()) renameSync(join(folder, String(index)), join(root, path));
-    removeFolder(folder);
-    this.setByTree.set(tree, folder);
-    if (!this.isInherited.has(folder)) this.isInherited.set(folder, Boolean(isWhole && stash?.paths.length));
-    if (stash?.isComplete && isWhole) {
-      this.inUse = { folder, isComplete: true };
-      return;
-    }
-    const present = await this.repository.untracked();
-    for (const command of commands) await install(command);
-    const [made, edited] = await Promise.all([this.repository.untracked(), this.repository.git(["ls-files", "-m"])]);
-    const isComplete =
-      made.every((path) => present.includes(path) || this.isDependency(path) || BYPRODUCT.test(basename(path))) &&
-      edited.split("\n").every((path) => !path || BYPRODUCT.test(basename(path))) &&
-      !commands.some((command) => INSTALLS_PROJECT.test(command));
-    this.inUse = { folder, isComplete };
+  /** Takes the dependencies out of the checkout. */
+  putAway(): void {
+    const { inUse } = this;
+    this.inUse = undefined;
+    inUse?.set.park({ cleanNow: inUse.hasPrivateFiles });
   }
 
   wereInherited(tree: string): boolean {
-    return this.isInherited.get(this.setByTree.get(tree) ?? "") === true;
+    const set = this.setsByTree.get(tree);
+    return set !== undefined && this.inherited.has(set);
   }
 
   /** Call it once the dependencies have been put away. */
-  discard(tree: string): void {
-    const folder = this.setByTree.get(tree);
-    if (!folder) return;
-    removeFolder(folder);
-    this.isInherited.set(folder, false);
+  discardInherited(tree: string): void {
+    const set = this.setsByTree.get(tree);
+    if (set && this.inherited.delete(set)) set.discard();
   }
 
-  async putAway(): Promise<void> {
-    if (!this.inUse) return;
-    const { folder, isComplete } = this.inUse;
-    this.inUse = undefined;
-    const found = (await this.repository.untracked()).filter((path) => this.isDependency(path));
-    mkdirSync(folder, { recursive: true });
-    for (const [index, path] of found.entries()) renameSync(path, join(folder, String(index)));
-    const paths = found.map((path) => relative(this.repository.folder, path));
-    writeFileSync(join(folder, "stash.json"), JSON.stringify({ paths, isComplete } satisfies Stash));
-    const stashes = readdirSync(this.store).map((name) => join(this.store, name));
-    for (const old of stashes.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs).slice(KEPT)) removeFolder(old);
+  private openSet(key: string): DependencySet {
+    const { kept, parked } = this.storage.open();
+    const set = new DependencySet(this.repository.folder, join(kept, "sets", key), join(parked, "working", key));
+    this.sets.set(key, set);
+    return set;
+  }
+
+  private async install(
+    set: DependencySet,
+    commands: string[],
+    run: Installation["run"],
+    privatePaths: string[],
+  ): Promise<void> {
+    const present = await this.repository.untracked();
+    this.lastInstalled = undefined;
+    for (const command of commands) await run(command);
+    const [untracked, edited] = await Promise.all([
+      this.repository.untracked(),
+      this.repository.git(["ls-files", "-z", "--modified"]),
+    ]);
+    const paths = untracked.filter((path) => this.isDependency(path) && !privatePaths.includes(path));
+    const built = untracked.filter((path) => !paths.includes(path) && !present.includes(path));
+    const isComplete =
+      built.every((path) => BYPRODUCT.test(basename(path))) &&
+      nulSeparated(edited).every((path) => LOCK_FILE.test(path)) &&
+      !commands.some((command) => READS_THE_CODE.test(command));
+    set.save(paths, isComplete, privatePaths);
+    this.lastInstalled = set;
+    this.removeOldSets();
+  }
+
+  private isDependency(path: string): boolean {
+    return DEPENDENCY.test(path) || LOCK_FILE.test(path) || this.furtherFolders.includes(path);
+  }
+
+  private removeOldSets(): void {
+    const { kept, parked } = this.storage.open();
+    const usedAt = (key: string): number => statSync(join(kept, "sets", key)).mtimeMs;
+    const keys = ifPresent(() => readdirSync(join(kept, "sets"))) ?? [];
+    const latest = keys.sort((a, b) => usedAt(b) - usedAt(a)).slice(0, SETS_KEPT);
+    for (const folder of [join(kept, "sets"), join(parked, "working")]) {
+      for (const key of ifPresent(() => readdirSync(folder)) ?? []) {
+        if (!latest.includes(key) && !this.sets.has(key)) removeFolder(join(folder, key));
+      }
+    }
   }
 }

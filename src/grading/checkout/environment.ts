@@ -1,12 +1,12 @@
 // Keeps programs in the checkout from reaching back to the person's working tree.
-import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join, sep } from "node:path";
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join, posix, sep } from "node:path";
 import type { Checkout } from "../../project/repository.ts";
 import { ignoredPaths } from "../../project/snapshot.ts";
-import { ifPresent } from "../../system/files.ts";
-import { removeFolder } from "./sweep.ts";
+import { readIfPresent } from "../../system/files.ts";
 
-const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "CARGO_TARGET_DIR", "CLAUDE_PROJECT_DIR"];
+const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "CLAUDE_PROJECT_DIR"];
 const VENVS = [".venv", "venv"];
 
 /** Python runs this at start-up, after an editable install has put the original tree on its path. */
@@ -22,6 +22,19 @@ for _name, _finder in list(sys.modules.items()):
         _finder.MAPPING.update({name: _moved(path) for name, path in _finder.MAPPING.items()})
         _finder.NAMESPACES.update({name: [_moved(path) for path in paths] for name, paths in _finder.NAMESPACES.items()})
 `;
+
+/** In a build folder that it shares with the person's tree, Cargo takes what it built there for the checkout's. */
+function findCargoFolders(original: string, checkout: string): NodeJS.ProcessEnv {
+  const { CARGO_HOME = join(homedir(), ".cargo"), CARGO_TARGET_DIR = "" } = process.env;
+  const config = readIfPresent(join(CARGO_HOME, "config.toml")) ?? "";
+  const target = join(checkout, "target");
+  const isInProject = CARGO_TARGET_DIR.startsWith(original + sep);
+  return {
+    CARGO_TARGET_DIR: isInProject ? checkout + CARGO_TARGET_DIR.slice(original.length) : undefined,
+    CARGO_BUILD_TARGET_DIR: config.includes("target-dir") ? target : undefined,
+    CARGO_BUILD_BUILD_DIR: config.includes("build-dir") ? target : undefined,
+  };
+}
 
 export function checkoutEnvironment(original: string, checkout: string, scratch: string): NodeJS.ProcessEnv {
   const moved = (name: string): string[] =>
@@ -39,6 +52,7 @@ export function checkoutEnvironment(original: string, checkout: string, scratch:
       ...VENVS.map((name) => join(checkout, name, process.platform === "win32" ? "Scripts" : "bin")),
       ...moved("PATH"),
     ].join(delimiter),
+    ...findCargoFolders(original, checkout),
     PWD: checkout,
     PYTHONPATH: [python, ...moved("PYTHONPATH")].join(delimiter),
     // Python trusts a cached module whose source has the same size and second, as two versions of a file can.
@@ -76,18 +90,10 @@ const LOCAL_SETTINGS = /(?:^|\/)(?:\.env(?:\.(?:local|test|testing|development)(
 export const localSettings = async (project: Checkout): Promise<string[]> =>
   (await ignoredPaths(project)).filter((path) => LOCAL_SETTINGS.test(path));
 
-/** Copies in the ignored files that checks need, and gives the copies' paths. */
+/** Copies in those of the ignored files that exist, and gives their paths. */
 export function lendFiles(original: string, checkout: string, paths: string[]): string[] {
-  return paths
-    .filter((path) => existsSync(join(original, path)))
-    .map((path) => {
-      cpSync(join(original, path), join(checkout, path), { recursive: true, dereference: true, force: false });
-      return join(checkout, path);
-    });
-}
-
-/** Some are in folders that are kept with the dependencies, as .bundle/config is. A link out is not followed. */
-export function takeBack(checkout: string, copies: string[]): void {
-  for (const copy of copies)
-    if (`${ifPresent(() => realpathSync(dirname(copy)))}${sep}`.startsWith(checkout + sep)) removeFolder(copy);
+  const present = paths.filter((path) => existsSync(join(original, path)));
+  for (const path of present)
+    cpSync(join(original, path), join(checkout, path), { recursive: true, dereference: true, force: false });
+  return present.map((path) => posix.normalize(path).replace(/\/$/, ""));
 }

@@ -1,12 +1,13 @@
-// A repository that borrows the project's objects and shares nothing else: no branch, config, hook or remote.
+// A repository that borrows the project's objects and filters. Nothing done in it reaches the project's refs or remotes.
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import { deflateSync } from "node:zlib";
 import { objectFolders } from "../../project/private-store.ts";
 import { type Checkout, checkoutsAround } from "../../project/repository.ts";
-import { ifPresent } from "../../system/files.ts";
+import { ifPresent, readIfPresent } from "../../system/files.ts";
 import { git, nulSeparated, tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
+import { fetchMissingFiles, readSourceSettings, type SourceSettings } from "./source.ts";
 import { discard, type Listings, seal, sweep } from "./sweep.ts";
 
 const hashOf = (tree: string): string => (tree.length === 64 ? "sha256" : "sha1");
@@ -14,6 +15,7 @@ const hashOf = (tree: string): string => (tree.length === 64 ? "sha256" : "sha1"
 export class ThrowawayRepository {
   private submodules: ThrowawayRepository[] = [];
   private readonly listings: Listings = new Map();
+  private settings?: SourceSettings;
 
   constructor(
     private readonly source: Checkout,
@@ -29,10 +31,10 @@ export class ThrowawayRepository {
   }
 
   /** Written as files, which is quicker than `git init`. */
-  private writeGitFolder(tree: string, head: string | undefined): void {
+  private writeGitFolder(tree: string, head: string | undefined, source: SourceSettings): void {
     const dotGit = join(this.folder, ".git");
     const { commonDir } = this.source;
-    for (const folder of ["objects/info", "refs"]) mkdirSync(join(dotGit, folder), { recursive: true });
+    for (const folder of ["objects/info", "refs", "info"]) mkdirSync(join(dotGit, folder), { recursive: true });
     writeFileSync(join(dotGit, "objects/info/alternates"), `${objectFolders(this.source).join("\n")}\n`);
     writeFileSync(join(dotGit, "HEAD"), `${head ?? "ref: refs/heads/main"}\n`);
     const settings = [
@@ -41,25 +43,39 @@ export class ThrowawayRepository {
       `[extensions]\nobjectformat = ${hashOf(tree)}`,
       `[lfs]\nstorage = ${JSON.stringify(join(commonDir, "lfs"))}`,
     ];
-    writeFileSync(join(dotGit, "config"), `${settings.join("\n")}\n`);
-    // Builds read their version from tags.
-    const hasLooseTags = ifPresent(() => readdirSync(join(commonDir, "refs/tags")))?.length;
-    for (const name of ["shallow", "packed-refs", ...(hasLooseTags ? ["refs/tags"] : [])])
-      if (existsSync(join(commonDir, name))) cpSync(join(commonDir, name), join(dotGit, name), { recursive: true });
+    writeFileSync(join(dotGit, "config"), `${settings.join("\n")}\n${source.config}`);
+    writeFileSync(join(dotGit, "info", "attributes"), source.attributes);
+    writeFileSync(join(dotGit, "packed-refs"), source.refs);
+    if (existsSync(join(commonDir, "shallow"))) cpSync(join(commonDir, "shallow"), join(dotGit, "shallow"));
+  }
+
+  /** Files that an earlier evaluation wrote are of no use once a filter has changed, as `git-crypt unlock` does. */
+  private async loadSettings(): Promise<SourceSettings> {
+    const settings = await readSourceSettings(this.source);
+    const file = `${this.index}.settings`;
+    const text = settings.config + settings.attributes;
+    if ((readIfPresent(file) ?? "") !== text) {
+      discard(this.folder, this.index);
+      writeFileSync(file, text);
+    }
+    return settings;
   }
 
   /** Leaves exactly the files of `tree`, and nothing else. */
   async show(tree: string, head?: string): Promise<void> {
+    this.settings ??= await this.loadSettings();
+    const { settings } = this;
+    if (settings.promisor) await fetchMissingFiles(this.source, settings.promisor, tree);
     const earlier = this.clear();
-    const hadAttributes = this.hasAttributes();
+    const hadAttributes = this.mayTrack(".gitattributes");
     const checkOut = async (): Promise<void> => {
-      this.writeGitFolder(tree, head);
+      this.writeGitFolder(tree, head, settings);
       rmSync(`${this.index}.lock`, { force: true });
       await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree], { GIT_INDEX_FILE: this.index });
     };
     await checkOut();
     // Attributes decide how a file is written, and git leaves the files that it has written already.
-    if (earlier && earlier !== tree && (hadAttributes || this.hasAttributes())) {
+    if (earlier && earlier !== tree && (hadAttributes || this.mayTrack(".gitattributes"))) {
       const args = ["diff-tree", "-r", "--quiet", earlier, tree, "--", "*.gitattributes"];
       if ((await tryGit(args, { cwd: this.folder })).code !== 0) {
         discard(this.folder, this.index);
@@ -77,15 +93,38 @@ export class ThrowawayRepository {
     return sweep(this.folder, this.index, this.listings, onlyAdded);
   }
 
-  private hasAttributes(): boolean {
-    return ifPresent(() => readFileSync(this.index))?.includes(".gitattributes") === true;
+  /** Clears the checkout until the next evaluation, and leaves no file that a filter may have decrypted. */
+  async close(options: { onlyAdded: boolean }): Promise<void> {
+    const filters = this.settings?.secretFilters ?? [];
+    if (filters.length > 0) {
+      const patterns = filters.map((name) => `:(attr:filter=${name})`);
+      const hasSecrets = await this.listTracked(patterns).then(
+        (files) => files.length > 0,
+        () => true,
+      );
+      if (hasSecrets) discard(this.folder, this.index);
+    }
+    this.clear(options);
+  }
+
+  /** False only if no path of the tree holds this text. It starts no process. */
+  mayTrack(name: string): boolean {
+    return ifPresent(() => readFileSync(this.index))?.includes(name) === true;
+  }
+
+  /** The tree's entries that match git's patterns, or all of them. */
+  async listTracked(patterns: string[] = []): Promise<{ mode: string; id: string; path: string }[]> {
+    const output = await this.git(["ls-files", "--stage", "-z", "--", ...patterns], { GIT_INDEX_FILE: this.index });
+    return nulSeparated(output).map((entry) => {
+      const [mode = "", id = ""] = entry.split(" ");
+      return { mode, id, path: entry.slice(entry.indexOf("\t") + 1) };
+    });
   }
 
   /** From the person's own clones, so that nothing is fetched. One that they have not initialised stays empty. */
   private async showSubmodules(): Promise<void> {
-    for (const entry of nulSeparated(await this.git(["ls-files", "--stage", "-z"]))) {
-      const [, commit, path] = entry.match(/^160000 (\w+) \d\t(.+)/s) ?? [];
-      if (!commit || !path) continue;
+    for (const { mode, id: commit, path } of await this.listTracked()) {
+      if (mode !== "160000") continue;
       const root = join(this.source.root, path);
       const [source] = checkoutsAround(root);
       if (source?.root !== root) continue;
@@ -108,10 +147,14 @@ export class ThrowawayRepository {
     writeFileSync(join(this.folder, ".git", "HEAD"), `${id}\n`);
   }
 
-  /** Absolute paths. An untracked folder is one path, ending in a slash. */
+  /** Paths from the checkout's root. An untracked folder is one path. */
   async untracked(): Promise<string[]> {
     const own = nulSeparated(await this.git(["ls-files", "-z", "--others", "--directory"]));
-    const inner = await Promise.all(this.submodules.map((submodule) => submodule.untracked()));
-    return [...own.map((path) => `${this.folder}/${path}`), ...inner.flat()];
+    const paths = own.map((path) => path.replace(/\/$/, ""));
+    for (const submodule of this.submodules) {
+      const prefix = relative(this.folder, submodule.folder).replaceAll(sep, "/");
+      for (const path of await submodule.untracked()) paths.push(`${prefix}/${path}`);
+    }
+    return paths;
   }
 }

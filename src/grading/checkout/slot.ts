@@ -6,6 +6,7 @@ import { EXIT, UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import { isAlive } from "../../system/process-table.ts";
+import { removeProjectStorage } from "./storage.ts";
 import { removeFolder } from "./sweep.ts";
 
 /** A folder that one evaluation has to itself. Its path repeats, because virtual environments and builds record it. */
@@ -25,7 +26,10 @@ function slotsFolder({ history }: Location): string {
 }
 
 /** Removes the copies of the code, and the dependencies, that evaluations keep. */
-export const removeSlots = (location: Location): void => removeFolder(slotsFolder(location));
+export function removeSlots(location: Location): void {
+  removeFolder(slotsFolder(location));
+  removeProjectStorage(location);
+}
 
 export function isSlotInUse(location: Location): boolean {
   const names = (...path: string[]): string[] =>

@@ -1,17 +1,21 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
 import { startReporting } from "../results/reporting.ts";
-import type { TestResults } from "../results/results.ts";
 import type { Rules } from "../rules.ts";
+import { CargoCache } from "./cargo-cache.ts";
 import { Dependencies } from "./dependencies.ts";
-import { borrowVenv, checkoutEnvironment, lendFiles, takeBack, withOwnVenv } from "./environment.ts";
+import { borrowVenv, checkoutEnvironment, lendFiles, withOwnVenv } from "./environment.ts";
 import { collectEvidence, newEvidenceFolder, OUTPUT_FILE, type Scrub, scrubberFor, writeEvidence } from "./evidence.ts";
-import { Leftovers } from "./leftovers.ts";
+import { ProductTracker } from "./products.ts";
 import { ThrowawayRepository } from "./repository.ts";
-import { CannotRun, InstallFailed, type Outcome, Shell, type Watching } from "./shell.ts";
+import { type CheckRun, listBuilders, type PastRun, RunHistory } from "./run-history.ts";
+import { CannotRun, Shell, type Watching } from "./shell.ts";
 import { claimSlot, type Slot } from "./slot.ts";
+import { Storage } from "./storage.ts";
 import { removeFolder } from "./sweep.ts";
+
+export type { CheckRun };
 
 /** A command, and those before it in its list, which may have built what it needs. */
 export interface Check {
@@ -21,15 +25,6 @@ export interface Check {
 
 export const inOrder = (commands: string[]): Check[] =>
   commands.map((command, index) => ({ command, after: commands.slice(0, index) }));
-
-export interface CheckRun extends Outcome {
-  command: string;
-  results: TestResults;
-  /** How long the command took, without installing or set-up. */
-  seconds: number;
-  /** Holds its output, and whatever it left in $AGENTSTATE_EVIDENCE. */
-  folder: string;
-}
 
 interface Occasion {
   /** Why it runs, for the progress line. */
@@ -55,11 +50,13 @@ export class Workbench {
   private readonly repository: ThrowawayRepository;
   private readonly dependencies: Dependencies;
   private readonly shell: Shell;
-  private readonly leftovers: Leftovers;
-  private readonly runs = new Map<string, CheckRun>();
+  private readonly cargoCache: CargoCache;
+  private readonly products: ProductTracker;
+  private readonly history = new RunHistory();
   private readonly setUpFailures = new Map<string, CannotRun>();
   private shown?: { tree: string; stage: "bare" | "prepared" | "used" };
-  private lent: string[] = [];
+  /** The last run, until what it left in the checkout has been saved. */
+  private unexamined?: PastRun;
 
   constructor(
     private readonly state: State,
@@ -71,8 +68,11 @@ export class Workbench {
     this.folder = join(this.slot.folder, "checkout");
     this.left = join(this.slot.folder, "evidence");
     this.repository = new ThrowawayRepository(state.project, this.folder, join(this.slot.folder, "index"));
-    this.dependencies = new Dependencies(this.repository, join(this.slot.folder, "kept"), rules.dependencyFolders);
-    this.leftovers = new Leftovers(this.repository);
+    const storage = new Storage(state, this.slot.folder);
+    this.dependencies = new Dependencies(this.repository, storage, rules.dependencyFolders);
+    this.cargoCache = new CargoCache(this.repository, storage);
+    const isCache = (path: string): boolean => this.cargoCache.holds(path);
+    this.products = new ProductTracker(this.repository, join(this.slot.folder, "products"), isCache);
     this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
     this.scrub = scrubberFor(state.project.root, rules.checkFiles);
@@ -82,6 +82,7 @@ export class Workbench {
   /** Exactly the files of the tree: nothing that a check or the evaluator wrote, and no ignored file. */
   async show(tree: string, { again = false } = {}): Promise<void> {
     if (this.shown?.tree === tree && this.shown.stage === "bare" && !again) return;
+    await this.saveProducts();
     await this.leave();
     await this.repository.show(tree, this.head);
     this.shown = { tree, stage: "bare" };
@@ -93,46 +94,30 @@ export class Workbench {
     this.shown = { tree, stage: "prepared" };
     this.repository.commit(tree, this.head);
     const { root } = this.state.project;
-    this.lent = lendFiles(root, this.folder, checkFiles);
-    const install = withOwnVenv(this.rules.install(this.folder));
-    try {
-      await this.dependencies.provide(tree, install, (command) => this.shell.install(command));
-    } catch (error) {
-      if (error instanceof InstallFailed && (await this.reinstallIfKept(tree))) return this.prepare(tree, checkFiles);
-      throw error;
-    }
-    const borrowed = install.length === 0 ? borrowVenv(root, this.folder) : [];
+    const commands = withOwnVenv(this.rules.install(this.folder));
+    const isInstalled = await this.dependencies.provide(tree, {
+      commands,
+      lendFiles: () => lendFiles(root, this.folder, checkFiles),
+      run: (command) => this.shell.install(command),
+    });
+    if (!isInstalled) return this.prepare(tree, checkFiles);
+    const borrowed = commands.length === 0 ? borrowVenv(root, this.folder) : [];
+    const hasCache = this.cargoCache.provide();
     await this.shell.setUp();
     // What these commands generated is the state that each check starts from.
-    const ranAny = install.length + this.rules.setUp.length > 0;
+    const ranAny = commands.length + this.rules.setUp.length > 0;
     if (ranAny) await this.repository.git(["add", "--update"]);
-    const isPlain = !ranAny && this.lent.length + borrowed.length === 0 && !existsSync(join(this.folder, "target"));
-    this.leftovers.begin(isPlain ? [] : await this.repository.untracked());
+    await this.products.begin({ isPlain: !ranAny && !hasCache && checkFiles.length + borrowed.length === 0 });
   }
 
-  async run(
-    tree: string,
-    { command, after }: Check,
-    { why = "check", attempt, files = {}, timeoutMs }: Occasion = {},
-  ): Promise<CheckRun> {
-    if (this.shown?.tree === tree && this.shown.stage === "used") await this.leftovers.examine();
-    const key = JSON.stringify([tree, command, attempt, this.leftovers.builders(after)]);
-    const earlier = this.runs.get(key);
-    if (earlier) return earlier;
+  async run(tree: string, check: Check, occasion: Occasion = {}): Promise<CheckRun> {
+    const { command, after } = check;
+    const same = this.history.findSame(tree, command, occasion.attempt, after);
+    if (same) return same.run;
     this.shell.refuseForeign(command);
-    await this.makeReady(tree, after);
-    for (const builder of this.leftovers.missing(after)) {
-      await this.runCheck(builder, "for the check after it");
-      await this.leftovers.examine();
-      await this.makeReady(tree, after);
-    }
-    for (const [path, text] of Object.entries(files)) writeFileSync(join(this.folder, path), text);
-    const result = await this.runCheck(command, why, timeoutMs);
-    const run = { ...result, command, folder: join(this.evidence, `check-${this.runs.size + 1}`) };
-    collectEvidence(this.left, run.folder, this.scrub);
-    writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
-    this.runs.set(key, run);
-    return run;
+    const earlier = await this.gatherEarlierRuns(tree, after);
+    const equivalent = this.history.findEquivalent(tree, command, occasion.attempt, listBuilders(earlier));
+    return (equivalent ?? (await this.runAnew(tree, check, earlier, occasion))).run;
   }
 
   /**
@@ -140,12 +125,54 @@ export class Workbench {
    * installs afresh. It returns true at most once for each set of dependencies.
    */
   async reinstallIfKept(tree: string): Promise<boolean> {
-    if (!this.dependencies.wereInherited(tree)) return false;
+    if (!this.dependencies.wereInherited(tree) && !this.cargoCache.wasInherited) return false;
+    await this.saveProducts();
     await this.leave();
-    this.shown = undefined;
-    this.dependencies.discard(tree);
+    this.dependencies.discardInherited(tree);
+    this.cargoCache.discardInherited();
+    this.history.forgetBuilds(tree);
     this.setUpFailures.delete(tree);
     return true;
+  }
+
+  /** The runs on this tree whose products a check after `commands` gets. It runs those that are missing. */
+  private async gatherEarlierRuns(tree: string, commands: string[]): Promise<PastRun[]> {
+    const gathered: PastRun[] = [];
+    for (const [index, command] of commands.entries()) {
+      await this.saveProducts();
+      const past = this.history.findBuilder(tree, command, listBuilders(gathered));
+      if (past) {
+        gathered.push(past);
+      } else if (!this.history.buildsNothing(command)) {
+        const check = { command, after: commands.slice(0, index) };
+        gathered.push(await this.runAnew(tree, check, gathered, { why: "for the check after it" }));
+        await this.saveProducts();
+      }
+    }
+    return gathered;
+  }
+
+  private async runAnew(tree: string, check: Check, earlier: PastRun[], occasion: Occasion): Promise<PastRun> {
+    const { command, after } = check;
+    const { why = "check", attempt, files, timeoutMs } = occasion;
+    await this.makeReady(tree, earlier);
+    for (const [path, text] of Object.entries(files ?? {})) writeFileSync(join(this.folder, path), text);
+    const result = await this.runCheck(command, why, timeoutMs);
+    const run = { ...result, command, folder: join(this.evidence, `check-${this.history.size + 1}`) };
+    collectEvidence(this.left, run.folder, this.scrub);
+    writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
+    const past = { tree, attempt, after, builders: listBuilders(earlier), run };
+    this.history.add(past);
+    // What was built from overwritten files is no product of the tree.
+    if (files) this.shown = undefined;
+    else this.unexamined = past;
+    return past;
+  }
+
+  private async saveProducts(): Promise<void> {
+    const past = this.unexamined;
+    this.unexamined = undefined;
+    if (past) past.products = await this.products.save();
   }
 
   private async runCheck(
@@ -165,29 +192,36 @@ export class Workbench {
     const outcome = await this.shell.execute(command, why, { env: reporting.env, ...(timeoutMs && { timeoutMs }) });
     const seconds = (performance.now() - started) / 1000;
     this.watching.signal?.throwIfAborted();
-    this.leftovers.note(command);
     return { ...outcome, seconds, results: reporting.read(outcome) };
   }
 
-  private async makeReady(tree: string, after: string[]): Promise<void> {
+  /** Leaves the checkout prepared, with the products of `earlier` and of no other run. */
+  private async makeReady(tree: string, earlier: PastRun[]): Promise<void> {
     const failure = this.setUpFailures.get(tree);
     if (failure) throw failure;
-    try {
+    await this.saveProducts();
+    const wanted = earlier.flatMap(({ products }) => products ?? []);
+    const options = { hasServers: this.rules.setUp.length > 0 };
+    if (this.shown?.tree === tree && this.shown.stage === "used" && this.products.switchTo(wanted, options)) {
       // One check may build for the next, but cannot rewrite its tests.
-      if (this.shown?.tree === tree && this.shown.stage === "used" && !this.leftovers.hasOthersThan(after))
-        await this.repository.git(["checkout-index", "--all", "--force", "--index"]);
-      else await this.prepare(tree, this.rules.checkFiles);
+      await this.repository.git(["checkout-index", "--all", "--force", "--index"]);
+      return;
+    }
+    try {
+      await this.prepare(tree, this.rules.checkFiles);
     } catch (error) {
       if (error instanceof CannotRun) this.setUpFailures.set(tree, error);
       throw error;
     }
+    this.products.switchTo(wanted, options);
     this.shown = { tree, stage: "used" };
   }
 
   private async leave(): Promise<void> {
+    this.shown = undefined;
     this.warnings.push(...(await this.shell.tearDown()));
-    takeBack(this.folder, this.lent.splice(0));
-    await this.dependencies.putAway();
+    this.dependencies.putAway();
+    await this.cargoCache.putAway();
   }
 
   async close(): Promise<void> {
@@ -195,7 +229,8 @@ export class Workbench {
       await this.leave();
     } finally {
       // A check may have copied a private file's content into any other.
-      this.repository.clear({ onlyAdded: this.rules.checkFiles.length === 0 });
+      await this.repository.close({ onlyAdded: this.rules.checkFiles.length === 0 });
+      this.products.removeSaved();
       removeFolder(this.left);
       this.slot.release();
     }
