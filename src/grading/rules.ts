@@ -28,10 +28,7 @@ export function readRules(state: State, { asStated = false } = {}): Rules {
   const get = <Value>(setting: Setting<Value>): Value =>
     setting.optIn ? readSetting(state, setting) : settingIn(rules, setting);
   const unapproved = differences(rules, stated);
-  // Commands that wait for approval must not put an end to the detected ones.
-  const isInstallSet =
-    installCommands.key in rules.values ||
-    (installCommands.key in stated.values && !unapproved.includes(installCommands.key));
+  const isInstallSet = installCommands.key in rules.values;
   return {
     checks: get(projectChecks),
     // A project may have had nothing to install when it was set up.

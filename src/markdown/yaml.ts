@@ -97,9 +97,10 @@ function entriesIn(source: string, events: Event[]): { key: string; start: numbe
   return entries;
 }
 
-/** `key: value` lines, with lists of short words on one line. Undefined values and empty lists are left out. */
-export function writeMapping(values: Record<string, unknown>): string {
-  const present = Object.entries(values).filter(([, value]) => !isEmptyValue(value));
+/** `key: value` lines, with lists of short words on one line. Undefined values are left out, and by default empty lists. */
+export function writeMapping(values: Record<string, unknown>, { keepsEmptyLists = false } = {}): string {
+  const isKept = (value: unknown): boolean => !isEmptyValue(value) || (keepsEmptyLists && Array.isArray(value));
+  const present = Object.entries(values).filter(([, value]) => isKept(value));
   if (present.length === 0) return "";
   return dump(Object.fromEntries(present), {
     schema: CORE_SCHEMA,
@@ -118,9 +119,15 @@ export function writeMapping(values: Record<string, unknown>): string {
 const isEmptyValue = (value: unknown): boolean => value === undefined || (Array.isArray(value) && value.length === 0);
 
 /** Sets or, with undefined, removes one key. Every other byte stays, comments included. */
-export function spliceMapping(text: string, key: string, value: unknown, lineEnding: string): string {
+export function spliceMapping(
+  text: string,
+  key: string,
+  value: unknown,
+  lineEnding: string,
+  options: { keepsEmptyLists?: boolean } = {},
+): string {
   const span = readMapping(text, "failsafe").spans[key.toLowerCase()];
-  const entry = writeMapping({ [key]: value }).replaceAll("\n", lineEnding);
+  const entry = writeMapping({ [key]: value }, options).replaceAll("\n", lineEnding);
   if (!span) return text + (text && entry && !text.endsWith("\n") ? lineEnding : "") + entry;
   const rest = text.slice(span[1]);
   return (

@@ -71,6 +71,8 @@ export function rulesInForce(state: State): GradingRules {
 }
 
 function comparable(rules: GradingRules, setting: Setting): string {
+  // Unset, the install is detected, so an empty list is a change.
+  if (setting === installCommands && String(rules.values[setting.key]) === "") return "none";
   if (setting !== projectChecks) return JSON.stringify(settingIn(rules, setting) ?? null);
   return String([...new Set(settingIn(rules, projectChecks).map((check) => JSON.stringify(check)))].sort());
 }
@@ -91,7 +93,10 @@ export function freezeRules(tx: Transaction, rules: GradingRules): void {
     fields: { sequence: nextSequence(earlier), fingerprint },
     title: "How work is graded",
     sections: [
-      { heading: "Settings", verbatim: [writeMapping(rules.values).trimEnd()].filter(Boolean) },
+      {
+        heading: "Settings",
+        verbatim: [writeMapping(rules.values, { keepsEmptyLists: true }).trimEnd()].filter(Boolean),
+      },
       { heading: "Prompt", verbatim: rules.prompt ? [rules.prompt] : [] },
     ],
   });

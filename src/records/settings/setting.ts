@@ -113,6 +113,7 @@ export function putSetting(tx: Transaction, { key, schema, optIn }: Setting, val
   putFile(
     tx,
     CONFIG_FILE,
-    reading(CONFIG_FILE, () => spliceMapping(text, key, value, lineEndingOf(text))),
+    // An empty list means "none", where no value at all may mean "detect it".
+    reading(CONFIG_FILE, () => spliceMapping(text, key, value, lineEndingOf(text), { keepsEmptyLists: true })),
   );
 }
