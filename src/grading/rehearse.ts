@@ -1,10 +1,12 @@
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
+import { plural } from "../system/text.ts";
 import { CannotRun, type Watching } from "./checkout/shell.ts";
 import { type CheckRun, inOrder, Workbench } from "./checkout/workbench.ts";
 import { earlyStop } from "./checks/early-stop.ts";
 import { type Versions, versionsOf } from "./definitions/versions.ts";
+import type { TestResults } from "./results/results.ts";
 import { readRules } from "./rules.ts";
 
 interface Rehearsed {
@@ -39,32 +41,42 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
 }
 
 const MAX_NAMES = 5;
+const CURE = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
 
-function listed(names: string[]): string {
-  const rest = names.length > MAX_NAMES ? `, and ${names.length - MAX_NAMES} more` : "";
+function listNames(names: string[]): string {
+  const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
   return names.slice(0, MAX_NAMES).join("; ") + rest;
 }
 
+function describeCounts({ counts, tools }: TestResults): string {
+  if (counts) {
+    const skipped = counts.skipped > 0 ? `, and ${counts.skipped} skipped` : "";
+    return `${plural(counts.passed + counts.failed, "test")} ran${skipped}.`;
+  }
+  return tools.length > 0 ? "It counted no tests." : "No test runner was recognised, so only its exit code counts.";
+}
+
 async function describe(run: CheckRun, versions: Versions): Promise<Rehearsed> {
-  const { command } = run;
-  if (run.passed) return { level: "ok", message: `\`${command}\` passes in a fresh checkout.` };
-  const { tests, errors } = run.results;
-  const failures = [...tests.filter(({ status }) => status === "failed"), ...errors].map(({ name }) => name);
-  const cure = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
-  const stop = failures.length > 0 && (await earlyStop(run, versions));
+  const { results } = run;
+  const command = `\`${run.command}\``;
+  const counts = describeCounts(results);
+  const problem = (message: string): Rehearsed => ({ level: "problem", message: message.trim() });
+  if (results.ranNothing) return problem(`${command} ran nothing, so it can never pass: ${results.ranNothing}`);
+  if (run.passed && results.endedEarly)
+    return { level: "warning", message: `${command} exits 0 before its end: ${results.endedEarly} ${counts}` };
+  if (run.passed) return { level: "ok", message: `${command} passes in a fresh checkout. ${counts}` };
+
+  const failed = results.tests.filter(({ status }) => status === "failed");
+  const failures = [...new Set([...failed, ...results.errors].map(({ name }) => name))];
+  if (failures.length === 0) {
+    const summary = `${command} ${run.ending} and names no failure, so no work can be compared.`;
+    return problem(`${summary} ${CURE}\n${gist(run.output, 600)}`);
+  }
+  const details = `${listNames(failures)}. ${counts} ${CURE}`;
+  const stop = await earlyStop(run, versions);
   if (stop)
-    return {
-      level: "problem",
-      message: `\`${command}\` seems to stop at a failure (\`${stop}\`), so no work can be compared: ${listed(failures)}. ${cure}`,
-    };
-  return failures.length > 0
-    ? {
-        level: "warning",
-        message: `\`${command}\` has failures that will not count against new work: ${listed(failures)}. ${cure}`,
-      }
-    : {
-        level: "problem",
-        message:
-          `\`${command}\` ${run.ending} and names no failure, so no work can be compared. ${cure}\n${gist(run.output, 600)}`.trim(),
-      };
+    return problem(`${command} seems to stop at a failure (\`${stop}\`), so no work can be compared: ${details}`);
+  if (results.whyIncomplete)
+    return problem(`${command} fails, and no work can be compared. ${results.whyIncomplete} It names: ${details}`);
+  return { level: "warning", message: `${command} has failures that will not count against new work: ${details}` };
 }

@@ -27,10 +27,12 @@ async function proposals({ project }: State): Promise<Proposal[]> {
   const script = (name: string): string[] =>
     readIfPresent(join(root, "package.json"))?.includes(`"${name}"`) ? [`npm run ${name}`] : [];
   const composes = COMPOSE_FILES.some(has);
+  // Other build tools build what their tests need by themselves.
+  const build = detectCommands(root).build.filter((command) => /^make | (?:run|task) build$/.test(command));
   const setUp = [
     ...(composes ? [`${COMPOSE} up --detach --wait`] : []),
     ...(has("prisma/schema.prisma") ? ["npx prisma generate"] : []),
-    ...(ignored.some((path) => /(?:^|\/)(?:dist|build)\/$/.test(path)) ? detectCommands(root).build : []),
+    ...(ignored.some((path) => /(?:^|\/)(?:dist|build)\/$/.test(path)) ? build : []),
     ...script("test:setup"),
   ];
   const tearDown = [...script("test:teardown"), ...(composes ? [`${COMPOSE} down`] : [])];

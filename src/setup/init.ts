@@ -13,7 +13,7 @@ import { type SyncResult, setRemote, sync } from "../team/sync/sync.ts";
 import { proposeCheckNeeds } from "./check-needs.ts";
 import { adaptersIn, type Choices, choicesOf, clientsSetUp, type SettleOptions, settleFiles } from "./installation.ts";
 import { installLauncher } from "./launcher.ts";
-import { adoptCommands, commandsToAdopt } from "./project-commands.ts";
+import { adoptCommands, commandsToAdopt, describeDetectionGaps } from "./project-commands.ts";
 import { type Report, reportEdits } from "./report.ts";
 import { upgradeInstallation } from "./upgrade.ts";
 
@@ -108,6 +108,7 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     ],
     steps: [
       ...adapters.flatMap(({ name, install }) => (install.trustStep ? `${name}: ${install.trustStep}` : [])),
+      ...describeDetectionGaps(location.project.root, dryRun && created ? undefined : stateAt(location)),
       ...needs.steps,
     ],
   };

@@ -1,4 +1,4 @@
-import { detectCommands, type ProjectCommands } from "../project/commands.ts";
+import { detectCommands, findUnreadableManifests, type ProjectCommands } from "../project/commands.ts";
 import { frozenRecords } from "../records/frozen.ts";
 import { orReport, readText } from "../records/read.ts";
 import { installCommands, projectChecks } from "../records/settings/project.ts";
@@ -6,10 +6,11 @@ import { putSetting, readConfig, type Setting } from "../records/settings/settin
 import type { State } from "../records/state.ts";
 import { putFile } from "../records/transaction.ts";
 import { write } from "../records/write.ts";
+import { shellQuote } from "../system/text.ts";
 
 export const INIT_SCRIPT = "init.sh";
 
-const draftScript = ({ install, build }: ProjectCommands, test: string[]): string =>
+const draftScript = ({ install, build, test }: Omit<ProjectCommands, "checks">): string =>
   [
     "#!/bin/sh",
     "# Makes a checkout ready to work in: run `sh .agentstate/init.sh` from its root. This is a draft; edit it freely.",
@@ -21,7 +22,7 @@ const draftScript = ({ install, build }: ProjectCommands, test: string[]): strin
   ].join("\n");
 
 /** A script that runs nothing yet is drafted again once the project has commands. */
-const EMPTY_SCRIPT = draftScript({ install: [], build: [], test: [] }, []);
+const EMPTY_SCRIPT = draftScript({ install: [], build: [], test: [] });
 
 interface Missing {
   settings: [Setting, string[]][];
@@ -33,12 +34,11 @@ function missingFrom(root: string, state?: State): Missing {
   const found = detectCommands(root);
   const values = state ? orReport(state, () => readConfig(state).values) : {};
   const offered: Missing["settings"] = [
-    // Cargo stops at the first target that fails, where a known failure would hide new ones.
-    [projectChecks, found.test.map((command) => command.replace(/^cargo test$/, "$& --no-fail-fast"))],
+    [projectChecks, found.checks],
     // Once work is being graded this would wait for approval. Unset, it is detected in each checkout.
     [installCommands, state && frozenRecords(state, undefined).length > 0 ? [] : found.install],
   ];
-  const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found, found.test)];
+  const [script, draft] = [state && readText(state, INIT_SCRIPT), draftScript(found)];
   return {
     settings: offered.filter(([{ key }, commands]) => values && !(key in values) && commands.length > 0),
     script: (script === undefined || script === EMPTY_SCRIPT) && script !== draft ? draft : undefined,
@@ -52,6 +52,22 @@ const describe = ({ settings, script }: Missing): string[] => [
 
 /** A sentence for each thing that `adoptCommands` would do. Before there is a state, pass none. */
 export const commandsToAdopt = (root: string, state?: State): string[] => describe(missingFrom(root, state));
+
+/** Names the manifests that could not be read, and says if no tests were found. Before there is a state, pass none. */
+export function describeDetectionGaps(root: string, state?: State): string[] {
+  const gaps = findUnreadableManifests(root).map(
+    (path) => `${path} is malformed or is not UTF-8, so the \`checks\` and \`install\` settings may be incomplete.`,
+  );
+  const { test, checks } = detectCommands(root);
+  const values = state ? orReport(state, () => readConfig(state).values) : {};
+  const stated = values?.[projectChecks.key];
+  const hasOnlyDetectedLinters = checks.length > 0 && JSON.stringify(stated) === JSON.stringify(checks);
+  if (test.length === 0 && (stated === undefined || hasOnlyDetectedLinters)) {
+    const example = shellQuote(JSON.stringify([...checks, "COMMAND"]));
+    gaps.push(`No test command was found. To set one: agentstate config checks ${example}`);
+  }
+  return gaps;
+}
 
 /** Saves the project's test and install commands and drafts init.sh, where the state has none of its own. */
 export const adoptCommands = (state: State): Promise<string[]> =>
