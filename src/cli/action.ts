@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import { mayHoldUnlistedCommands } from "../records/foreign-checks.ts";
 import { describeProblem } from "../records/kind.ts";
 import { openState, openToListTasks, openToWrite, type State } from "../records/state.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { upgradeInstallation } from "../setup/upgrade.ts";
+import { historyIsWritable } from "../store/history.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { ContentError, usageError } from "../system/errors.ts";
 import { decodeText } from "../system/files.ts";
@@ -44,7 +46,7 @@ export const withState = (handler: StateHandler, open: typeof openState = openSt
     const state = await open(process.cwd(), { seat: this.optsWithGlobals().seat });
     for (const notice of await upgradeInstallation(state)) warn(`agentstate: ${notice}`);
     show(this, await handler(state, ...args));
-    if (state.sawHandEdits) {
+    if (state.sawHandEdits || (mayHoldUnlistedCommands(state) && historyIsWritable(state))) {
       await commitHandEdits(state).catch((error) =>
         warn(`agentstate: hand edits are not committed yet: ${error.message}`),
       );

@@ -2,7 +2,8 @@
 import { sectionItems } from "../markdown/document.ts";
 import { appendItems } from "../markdown/edit.ts";
 import { textField } from "../markdown/fields.ts";
-import { foreignChecks, isPromptEntry, ruleOnForeignCheck } from "../records/foreign-checks.ts";
+import { isPromptEntry } from "../records/commands.ts";
+import { foreignChecks, ruleOnForeignCheck } from "../records/foreign-checks.ts";
 import { DELETED_FILE } from "../records/freeze.ts";
 import { dropSubject, dropWaits, frozenKind, lacksCriterion, lostCriteria, newestFrozen } from "../records/frozen.ts";
 import * as rules from "../records/grading-rules.ts";
@@ -88,6 +89,7 @@ export function droppedTasks(state: State): ReviewItem[] {
       detail: `${task?.why ? `The reason given: ${task.why}\n` : ""}Approve to do without it. Reject to bring it back.`,
       apply(tx, ruling) {
         if (ruling === "approved") return;
+        tx.origin = "sync";
         const doc = readStoredDoc(tx, record.path);
         const path = textField(doc, "file")?.match(/^tasks\/[^/]+\.md$/)?.[0] ?? `tasks/${id}.md`;
         if (task) setStatus(tx, find(tx, taskKind, id), "todo");

@@ -35,6 +35,8 @@ export async function rollingBack<T>(
 }
 
 export function putVersions(tx: Transaction, versions: Versions[]): void {
+  // An old version may hold a command that never ran here.
+  tx.origin = "going back in history";
   const guarded = tx.byAgent ? list(tx, taskKind).filter(({ once, stored }) => once && stored !== "todo") : [];
   for (const file of versions) putVersion(tx, file);
   const reopened = guarded.find(({ id, stored }) => ![undefined, stored].includes(taskGraph(tx).get(id)?.stored));

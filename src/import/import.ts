@@ -1,13 +1,13 @@
 import type { Draft } from "../markdown/render.ts";
+import { asListed, commandsIn } from "../records/commands.ts";
 import { decisionKind } from "../records/decision.ts";
-import { commandsIn, markForeignChecks } from "../records/foreign-checks.ts";
 import type { Entry, Kind } from "../records/kind.ts";
 import { nextActionOf, putNextAction } from "../records/next-action.ts";
 import { noteKind } from "../records/note.ts";
 import { typedProgress } from "../records/progress.ts";
 import { list, readStoredDoc, screened } from "../records/read.ts";
 import { rehearse } from "../records/rehearse.ts";
-import { type State, stateAt } from "../records/state.ts";
+import type { State } from "../records/state.ts";
 import { ACCEPTANCE, criteriaOf, type Task, taskKind } from "../records/task.ts";
 import { create, type Transaction } from "../records/transaction.ts";
 import { refuseReadOnlyHistory, write } from "../records/write.ts";
@@ -58,10 +58,8 @@ export function importFrom(state: State, path: string, { dryRun = false } = {}):
     const names = sources.map(({ source }) => source).join(", ");
     const checks = newChecks(tx, tasks);
     report.checks = checks.length;
-    if (checks.length > 0 && !dryRun) {
-      refuseReadOnlyHistory(tx, "import");
-      markForeignChecks(tx, checks, names);
-    }
+    if (checks.length > 0 && !dryRun) refuseReadOnlyHistory(tx, "import");
+    tx.origin = names;
     report.unplaced = screened(tx, redactDeep(sources.flatMap(({ unplaced }) => unplaced)));
     tx.subject = `Import ${report.tasks > 0 ? `${plural(report.tasks, "task")} from ` : ""}${names}`;
     return report;
@@ -73,8 +71,8 @@ function newChecks(tx: Transaction, tasks: Task[]): string[] {
   const checks = tasks
     .flatMap(({ path }) => criteriaOf(readStoredDoc(tx, path)))
     .flatMap(({ kind, text }) => (kind === "check" ? text : []));
-  const known = checks.length > 0 ? commandsIn(stateAt(tx, tx)) : undefined;
-  return [...new Set(checks)].filter((command) => !known?.has(command));
+  const known = checks.length > 0 ? commandsIn(tx) : undefined;
+  return [...new Set(checks)].filter((command) => !known?.has(asListed(command)));
 }
 
 /** Returns the tasks that are new. */

@@ -1,4 +1,4 @@
-import { markMendedArrivals } from "./foreign-checks.ts";
+import { noteNewCommands } from "./foreign-checks.ts";
 import { freeze } from "./freeze.ts";
 import { keepOnce } from "./keep-once.ts";
 import { refreshProgress } from "./refresh-progress.ts";
@@ -6,7 +6,7 @@ import type { Transaction } from "./transaction.ts";
 
 /** What follows from other records. Each runs, in order, before every commit, a hand edit's included. */
 export const DERIVATIONS: ((tx: Transaction) => void | Promise<void>)[] = [
-  markMendedArrivals,
+  noteNewCommands,
   freeze,
   keepOnce,
   refreshProgress,

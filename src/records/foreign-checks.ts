@@ -1,170 +1,147 @@
-// A command or a prompt that arrived by `sync` or `import` is used only once the person has approved it. The list lives
-// beside the history, so that an approval on one machine approves nothing on another.
-import { readdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
-import { type Doc, sectionItems } from "../markdown/document.ts";
-import { refuseToReadSecret } from "../store/committable.ts";
-import { templateFolder } from "../store/create.ts";
-import { scan } from "../store/listing.ts";
-import { CONFIG_FILE, promptPath } from "../store/location.ts";
-import { readIfPresent, replaceFile } from "../system/files.ts";
-import { printable } from "../system/text.ts";
-import { cachedDoc } from "./doc-cache.ts";
-import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
-import { EVALUATOR_PROMPT, frozenRules, type GradingRules, statedRules } from "./grading-rules.ts";
-import type { Kind } from "./kind.ts";
-import { parseRecord } from "./parse.ts";
-import { list, orReport, readStoredDoc, readText, report, sourceOf } from "./read.ts";
-import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
-import { installCommands, projectChecks } from "./settings/project.ts";
-import { settingIn } from "./settings/setting.ts";
+// A command in the state runs only if it was typed on this machine, or the person has approved it here. Each write notes
+// what it saw typed, and any other command is foreign, however it came. These lists live beside the history, so that
+// neither another machine nor a sandboxed agent can add to them.
+import { appendFileSync, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { looseHead } from "../project/repository.ts";
+import { historyGit, isMerging, readObjects } from "../store/history.ts";
+import type { Location } from "../store/location.ts";
+import { readMirror } from "../store/sealed.ts";
+import { digest } from "../system/digest.ts";
+import { readIfPresent, readSaved, replaceFile } from "../system/files.ts";
+import { asListed, canHoldCommands, commandsIn, commandsInFile, isUnreadableEntry } from "./commands.ts";
 import type { State } from "./state.ts";
-import { criteriaOf, taskKind } from "./task.ts";
 import type { Transaction } from "./transaction.ts";
 
 export interface ForeignCheck {
   command: string;
-  /** "sync", or what was imported. */
+  /** "sync", "git", or what was imported. */
   origin: string;
   ruling?: "approved" | "rejected";
 }
 
-const asListed = (command: string): string => printable(command).trim();
+/** Where a command is from when no write of the tool's brought it. */
+const PLAIN_GIT = "git";
 
-const fileOf = ({ history }: State): string => join(history, "foreign-checks.json");
+/** A digest on each line, of a command that was typed here. */
+const typedFile = ({ history }: Location): string => join(history, "typed-commands");
+/** The foreign commands that have been met, with the person's rulings. */
+const foreignFile = ({ history }: Location): string => join(history, "foreign-checks.json");
+/** Holds `lastOutsideChange` as it was when all files were last searched for foreign commands. */
+const searchedFile = ({ history }: Location): string => join(history, "cache", "commands-searched");
 
-/** What is needed to tell the commands that a merge brought, for as long as some of them cannot be read. */
-interface Arrival {
-  /** The commands that were here before. */
-  known: string[];
-  /** The files that came unreadable. While the merge is under way there is no list, and every file counts. */
-  paths?: string[];
+const digestLines = (commands: string[]): string => commands.map((command) => `${digest(command)}\n`).join("");
+
+const readForeign = (state: State): ForeignCheck[] => JSON.parse(readIfPresent(foreignFile(state)) ?? "[]");
+
+const saveForeign = (state: State, checks: ForeignCheck[]): void =>
+  replaceFile(foreignFile(state), `${JSON.stringify(checks, null, 2)}\n`, { durable: true });
+
+function withoutTyped(state: State, commands: Iterable<string>): string[] {
+  const typed = new Set(readIfPresent(typedFile(state))?.split("\n"));
+  return [...commands].filter((command) => !typed.has(digest(command)));
 }
 
-const arrivalFile = ({ history }: State): string => join(history, "arrival.json");
-const arrivalIn = (state: State): Arrival | undefined =>
-  JSON.parse(readIfPresent(arrivalFile(state)) ?? "null") ?? undefined;
-const noteArrival = (state: State, arrival: Arrival): void =>
-  replaceFile(arrivalFile(state), JSON.stringify(arrival), { durable: true });
+/** Those of the commands that were not typed here and are not listed yet. */
+function findUnlisted(state: State, commands: Iterable<string>, origin: string): ForeignCheck[] {
+  const listed = new Set(readForeign(state).map(({ command }) => command));
+  return withoutTyped(state, commands)
+    .filter((command) => !listed.has(command) && !isUnreadableEntry(command))
+    .map((command) => ({ command, origin }));
+}
+
+function listAsForeign(state: State, commands: Iterable<string>, origin: string): void {
+  const added = findUnlisted(state, commands, origin);
+  if (added.length > 0) saveForeign(state, [...readForeign(state), ...added]);
+}
+
+/** Changes whenever the history moves by anything but a plain write of the tool's. Undefined where that is unknown. */
+function lastOutsideChange(location: Location): string | undefined {
+  const mirror = readMirror(location);
+  const isCurrent = mirror?.head === looseHead(location.history, location.history) && !isMerging(location);
+  return isCurrent ? (mirror?.replayed ?? "none") : undefined;
+}
+
+/** Whether the files may hold foreign commands that are not listed. The next write lists them. */
+export const mayHoldUnlistedCommands = (location: Location): boolean =>
+  (readIfPresent(searchedFile(location)) ?? "") !== lastOutsideChange(location);
 
 export function foreignChecks(state: State): ForeignCheck[] {
-  const listed: ForeignCheck[] = JSON.parse(readIfPresent(fileOf(state)) ?? "[]");
-  const arrival = arrivalIn(state);
-  if (!arrival) return listed;
-  const known = new Set([...arrival.known, ...listed.map(({ command }) => command)]);
-  const arrived = [...commandsIn(state, arrival.paths)].map(asListed).filter((command) => !known.has(command));
-  return [...listed, ...arrived.map((command) => ({ command, origin: "sync" }))];
+  const listed = readForeign(state);
+  if (!mayHoldUnlistedCommands(state) || !existsSync(typedFile(state))) return listed;
+  // The view may be older than what git has brought, so its tree ids are not trusted.
+  return [...listed, ...findUnlisted(state, commandsIn({ ...state, trees: new Map() }), PLAIN_GIT)];
 }
-
-/**
- * Marks the commands that `merge` brings in `paths`. Sealed ones can be read only once it is published, so those already
- * here are noted first: if the process is killed, all others count as foreign. `merge` must leave `state` showing its result.
- */
-export async function markingArrivals(state: State, paths: string[], merge: () => Promise<void>): Promise<void> {
-  const earlier = arrivalIn(state);
-  if (earlier) save(state, foreignChecks(state));
-  const known = [...commandsIn(state)].map(asListed);
-  noteArrival(state, { known });
-  await merge();
-  settleArrival(state, known, earlier && !earlier.paths ? undefined : [...paths, ...(earlier?.paths ?? [])]);
-}
-
-/**
- * Lists for good the commands of a file that came unreadable, as it is mended. Otherwise they would pass for local
- * once they had moved: to another name, a copy or a frozen record.
- */
-export function markMendedArrivals(tx: Transaction): void {
-  const { known, paths } = (tx.commits && arrivalIn(tx)) || {};
-  if (!known || !paths?.some((path) => tx.changes.has(path))) return;
-  const mayHaveMoved = paths.some((path) => tx.changes.get(path)?.after === null);
-  const came = [...paths, ...(mayHaveMoved ? tx.changes.keys() : [])];
-  noteArrival(tx, { known, paths: came });
-  settleArrival(tx, known, came);
-}
-
-/** Saves the marks, and goes on watching those of `came` that still cannot be read. */
-function settleArrival(state: State, known: string[], came: string[] | undefined): void {
-  const view: State = { ...state, entries: new Map(), problems: new Map() };
-  save(state, foreignChecks(view));
-  const unreadable = [...view.problems.keys()].filter((path) => came?.includes(path) ?? true);
-  if (unreadable.length > 0) noteArrival(state, { known, paths: unreadable });
-  else rmSync(arrivalFile(state));
-}
-
-const save = (state: State, checks: ForeignCheck[]): void =>
-  replaceFile(fileOf(state), `${JSON.stringify(checks, null, 2)}\n`, { durable: true });
-
-/** Call it under the write lock, before the commands are committed, and only with those that are new here. */
-export function markForeignChecks(state: State, commands: Iterable<string>, origin: string): void {
-  const known = foreignChecks(state);
-  const added = new Set([...commands].map(asListed));
-  for (const { command } of known) added.delete(command);
-  if (added.size > 0) save(state, [...known, ...[...added].map((command) => ({ command, origin }))]);
-}
-
-export const ruleOnForeignCheck = (state: State, command: string, ruling: ForeignCheck["ruling"]): void =>
-  save(
-    state,
-    foreignChecks(state).map((check) => (check.command === command ? { ...check, ruling } : check)),
-  );
 
 /** The command's entry, if it came from elsewhere and may not run. */
 export const unapprovedCheck = (state: State, command: string): ForeignCheck | undefined =>
   foreignChecks(state).find((check) => check.command === asListed(command) && check.ruling !== "approved");
 
-const commandsOf = (rules: GradingRules): string[] => [
-  ...settingIn(rules, projectChecks).map(({ run }) => run),
-  ...[installCommands, setUpCommands, tearDownCommands].flatMap((setting) => settingIn(rules, setting)),
-  ...[settingIn(rules, evaluatorCommand) ?? []].flat(),
-];
+export const ruleOnForeignCheck = (state: State, command: string, ruling: ForeignCheck["ruling"]): void =>
+  saveForeign(
+    state,
+    foreignChecks(state).map((check) => (check.command === command ? { ...check, ruling } : check)),
+  );
 
-/** A prompt is listed as a shell comment, so that approving it lets nothing run. */
-export const promptEntry = (path: string, text: string): string => asListed(`${path}\n${text}`).replace(/^/gm, "# ");
-
-export const isPromptEntry = (command: string): boolean => /^# prompts\/.*(?:\n#.*)*$/.test(command);
-
-/** The evaluator's prompt is left out: it is one of the grading rules, whose changes have a review of their own. */
-const promptPaths = (): string[] =>
-  readdirSync(join(templateFolder, "prompts"))
-    .map((name) => promptPath(basename(name, ".md")))
-    .filter((path) => path !== promptPath(EVALUATOR_PROMPT));
-
-/** Every merge asks for the checks of all files, so those have a cache of their own. */
-function checksIn(state: State, kind: Kind, paths: string[] | undefined, pick: (doc: Doc) => string[]): string[] {
-  const records = list(state, kind);
-  if (paths) return records.flatMap(({ path }) => (paths.includes(path) ? pick(readStoredDoc(state, path)) : []));
-  const source = sourceOf(state, kind);
-  const { rows } = scan({
-    ...source,
-    cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"),
-    read(name, text) {
-      refuseToReadSecret(name, text);
-      return pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? parseRecord(kind, text));
-    },
-  });
-  for (const [name, , , , unreadable] of rows)
-    if (unreadable) report(state, { path: `${kind.folder}/${name}`, ...unreadable });
-  return rows.flatMap(([, , , checks]) => checks ?? []);
+/** Lists the commands that git has brought. The caller holds the lock, and has committed the hand edits. */
+export function listArrivedCommands(state: State, origin = PLAIN_GIT): void {
+  if (!mayHoldUnlistedCommands(state)) return;
+  listAsForeign(state, commandsIn(state), origin);
+  replaceFile(searchedFile(state), lastOutsideChange(state) ?? "");
 }
 
-/** Every command that `evaluate` or `run` could run, init.sh as one, and every prompt override; or those in some files. */
-export function commandsIn(state: State, paths?: string[]): Set<string> {
-  const isAsked = (path: string): boolean => paths?.includes(path) ?? true;
-  const textOf = (path: string): string | undefined =>
-    isAsked(path) ? orReport(state, () => readText(state, path)) : undefined;
-  const ofTasks = [
-    ...checksIn(state, taskKind, paths, (doc) =>
-      criteriaOf(doc).flatMap(({ kind, text }) => (kind === "check" ? text : [])),
-    ),
-    ...checksIn(state, frozenKind, paths, (doc) => sectionItems(doc, CRITERIA_HEADINGS.check)),
-  ];
-  const ofRules = (isAsked(CONFIG_FILE) ? [statedRules, frozenRules] : []).flatMap((read) =>
-    orReport(state, () => commandsOf(read(state) ?? { values: {}, lines: {} })),
-  );
-  const prompts = promptPaths().map((path) => {
-    const text = textOf(path);
-    return text === undefined ? undefined : promptEntry(path, text);
-  });
-  const all = [...ofTasks, ...ofRules, textOf("init.sh")?.trim(), ...prompts];
-  return new Set(all.filter((command) => command !== undefined));
+/**
+ * The first version listed only the commands that were foreign, so all others in such a state count as typed here. A
+ * new state begins the same way. The caller holds the lock.
+ */
+export function adoptExistingCommands(state: State): void {
+  if (existsSync(typedFile(state))) return;
+  // That version left this file while a merge's commands could not be told yet. It names those that were here before.
+  const arrivalFile = join(state.history, "arrival.json");
+  const existing = readSaved<{ known: string[] }>(arrivalFile)?.known ?? [...commandsIn(state)];
+  const foreign = new Set(readForeign(state).map(({ command }) => command));
+  replaceFile(typedFile(state), digestLines(existing.filter((command) => !foreign.has(command))), { durable: true });
+  rmSync(arrivalFile, { force: true });
+}
+
+/** The files whose content git already has. A checkout, a stash or a squashed merge wrote those, and not a person. */
+async function findWrittenByGit(tx: Transaction, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const input = paths.map((path) => `${path}\n`).join("");
+  const ids = await historyGit(tx, ["hash-object", "--no-filters", "--stdin-paths"], { input });
+  const objects = await readObjects(tx, ids.split("\n"));
+  return paths.filter((_, index) => objects[index]);
+}
+
+/** Notes the commands that a write adds, as typed here or as foreign. It runs before they are committed. */
+export async function noteNewCommands(tx: Transaction): Promise<void> {
+  const changes = tx.commits ? [...tx.changes].filter(([path]) => canHoldCommands(path)) : [];
+  const commandsBy = new Map(changes.map(([path, { after, record }]) => [path, commandsInFile(tx, path, after, record)]));
+  const commands = new Set([...commandsBy.values()].flat());
+  const untyped = commands.size > 0 ? withoutTyped(tx, commands) : [];
+  if (untyped.length === 0) return;
+
+  const paths = [...commandsBy.keys()];
+  const byHand = changes.some(([, change]) => change.byHand);
+  const earlier = byHand
+    ? await readObjects(
+        tx,
+        paths.map((path) => `HEAD:${path}`),
+      )
+    : changes.map(([, { before }]) => before);
+  const before = new Set(paths.flatMap((path, index) => commandsInFile(tx, path, earlier[index])));
+  const added = untyped.filter((command) => !before.has(command));
+  if (added.length === 0) return;
+  if (tx.origin) return listAsForeign(tx, added, tx.origin);
+  // Mending a file that came unreadable brings out the commands that came in it.
+  if (withoutTyped(tx, before).some(isUnreadableEntry)) return listAsForeign(tx, added, "sync");
+
+  // A command that is copied from another file, or that git put there, was not typed.
+  const holders = byHand ? paths.filter((path) => commandsBy.get(path)?.length) : [];
+  const fromGit = (await findWrittenByGit(tx, holders)).flatMap((path) => commandsBy.get(path) ?? []);
+  const elsewhere = mayHoldUnlistedCommands(tx) ? commandsIn(tx, paths) : [];
+  const notTyped = new Set([...fromGit, ...elsewhere, ...readForeign(tx).map(({ command }) => command)]);
+  // The line break ends a line that a crash may have cut short.
+  appendFileSync(typedFile(tx), `\n${digestLines(added.filter((command) => !notTyped.has(command)))}`, { flush: true });
+  listAsForeign(tx, added, PLAIN_GIT);
 }

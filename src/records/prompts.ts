@@ -2,13 +2,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { templateFolder } from "../store/create.ts";
 import { promptPath } from "../store/location.ts";
-import { promptEntry, unapprovedCheck } from "./foreign-checks.ts";
+import { promptEntry } from "./commands.ts";
+import { unapprovedCheck } from "./foreign-checks.ts";
 import { readText } from "./read.ts";
 import type { State } from "./state.ts";
 
 export const builtInPrompt = (name: string): string => readFileSync(join(templateFolder, promptPath(name)), "utf8");
 
-/** The person's copy in `.agentstate/prompts/`, or else the package's. A copy that came by sync waits for approval. */
+/** The person's copy in `.agentstate/prompts/`, or else the package's. A copy that was not written here waits for approval. */
 export function readPrompt(state: State, name: string): string {
   const own = readText(state, promptPath(name));
   return own === undefined || unapprovedCheck(state, promptEntry(promptPath(name), own)) ? builtInPrompt(name) : own;

@@ -27,6 +27,8 @@ export interface Transaction extends State {
   commits: boolean;
   /** The files that were edited by hand and cannot be committed. */
   leftOut?: LeftOut[];
+  /** Set where the write brings text that was not typed now, as an import does. Its new commands need approval. */
+  origin?: string;
   /** Set for a change that may yet be taken back. Nothing is derived from it until a later write confirms it. */
   isTentative?: boolean;
   /** The folder that was last found fit to write in, which spares a look for each of thousands of files. */

@@ -13,6 +13,7 @@ import { isSealedPath, SEAL_TRAILER } from "../store/sealed.ts";
 import { UserError } from "../system/errors.ts";
 import { redactDeep } from "../system/redact.ts";
 import { DERIVATIONS } from "./derivations.ts";
+import { adoptExistingCommands, listArrivedCommands } from "./foreign-checks.ts";
 import { renewLease, thisMachine } from "./lease.ts";
 import { screened } from "./read.ts";
 import { preloadTasks, type State, stateAt } from "./state.ts";
@@ -58,7 +59,9 @@ export async function write<T>(
 
     const byHand = begin(`Record edits to ${[...edits.keys()].slice(0, 10).join(", ")}`);
     for (const [path, content] of edits) byHand.changes.set(path, { before: content, after: content, byHand: true });
+    if (commits) adoptExistingCommands(byHand);
     await finish(byHand, HAND_EDIT, assertHeld);
+    if (commits) listArrivedCommands(byHand);
 
     const tx = { ...begin(operation), trees: byHand.trees };
     Object.assign(state, { trees: new Map(), rows: new Map(), entries: new Map(), sawHandEdits: false });

@@ -18,7 +18,7 @@ export function readInitScript(state: State): string {
   if (!unapprovedCheck(state, script)) return script.replaceAll("\r\n", "\n");
   throw new UserError(
     "unapproved",
-    `${INIT_SCRIPT} came from another machine, and you have not approved it.`,
+    `${INIT_SCRIPT} was not written on this machine, and you have not approved it.`,
     "Read it and rule on it with `agentstate review`.",
   );
 }

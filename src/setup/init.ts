@@ -4,6 +4,7 @@ import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { findImportable } from "../import/sources.ts";
 import { checkoutsAround } from "../project/repository.ts";
 import { openState, stateAt } from "../records/state.ts";
+import { commitHandEdits } from "../records/write.ts";
 import { createStore } from "../store/create.ts";
 import { refuseTrackedFolder } from "../store/folder.ts";
 import { findLocation, type Location, locationIn } from "../store/location.ts";
@@ -81,6 +82,8 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     await refuseTrackedFolder(location);
     changes.push(...commandsToAdopt(location.project.root, created ? undefined : stateAt(location)));
   } else {
+    // The first write begins the list of the commands that are typed on this machine.
+    await commitHandEdits(await openState(location));
     if (options.remote !== undefined) {
       await setRemote(await openState(location), options.remote, cwd);
       // What the remote already has comes first, so that no draft is made in its place.

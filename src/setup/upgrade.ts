@@ -4,6 +4,8 @@ import { historyIsWritable } from "../store/history.ts";
 import type { Location } from "../store/location.ts";
 import { errorMessage } from "../system/errors.ts";
 import { buildStamp } from "../system/package.ts";
+import { openState } from "../records/state.ts";
+import { setAsideTeammatesNotes } from "../team/sharing/teammates-notes.ts";
 import { choicesOf, settleFiles } from "./installation.ts";
 import { installUserLauncher, markProjectHooked } from "./launcher.ts";
 import { hookedMarker, launcherFile, stampIn } from "./launcher-files.ts";
@@ -24,6 +26,7 @@ function mayUpgrade(location: Location): boolean {
 }
 
 async function upgradeProject(location: Location): Promise<string[]> {
+  await setAsideTeammatesNotes(await openState(location));
   const choices = choicesOf(location);
   if (!choices) return [];
   const settlement = await settleFiles(location, choices);

@@ -51,8 +51,11 @@ export function historyIsWritable({ history }: Location): boolean {
   }
 }
 
-export function refuseDuringMerge({ history }: Location): void {
-  if (!["MERGE_HEAD", "rebase-merge", "rebase-apply"].some((name) => existsSync(join(history, name)))) return;
+export const isMerging = ({ history }: Location): boolean =>
+  ["MERGE_HEAD", "rebase-merge", "rebase-apply"].some((name) => existsSync(join(history, name)));
+
+export function refuseDuringMerge(location: Location): void {
+  if (!isMerging(location)) return;
   throw new UserError(
     "state-merging",
     "A git merge or rebase is under way in .agentstate/.",

@@ -13,6 +13,8 @@ export const SEAL_TRAILER = "Sealed";
 export interface Mirror {
   /** The commit that the mirror has caught up with. */
   head: string;
+  /** The head at which it last had to ask git, as it does after any commit that the tool did not make. */
+  replayed?: string;
   /** For each folder, a commit since which none of its mirrored files has changed. */
   versions: Record<string, string>;
   /** Paths in sealed folders that something else added, changed or removed. */
@@ -110,7 +112,12 @@ async function replay(location: Location, head: string, from: Mirror | undefined
   for (const path of altered.keys()) {
     if (contents.shift()?.toString() !== readIfPresent(inMirror(path))) tampered.add(path);
   }
-  saveMirror(location, { head, versions: movedOn(from, head, [...sealed.keys()]), tampered: [...tampered] });
+  saveMirror(location, {
+    head,
+    replayed: head,
+    versions: movedOn(from, head, [...sealed.keys()]),
+    tampered: [...tampered],
+  });
 }
 
 /** Whether anything in a sealed folder was touched since the last commit. `unedited` has those that git has checked. */

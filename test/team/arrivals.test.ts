@@ -118,3 +118,65 @@ test("a mended file's checks stay foreign when they move, and one typed into it 
   const commands = (await b.json("review")).filter(({ topic }) => topic === "command");
   expect(commands.map(({ title }) => title.split(": ")[1]).sort()).toEqual(["touch frozen", "touch renamed"]);
 });
+
+const taskThatRuns = (command) => `# Job\n\n## Acceptance\n- check: \`${command}\`\n`;
+
+const waitingCommands = async (project) =>
+  (await project.json("review"))
+    .filter(({ topic }) => topic === "command")
+    .map(({ title }) => title.replace(/^.*?: /, ""))
+    .sort();
+
+test("commands that plain git brought need approval, also once they are edited around, copied or brought back", async () => {
+  const [a, b] = await createClones();
+  await syncAll(a, b);
+  const pull = (...flags) => b.stateGit("pull", "-q", "--no-rebase", ...flags, `${a.dir}/.agentstate`, "main");
+  const settings = "install: [touch install]\nset-up: [touch set-up]\nevaluator-command: touch judge\n";
+  a.write({
+    ".agentstate/tasks/pulled.md": taskThatRuns(`touch ${a.sandbox.root}/ran`),
+    ".agentstate/tasks/copied.md": taskThatRuns("touch copied"),
+    ".agentstate/config.yaml": `${a.read(".agentstate/config.yaml")}\n${settings}`,
+    ".agentstate/init.sh": "touch init\n",
+  });
+  await a.ok("task", "done", "pulled");
+  await pull();
+  b.write({
+    ".agentstate/config.yaml": `${b.read(".agentstate/config.yaml")}tear-down: [echo typed]\n`,
+    ".agentstate/tasks/mine.md": `${taskThatRuns("touch copied")}- check: \`echo mine\`\n`,
+  });
+  expect((await b.run("evaluate", "pulled", "--evaluator", "none")).code).not.toBe(0);
+  expect(b.exists("../ran")).toBe(false);
+
+  a.write({ ".agentstate/tasks/gone.md": taskThatRuns("touch gone") });
+  await a.ok("task", "list");
+  const withGone = await a.stateGit("rev-parse", "HEAD");
+  a.write({ ".agentstate/tasks/gone.md": null, ".agentstate/tasks/picked.md": taskThatRuns("touch picked") });
+  await a.ok("task", "list");
+  await b.stateGit("fetch", "-q", `${a.dir}/.agentstate`, "main");
+  await b.stateGit("checkout", "FETCH_HEAD", "--", "tasks/picked.md");
+  await b.ok("task", "add", "Typed", "--check", "echo typed too");
+  const names = [`${a.sandbox.root}/ran`, "copied", "init", "install", "judge", "picked", "set-up"];
+  expect(await waitingCommands(b)).toEqual(names.map((name) => `touch ${name}`));
+  await b.ok("restore", withGone);
+  expect(await waitingCommands(b)).toContain("touch gone");
+  expect(await waitingCommands(a)).toEqual([]);
+});
+
+test("a state from the first version keeps its own commands, and those that it knew to be foreign still wait", async () => {
+  const project = await createProject();
+  project.write({ ".agentstate/tasks/own.md": taskThatRuns("echo own") });
+  project.write({ ".agentstate/tasks/theirs.md": taskThatRuns("echo theirs") });
+  await project.stateGit("add", "-A");
+  await project.stateGit("commit", "-qm", "Add tasks");
+  project.write({
+    ".git/agentstate/typed-commands": null,
+    ".git/agentstate/foreign-checks.json": JSON.stringify([{ command: "echo theirs", origin: "sync" }]),
+  });
+  expect(await waitingCommands(project)).toEqual(["echo theirs"]);
+
+  // A file that is broken here and mended here holds nothing foreign.
+  project.write({ ".agentstate/tasks/own.md": `---\nafter: [\n---\n${taskThatRuns("echo new")}` });
+  await project.ok("next", "Mend the task");
+  project.write({ ".agentstate/tasks/own.md": taskThatRuns("echo new") });
+  expect(await waitingCommands(project)).toEqual(["echo theirs"]);
+});

@@ -1,6 +1,7 @@
-import { chmodSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hookedMarker } from "../../src/setup/launcher-files.ts";
 import { playSession } from "../continuity/support.ts";
 import { createProject } from "../support/sandbox.ts";
 import { createClones, syncAll } from "./clones.ts";
@@ -65,4 +66,41 @@ test("other users cannot enter the state's folders, also where they once could o
   await project.ok("ui", "--html", "../page.html");
   expect(openBits()).toEqual([0, 0]);
   expect(readdirSync(join(folders[0], ".local")).join()).not.toContain("shared-copy");
+});
+
+test("where the first version has sent private files, they stay for their owners, and no more follow", async () => {
+  const { 0: ann, 1: bob, remote } = await createClones();
+  // That version pushed and pulled the state's own history.
+  const pushAll = (clone) => clone.stateGit("push", "-q", remote, "HEAD:agentstate-state");
+  const pullAll = (clone) => clone.stateGit("pull", "-q", "--no-rebase", remote, "agentstate-state");
+  async function bobWrites(name) {
+    const note = `---\npersonal: true\nseat: main\n---\n# Bob's ${name}\n`;
+    bob.write({ [`.agentstate/notes/${name}.md`]: note, [`.agentstate/sessions/s-${name}.md`]: `# Bob's ${name}\n` });
+    await bob.stateGit("add", "-A");
+    await bob.stateGit("commit", "-qm", "Add files", "--author", "Bob <bob@example.com>");
+  }
+  await bobWrites("diary");
+  await pushAll(bob);
+  await pullAll(ann);
+  const { id } = await ann.json("note", "add", "Ann's salary", "--personal");
+  await pushAll(ann);
+  await ann.stateGit("update-ref", "refs/agentstate/remote", "HEAD");
+  writeFileSync(hookedMarker({ history: `${ann.dir}/.git/agentstate` }), "// An older version's launcher\n");
+
+  expect(await ann.json("note", "list")).toMatchObject([{ id }]);
+  expect(await ann.ok("note", "list", "--all")).toContain("Bob's diary");
+  await ann.ok("note", "edit", id, "--body", "Ask for more");
+  await ann.ok("task", "add", "Shared task");
+  await pullAll(bob);
+  await bobWrites("dreams");
+  await pushAll(bob);
+  await ann.ok("sync");
+  await pullAll(bob);
+  expect(await bob.stateGit("ls-files")).toMatch(/diary.*dreams.*s-diary.*s-dreams.*tasks\//s);
+  expect(await ann.stateGit("ls-files")).not.toContain("dreams");
+  expect(await objectsIn(ann, remote)).not.toContain("Ask for more");
+
+  await ann.git("init", "-q", "--bare", "../new.git");
+  await ann.ok("sync", "--remote", "../new.git");
+  expect(await objectsIn(ann, "../new.git")).toMatch(/^(?!.*(?:salary|Bob's)).*Shared task/s);
 });

@@ -3,7 +3,6 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { commandsIn, markForeignChecks } from "../../records/foreign-checks.ts";
 import type { ReviewItem } from "../../records/review.ts";
 import type { State } from "../../records/state.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
@@ -49,15 +48,13 @@ function linesOnlyIn(version: Content, rival: Content): string {
 function takeOther(tx: Transaction, { path, kept, other }: Conflict): void {
   const current = tx.changes.has(path) ? (tx.changes.get(path)?.after ?? null) : bytesAt(tx, path);
   const isAsKept = current && kept ? current.equals(kept) : current === kept;
-  const known = commandsIn(tx, [path]);
   putFile(
     tx,
     path,
     isAsKept ? other : mergeFile(path, { base: kept, first: other, second: current }, { takes: "first" }),
   );
   // The ruling showed only the lines that differ, so it approves no script.
-  const brought = [...commandsIn(tx, [path])].filter((command) => !known.has(command));
-  markForeignChecks(tx, brought, "sync");
+  tx.origin = "sync";
 }
 
 export function conflictsToReview(state: State): ReviewItem[] {

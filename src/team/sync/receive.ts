@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { markingArrivals } from "../../records/foreign-checks.ts";
+import { listArrivedCommands } from "../../records/foreign-checks.ts";
 import { noteKind } from "../../records/note.ts";
 import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
 import { orReport } from "../../records/read.ts";
@@ -109,11 +109,10 @@ export async function receive(
   ] satisfies [string, string][];
   const movesForward = base === ours && [...offered].every(([path, difference]) => incoming.get(path) === difference);
   const message = movesForward ? undefined : commitMessage("Merge the remote's state", trailers);
-  await markingArrivals(tx, [...changes.keys()], async () => {
-    refuseFreshEdits(tx, changes);
-    await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
-    await followMerge(tx);
-  });
+  refuseFreshEdits(tx, changes);
+  await publishMerge(tx, { ours, theirs, changes, message }, assertHeld);
+  await followMerge(tx);
+  listArrivedCommands(tx, "sync");
   if (message) rebuildProgress(tx);
   return { files: [...changes.keys()], conflicts };
 }
