@@ -3,18 +3,18 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Doc, sectionItems } from "../markdown/document.ts";
+import { refuseToReadSecret } from "../store/committable.ts";
 import { templateFolder } from "../store/create.ts";
 import { scan } from "../store/listing.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
 import { readPlainFile } from "../system/files.ts";
 import { printable } from "../system/text.ts";
-import { parseRecord } from "./parse.ts";
-import { refuseToReadSecret } from "../store/committable.ts";
 import { cachedDoc } from "./doc-cache.ts";
 import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
 import { EVALUATOR_PROMPT, frozenRules } from "./grading-rules.ts";
 import type { Kind } from "./kind.ts";
+import { parseRecord } from "./parse.ts";
 import { orReport, readStoredDoc, readText, sourceOf } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
@@ -75,9 +75,18 @@ function readCommands(state: State, path: string): string[] {
 }
 
 /** The commands that a file has with this content. `record` spares parsing it again. */
-export function commandsInFile(state: State, path: string, content: Buffer | null | undefined, record?: Change["record"]): string[] {
+export function commandsInFile(
+  state: State,
+  path: string,
+  content: Buffer | null | undefined,
+  record?: Change["record"],
+): string[] {
   if (!content) return [];
-  const view: State = { ...state, changes: new Map([[path, { before: null, after: content, record }]]), problems: new Map() };
+  const view: State = {
+    ...state,
+    changes: new Map([[path, { before: null, after: content, record }]]),
+    problems: new Map(),
+  };
   const commands = (orReport(view, () => readCommands(view, path)) ?? []).map(asListed).filter(Boolean);
   return view.problems.size > 0 ? [...commands, unreadableEntry(content)] : commands;
 }

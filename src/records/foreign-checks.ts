@@ -116,7 +116,9 @@ async function findWrittenByGit(tx: Transaction, paths: string[]): Promise<strin
 /** Notes the commands that a write adds, as typed here or as foreign. It runs before they are committed. */
 export async function noteNewCommands(tx: Transaction): Promise<void> {
   const changes = tx.commits ? [...tx.changes].filter(([path]) => canHoldCommands(path)) : [];
-  const commandsBy = new Map(changes.map(([path, { after, record }]) => [path, commandsInFile(tx, path, after, record)]));
+  const commandsBy = new Map(
+    changes.map(([path, { after, record }]) => [path, commandsInFile(tx, path, after, record)]),
+  );
   const commands = new Set([...commandsBy.values()].flat());
   const untyped = commands.size > 0 ? withoutTyped(tx, commands) : [];
   if (untyped.length === 0) return;

@@ -1,10 +1,10 @@
 // Brings what an earlier version installed up to date, at the first command of this one.
 import { statSync } from "node:fs";
+import { openState } from "../records/state.ts";
 import { historyIsWritable } from "../store/history.ts";
 import type { Location } from "../store/location.ts";
 import { errorMessage } from "../system/errors.ts";
 import { buildStamp } from "../system/package.ts";
-import { openState } from "../records/state.ts";
 import { setAsideTeammatesNotes } from "../team/sharing/teammates-notes.ts";
 import { choicesOf, settleFiles } from "./installation.ts";
 import { installUserLauncher, markProjectHooked } from "./launcher.ts";
