@@ -1,7 +1,7 @@
 import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { gist } from "../system/gist.ts";
-import { plural } from "../system/text.ts";
+import { listed, plural } from "../system/text.ts";
 import { CannotRun, type Watching } from "./checkout/shell.ts";
 import { type CheckRun, inOrder, Workbench } from "./checkout/workbench.ts";
 import { earlyStop } from "./checks/early-stop.ts";
@@ -40,13 +40,7 @@ export async function rehearseChecks(state: State, watching: Watching = {}): Pro
   return [...findings, ...bench.warnings.map((message): Rehearsed => ({ level: "problem", message }))];
 }
 
-const MAX_NAMES = 5;
 const CURE = "If it passes in your own tree, it needs `check-files`, `install` or `set-up`.";
-
-function listNames(names: string[]): string {
-  const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
-  return names.slice(0, MAX_NAMES).join("; ") + rest;
-}
 
 function describeCounts({ counts, tools }: TestResults): string {
   if (counts) {
@@ -72,7 +66,7 @@ async function describe(run: CheckRun, versions: Versions): Promise<Rehearsed> {
     const summary = `${command} ${run.ending} and names no failure, so no work can be compared.`;
     return problem(`${summary} ${CURE}\n${gist(run.output, 600)}`);
   }
-  const details = `${listNames(failures)}. ${counts} ${CURE}`;
+  const details = `${listed(failures)}. ${counts} ${CURE}`;
   const stop = await earlyStop(run, versions);
   if (stop)
     return problem(`${command} seems to stop at a failure (\`${stop}\`), so no work can be compared: ${details}`);

@@ -157,6 +157,7 @@ test("a suite runs once for two lists, and a linter is not run for the sake of t
     BUILD,
     "test ! -e node_modules/.cache",
   ]);
+  expect(await evaluation(({ run }) => run(first, "false", [lint]))).toEqual(["check: false"]);
 });
 
 test("a run is timed, and can have a limit of its own", async () => {

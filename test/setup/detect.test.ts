@@ -180,3 +180,12 @@ test("an empty install list installs nothing, and an edit to it waits for approv
   configure(project, "install: []");
   expect(await project.ok("review")).toContain("install");
 });
+
+test("doctor --checks says how many tests ran", async () => {
+  const suite = 'const { test } = require("node:test"); test("a", () => {}); test("b", () => {}); test.skip("c");';
+  const files = { "package.json": '{"scripts": {"test": "node --test"}}', "a.test.js": suite };
+  const project = await createProject({ files });
+  expect((await project.run("doctor", "--checks")).stdout).toContain("2 tests ran, and 1 skipped.");
+  project.write({ "a.test.js": null });
+  expect((await project.run("doctor", "--checks")).stdout).toContain("`npm test` ran nothing");
+});

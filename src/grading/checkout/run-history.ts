@@ -1,3 +1,5 @@
+import { digest } from "../../system/digest.ts";
+import { readCache, writeCache } from "../../system/files.ts";
 import type { TestResults } from "../results/results.ts";
 import type { Products } from "./products.ts";
 import type { Outcome } from "./shell.ts";
@@ -33,9 +35,16 @@ function standsFor(past: PastRun, builders: string[]): boolean {
   return hadNoOthers && (past.run.passed || past.builders.length === builders.length);
 }
 
+const IDLE_RUNS_KEPT = 300;
+
+const digestRun = (tree: string, command: string): string => digest(`${tree} ${command}`);
+
 /** The runs of one evaluation, by which no command has to run twice on a tree. */
 export class RunHistory {
   private readonly runs: PastRun[] = [];
+
+  /** `idleFile` lists the runs of earlier evaluations that passed and built nothing, as those are not made again. */
+  constructor(private readonly idleFile: string) {}
 
   get size(): number {
     return this.runs.length;
@@ -43,6 +52,13 @@ export class RunHistory {
 
   add(past: PastRun): void {
     this.runs.push(past);
+  }
+
+  noteProducts(past: PastRun, products: Products): void {
+    past.products = products;
+    if (products.isBuild || !past.run.passed) return;
+    const idle = new Set([...this.readIdleRuns(), digestRun(past.tree, past.run.command)]);
+    writeCache(this.idleFile, [...idle].slice(-IDLE_RUNS_KEPT));
   }
 
   /** A run of the same check in the same list. */
@@ -62,10 +78,11 @@ export class RunHistory {
     return fitting.findLast(({ run }) => run.passed) ?? fitting.at(-1);
   }
 
-  /** Whether the command has passed on some tree, and has built nothing on any. */
-  buildsNothing(command: string): boolean {
-    const examined = this.runs.filter(({ run, products }) => run.command === command && products);
-    return examined.some(({ run }) => run.passed) && !examined.some(({ products }) => products?.isBuild);
+  /** Whether the command has passed on this tree or another of this evaluation, and has built nothing on any. */
+  buildsNothing(tree: string, command: string): boolean {
+    if (this.runs.some(({ run, products }) => run.command === command && products?.isBuild)) return false;
+    const idle = this.readIdleRuns();
+    return [tree, ...this.runs.map((past) => past.tree)].some((other) => idle.includes(digestRun(other, command)));
   }
 
   /** What was built on faulty dependencies has to be built again. */
@@ -73,6 +90,10 @@ export class RunHistory {
     for (const past of this.runs) {
       if (past.tree === tree && past.products?.isBuild) past.products = undefined;
     }
+  }
+
+  private readIdleRuns(): string[] {
+    return readCache(this.idleFile) ?? [];
   }
 
   private runsOf(tree: string, command: string): PastRun[] {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
 import { startReporting } from "../results/reporting.ts";
@@ -31,8 +31,6 @@ interface Occasion {
   why?: string;
   /** A run is remembered by its tree, command and attempt. */
   attempt?: string;
-  /** Files to overwrite for this run alone. */
-  files?: Record<string, string>;
   /** A time limit in place of `check-minutes`. */
   timeoutMs?: number;
 }
@@ -52,7 +50,7 @@ export class Workbench {
   private readonly shell: Shell;
   private readonly cargoCache: CargoCache;
   private readonly products: ProductTracker;
-  private readonly history = new RunHistory();
+  private readonly history: RunHistory;
   private readonly setUpFailures = new Map<string, CannotRun>();
   private shown?: { tree: string; stage: "bare" | "prepared" | "used" };
   /** The last run, until what it left in the checkout has been saved. */
@@ -73,6 +71,7 @@ export class Workbench {
     this.cargoCache = new CargoCache(this.repository, storage);
     const isCache = (path: string): boolean => this.cargoCache.holds(path);
     this.products = new ProductTracker(this.repository, join(this.slot.folder, "products"), isCache);
+    this.history = new RunHistory(join(state.history, "cache", "idle-checks.json"));
     this.env = checkoutEnvironment(state.project.root, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
     this.scrub = scrubberFor(state.project.root, rules.checkFiles);
@@ -143,7 +142,7 @@ export class Workbench {
       const past = this.history.findBuilder(tree, command, listBuilders(gathered));
       if (past) {
         gathered.push(past);
-      } else if (!this.history.buildsNothing(command)) {
+      } else if (!this.history.buildsNothing(tree, command)) {
         const check = { command, after: commands.slice(0, index) };
         gathered.push(await this.runAnew(tree, check, gathered, { why: "for the check after it" }));
         await this.saveProducts();
@@ -154,25 +153,22 @@ export class Workbench {
 
   private async runAnew(tree: string, check: Check, earlier: PastRun[], occasion: Occasion): Promise<PastRun> {
     const { command, after } = check;
-    const { why = "check", attempt, files, timeoutMs } = occasion;
+    const { why = "check", attempt, timeoutMs } = occasion;
     await this.makeReady(tree, earlier);
-    for (const [path, text] of Object.entries(files ?? {})) writeFileSync(join(this.folder, path), text);
     const result = await this.runCheck(command, why, timeoutMs);
     const run = { ...result, command, folder: join(this.evidence, `check-${this.history.size + 1}`) };
     collectEvidence(this.left, run.folder, this.scrub);
     writeEvidence(join(run.folder, OUTPUT_FILE), run.output);
     const past = { tree, attempt, after, builders: listBuilders(earlier), run };
     this.history.add(past);
-    // What was built from overwritten files is no product of the tree.
-    if (files) this.shown = undefined;
-    else this.unexamined = past;
+    this.unexamined = past;
     return past;
   }
 
   private async saveProducts(): Promise<void> {
     const past = this.unexamined;
     this.unexamined = undefined;
-    if (past) past.products = await this.products.save();
+    if (past) this.history.noteProducts(past, await this.products.save());
   }
 
   private async runCheck(
