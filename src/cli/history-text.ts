@@ -78,6 +78,8 @@ export function restoredText({ state, code, wayBack, dryRun }: Restored): string
       `${verb} the code: ${plural(code.written.length, "file")} written, ${code.removed.length} removed. The branch and the index stay as they are.`,
     ...firstFew(code?.written ?? [], 20, (path) => `  ${styled("yellow", "~")} ${path}`),
     ...firstFew(code?.removed ?? [], 20, (path) => `  ${styled("red", "-")} ${path}`),
+    code?.missingCommit &&
+      `This clone lacks the commit ${short(code.missingCommit)} that the snapshot sat on, so only the snapshot's own files were taken.`,
     !!code?.left.length && "Left untouched, because no snapshot could bring them back:",
     ...firstFew(code?.left ?? [], 20, (path) => `  ${path}`),
     wayBack.length > 0 && `To go back: ${wayBack.join(" && ")}`,

@@ -47,6 +47,7 @@ const COMMANDS: Record<string, CommandFile[]> = {
   ],
   "Looking back": [
     { names: ["log", "diff", "undo", "restore", "why", "digest"], load: () => import("./commands/history.ts") },
+    { names: ["snapshot"], load: () => import("./commands/snapshot.ts") },
     { names: ["ui"], load: () => import("./commands/ui.ts") },
     { names: ["import", "export"], load: () => import("./commands/import.ts") },
   ],

@@ -22,7 +22,7 @@ import { catchUpWithTranscript } from "./catch-up.ts";
 import { journalCodeChanges } from "./code-changes.ts";
 import { sealQuotedRules } from "./rules.ts";
 import { endingOf, putSessionRecord } from "./session-record.ts";
-import { commitSnapshot, type KeptSnapshot, saveSnapshot } from "./snapshots.ts";
+import { commitUncommitted, type KeptSnapshot, saveSnapshot } from "./snapshots.ts";
 
 export interface CheckpointOptions {
   /** Whether the work has come to a stop, where the person's opt-in commits it on the branch. */
@@ -66,7 +66,7 @@ export async function checkpoint(state: State, { atStop = false }: CheckpointOpt
   // The runner commits only what is verified.
   if (atStop && snapshot?.ref && !process.env.AGENTSTATE_RUN && settingOrFallback(state, commitOnBranch)) {
     const subject = clip(`Checkpoint: ${heldTask(state)?.title ?? snapshot.changed.join(", ")}`, 72);
-    result.onBranch = Boolean(await attempt(commitSnapshot(state, snapshot, subject).then(() => true)));
+    result.onBranch = Boolean(await attempt(commitUncommitted(state, subject).then(() => true)));
     if (result.onBranch) snapshot = await attempt(saveSnapshot(state));
   }
   const code = { snapshot, branch: await currentBranch(state.project) };

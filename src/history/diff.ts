@@ -1,6 +1,7 @@
 // What changed between two points, as records and fields instead of lines.
 import { bodyText, type Doc, readDocument } from "../markdown/document.ts";
-import { findTree, gitIn } from "../project/trees.ts";
+import { buildWholeTree } from "../project/file-snapshots/whole-trees.ts";
+import { gitIn } from "../project/trees.ts";
 import type { Entry, Kind } from "../records/kind.ts";
 import { KINDS, kindAt } from "../records/kinds.ts";
 import { PROGRESS_FILE, typedPart } from "../records/progress.ts";
@@ -16,8 +17,9 @@ import { isSealedPath } from "../store/sealed.ts";
 import { ContentError } from "../system/errors.ts";
 import { hideUncommittable } from "../system/redact.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
+import { codeAt, readCode } from "./code-at.ts";
 import { folderOf, type StateCommit, type Versions, versionsBetween } from "./commits.ts";
-import { codeAt, type Point, resolvePoint, startOfSession } from "./points.ts";
+import { type Point, resolvePoint, startOfSession } from "./points.ts";
 
 export interface RecordChange {
   /** "task", "decision" and so on, or "file". */
@@ -54,7 +56,7 @@ export async function diffState(state: State, first?: string, second?: string): 
     versionsBetween(state, from.commit, to.commit),
     codeChanges(state, from, isNow ? undefined : to),
   ]);
-  const [{ record: _from, ...start }, { record: _to, ...end }] = [from, to];
+  const [{ record: _from, moment: _fromMoment, ...start }, { record: _to, moment: _toMoment, ...end }] = [from, to];
   return { from: start, to: end, changes: describeVersions(state, versions, isNow), code };
 }
 
@@ -74,8 +76,10 @@ async function previous(state: State): Promise<Point> {
 /** With no second point, it compares with the files as they are. */
 async function codeChanges(state: State, from: Point, to: Point | undefined): Promise<StateDiff["code"]> {
   const treeAt = async (point: Point | undefined): Promise<string | undefined> => {
-    const code = point ? await codeAt(state, point) : (await snapshotOf(state)).tree;
-    return code && findTree(state.project, code);
+    if (!point) return (await snapshotOf(state)).tree;
+    const name = await codeAt(state, point);
+    const { tree, snapshot } = (name && (await readCode(state.project, name))) || {};
+    return tree && snapshot ? buildWholeTree(state.project, snapshot, tree) : tree;
   };
   const [before, after] = await Promise.all([treeAt(from), treeAt(to)]);
   if (!before || !after) return undefined;

@@ -1,16 +1,13 @@
 // A point in history, as a person names it: a state commit, a record, a time, or a commit of the project.
-import { readDocument } from "../markdown/document.ts";
 import { resolveRevision } from "../project/repository.ts";
-import { handoffKind } from "../records/handoff.ts";
 import type { Entry } from "../records/kind.ts";
 import { KINDS } from "../records/kinds.ts";
 import { isDate, startOf } from "../records/note.ts";
 import { find } from "../records/read.ts";
-import { type Session, sessionKind } from "../records/session.ts";
+import type { Session } from "../records/session.ts";
 import type { State } from "../records/state.ts";
-import { readObjects } from "../store/history.ts";
 import { UserError, usageError } from "../system/errors.ts";
-import { newestCommit, notBefore, type StateCommit, stateCommits, versionsBetween, withTrailer } from "./commits.ts";
+import { newestCommit, notBefore, type StateCommit, stateCommits, withTrailer } from "./commits.ts";
 
 export const POINT_FORMS =
   "a hash from `agentstate log`, HEAD~2, the id of a session, handoff or other record, a time (90m, 2h, 3d, 2027-03-31T18:00), or a commit of the project";
@@ -20,6 +17,8 @@ export interface Point extends StateCommit {
   record?: Entry;
   /** The project's commit or tree, where the name fixes it. */
   code?: string;
+  /** The time that was asked for, where a time or HEAD named it. A checkpoint may lie between it and the commit. */
+  moment?: number;
 }
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -53,11 +52,12 @@ export async function commitNamed(state: State, typed: string): Promise<Point | 
 }
 
 export async function resolvePoint(state: State, typed: string): Promise<Point> {
+  const time = timeIn(typed);
   const point =
-    timeIn(typed) === undefined
+    time === undefined
       ? ((await commitNamed(state, typed)) ?? (await pointOfCode(state, typed)))
       : await pointAt(state, parseTime(typed));
-  if (point) return point;
+  if (point) return { ...point, moment: /^HEAD$/i.test(typed) ? Date.now() : time };
   throw new UserError("unknown-point", `"${typed}" names no point in the state's history.`, `Give ${POINT_FORMS}.`);
 }
 
@@ -77,23 +77,4 @@ async function pointOfCode(state: State, typed: string): Promise<Point | undefin
 export async function startOfSession(state: State, { id, created, startCommit }: Session): Promise<Point> {
   const first = (await stateCommits(state, [notBefore(created), "--fixed-strings", `--grep=${id}`, "HEAD"])).at(-1);
   return { ...(await resolvePoint(state, first?.parents[0] ?? created)), code: startCommit };
-}
-
-/** The project's tree or commit at a point: its seat's latest snapshot on that commit, or else the commit itself. */
-export async function codeAt(state: State, point: Point): Promise<string | undefined> {
-  if (point.code) return point.code;
-  const folders = [sessionKind.folder, handoffKind.folder];
-  const isSnapshotted = (path: string): boolean => folders.some((folder) => path.startsWith(`${folder}/`));
-  let file: Buffer | null | undefined;
-  if (point.record && isSnapshotted(point.record.path))
-    [file] = await readObjects(state, [`${point.commit}:${point.record.path}`]);
-  else if (point.projectCommit) {
-    const wanted = [withTrailer("Seat", point.seat ?? ""), withTrailer("Project-Commit", point.projectCommit)];
-    const last = await newestCommit(state, "--all-match", ...wanted, point.commit, "--", ...folders);
-    const versions = last?.parents[0] ? await versionsBetween(state, last.parents[0], last.commit) : [];
-    file = versions.find(({ path, after }) => after && isSnapshotted(path))?.after;
-  }
-  const fields = file ? readDocument(file.toString()).fields : {};
-  const named = [fields.snapshot, fields["end-commit"], fields.commit, point.projectCommit];
-  return named.find((name): name is string => /^[0-9a-f]{40,64}$/.test(String(name)));
 }

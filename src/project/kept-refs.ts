@@ -1,18 +1,25 @@
 // Refs in the private store that keep trees and commits for grading and the runner.
 // A name here leaves out the leading `refs/agentstate/`, as in `shelf/fix-login/to`.
-import { existsSync } from "node:fs";
-import { git, gitBytes, WITHOUT_HOOKS } from "../system/git.ts";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { readObjectsInBatches } from "./object-batches.ts";
 import {
   createPrivateStore,
-  type GitObject,
+  isSweepDue,
   looseObjectFile,
+  markSwept,
   treeRepository,
   writeLooseObject,
 } from "./private-store.ts";
 import type { Checkout } from "./repository.ts";
-import { gitIn, privateEnvironment } from "./trees.ts";
+import { gitIn } from "./trees.ts";
 
 export const REF_PREFIX = "refs/agentstate/";
+
+/** A tree that no ref keeps may belong to an evaluation or a run that is not over, so it lasts as long as git's would. */
+const UNKEPT_LIFE_MS = 14 * 86_400_000;
+const LIST_OBJECTS = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
 
 const gitInStore = (project: Checkout, args: string[], input?: string): Promise<string> =>
   git([`--git-dir=${treeRepository(project)}`, ...WITHOUT_HOOKS, ...args], { cwd: project.commonDir, input });
@@ -25,6 +32,8 @@ export async function keepRefs(project: Checkout, idsByName: Record<string, stri
   await copyIntoStore(project, [...new Set(Object.values(idsByName))]);
   const commands = entries.map(([name, id]) => `update ${REF_PREFIX}${name} ${id}\n`);
   await gitInStore(project, ["update-ref", "--stdin"], commands.join(""));
+  // The refs are kept by now. Whatever cannot be swept goes another day.
+  await sweepIfDue(project).catch(() => {});
 }
 
 /** The id that each name points at, for the name `folder` and the names below it. */
@@ -45,34 +54,36 @@ export async function dropRefs(project: Checkout, names: string[]): Promise<void
 /** A command with which the person can run git on the kept refs, such as `diff` or `show`. */
 export const storeGitArguments = (project: Checkout): string[] => ["git", `--git-dir=${treeRepository(project)}`];
 
-/** Copies the objects that the project is free to prune: those that were only staged, or are on a worker's branch. */
+/**
+ * Copies the objects in which the ids differ from the person's HEAD, on both sides. The project may prune them: they
+ * can be only staged, or on a worker's branch, or in a history that is about to be rewritten.
+ */
 async function copyIntoStore(project: Checkout, ids: string[]): Promise<void> {
-  // Without a worktree's own git directory, HEAD is that of the main checkout.
-  const mainCheckout = { ...project, root: project.commonDir };
-  const options = ["--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"];
-  const input = [...ids, "^HEAD", "^HEAD^{tree}", ""].join("\n");
-  const added = await gitIn(mainCheckout, ["--git-dir=.", "rev-list", ...options], { input });
+  const listObjects = async (revisions: string[]): Promise<string[]> => {
+    // In the shared git directory, HEAD is that of the main checkout.
+    const args = [`--git-dir=${project.commonDir}`, ...LIST_OBJECTS, "--ignore-missing", "--stdin"];
+    return (await gitIn(project, args, { input: `${revisions.join("\n")}\n` })).split("\n").filter(Boolean);
+  };
+  const sides = await Promise.all([
+    listObjects([...ids, "^HEAD", "^HEAD^{tree}"]),
+    listObjects(["HEAD^{tree}", ...ids.map((id) => `^${id}^{tree}`)]),
+  ]);
   const repository = treeRepository(project);
-  const wanted = new Set([...ids, ...added.split("\n").filter(Boolean)]);
-  const borrowed = [...wanted].filter((id) => !existsSync(looseObjectFile(repository, id)));
-  if (borrowed.length === 0) return;
-  const batch = await gitBytes(["cat-file", "--batch"], {
-    cwd: project.root,
-    env: privateEnvironment(project),
-    input: `${borrowed.join("\n")}\n`,
-  });
-  for (const object of parseObjectBatch(batch)) writeLooseObject(repository, object);
+  const borrowed = [...ids, ...sides.flat()].filter((id) => !existsSync(looseObjectFile(repository, id)));
+  for await (const object of readObjectsInBatches(project, borrowed)) writeLooseObject(repository, object);
 }
 
-/** Reads the output of `git cat-file --batch`, leaving out the objects that it calls missing. */
-export function* parseObjectBatch(output: Buffer): Generator<GitObject> {
-  let offset = 0;
-  while (offset < output.length) {
-    const lineEnd = output.indexOf("\n", offset);
-    const [id = "", type = "", size] = output.toString("latin1", offset, lineEnd).split(" ");
-    offset = lineEnd + 1;
-    if (size === undefined) continue;
-    yield { id, type, content: output.subarray(offset, offset + Number(size)) };
-    offset += Number(size) + 1;
+/** Once a day, deletes the old objects that no ref keeps. `git prune` would stop at one that the project has lost. */
+async function sweepIfDue(project: Checkout): Promise<void> {
+  const repository = treeRepository(project);
+  if (!isSweepDue(repository)) return;
+  markSwept(repository);
+  const kept = new Set((await gitInStore(project, [...LIST_OBJECTS, "--all"])).split("\n"));
+  const objects = join(repository, "objects");
+  for (const folder of readdirSync(objects).filter((name) => /^[0-9a-f]{2}$/.test(name))) {
+    for (const name of readdirSync(join(objects, folder))) {
+      const file = join(objects, folder, name);
+      if (!kept.has(folder + name) && statSync(file).mtimeMs < Date.now() - UNKEPT_LIFE_MS) rmSync(file);
+    }
   }
 }

@@ -1,10 +1,10 @@
 // The private store holds all the code that agentstate saves, so that the project's repository gets no ref or object
 // of ours. It is a folder beside the state's history that only its owner can enter, with two bare repositories.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { readIfPresent, replaceFile } from "../system/files.ts";
+import { readIfPresent, replaceFile, touch } from "../system/files.ts";
 import { randomToken } from "../system/ids.ts";
 import type { Checkout } from "./repository.ts";
 
@@ -47,7 +47,7 @@ export function createPrivateStore(project: Checkout): void {
 }
 
 /** Writes the files of an empty repository, which is quicker than `git init` and ignores the person's templates. */
-function writeBareRepository(folder: string, format: string): void {
+export function writeBareRepository(folder: string, format: string): void {
   mkdirSync(join(folder, "objects", "info"), { recursive: true });
   mkdirSync(join(folder, "refs"));
   writeFileSync(join(folder, "HEAD"), "ref: refs/heads/main\n");
@@ -58,6 +58,15 @@ function writeBareRepository(folder: string, format: string): void {
     "[maintenance]\n\tauto = false",
   ];
   writeFileSync(join(folder, "config"), `${config.join("\n")}\n`);
+  markSwept(folder);
+}
+
+/** Notes that a repository has just been cleared of the objects that nothing needs. */
+export const markSwept = (repository: string): void => touch(join(repository, "swept"), new Date());
+
+export function isSweepDue(repository: string): boolean {
+  const lastSweep = statSync(join(repository, "swept"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.abs(Date.now() - lastSweep) > 86_400_000;
 }
 
 export interface GitObject {

@@ -1,11 +1,16 @@
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { createReadStream, lstatSync, readFileSync, type Stats } from "node:fs";
+import { join, posix } from "node:path";
 import { credentialsIn } from "../system/credentials.ts";
 import { ifPresent } from "../system/files.ts";
 import { git, nulSeparated, tryGit } from "../system/git.ts";
 import { keepRefs, REF_PREFIX } from "./kept-refs.ts";
 import { type Checkout, projectHead } from "./repository.ts";
 import { gitIn, withIndexCopy } from "./trees.ts";
+
+export interface LeftOutFile {
+  path: string;
+  reason: string;
+}
 
 /** The working tree as a git tree in the private store, as a commit would hold it. Nothing refers to the tree until `keepSnapshot`. */
 export interface Snapshot {
@@ -15,7 +20,7 @@ export interface Snapshot {
   /** Uncommitted paths that the tree holds. */
   changed: string[];
   /** Uncommitted paths that it leaves out, keeping HEAD's version if there is one. */
-  skipped: { path: string; reason: string }[];
+  skipped: LeftOutFile[];
 }
 
 export interface SnapshotOptions {
@@ -27,22 +32,44 @@ export interface SnapshotOptions {
 export const SECRET_FILE: RegExp =
   /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(?:\.json)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:p12|pfx|jks|keystore|tfstate))$/i;
 
-interface Change {
+export interface Change {
   path: string;
   staged: boolean;
   edited: boolean;
+  /** The index has it, and the working tree does not. */
   gone: boolean;
+  removedFromIndex: boolean;
 }
 
-export async function uncommitted({ root }: Checkout): Promise<Change[]> {
+/** What is at a path of the checkout. Like git, it does not look behind a link that has taken a folder's place. */
+export function statInCheckout(project: Checkout, path: string): Stats | undefined {
+  const folder = posix.dirname(path);
+  if (folder !== "." && !statInCheckout(project, folder)?.isDirectory()) return undefined;
+  return ifPresent(() => lstatSync(join(project.root, path)));
+}
+
+/** A client's sandbox masks paths with devices. Git lists them, but they are nobody's work and cannot be stored. */
+function isSpecialFile({ root }: Checkout, path: string): boolean {
+  try {
+    const stats = lstatSync(join(root, path));
+    return !stats.isFile() && !stats.isSymbolicLink() && !stats.isDirectory();
+  } catch {
+    // The path was deleted, or one of its folders was replaced.
+    return false;
+  }
+}
+
+export async function uncommitted(project: Checkout): Promise<Change[]> {
   const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-  return nulSeparated(await git(args, { cwd: root })).map((line) => ({
+  const changes = nulSeparated(await git(args, { cwd: project.root })).map((line) => ({
     staged: line[0] !== " " && line[0] !== "?",
     edited: line[1] !== " ",
     // In a conflict the letters are about the two sides, not the file.
     gone: /^[^UD]D/.test(line),
+    removedFromIndex: line.startsWith("D "),
     path: line.slice(3),
   }));
+  return changes.filter(({ path }) => !isSpecialFile(project, path));
 }
 
 /** What git ignores, and so no snapshot holds. An ignored folder is one path. */
@@ -68,15 +95,11 @@ export async function takeSnapshot(project: Checkout, options: SnapshotOptions):
 }
 
 /** Builds the tree in a copy of the index, so that the index, the branch and the files stay as they are. */
-export async function snapshotChanges(
-  project: Checkout,
-  entries: Change[],
-  options: SnapshotOptions,
-): Promise<Snapshot> {
-  const [cwd, head] = [project.root, await projectHead(project)];
+async function snapshotChanges(project: Checkout, entries: Change[], options: SnapshotOptions): Promise<Snapshot> {
+  const head = await projectHead(project);
   const reasons = new Map<string, string>();
   for (const { path } of entries) {
-    const reason = await reasonToSkip(cwd, path, options);
+    const reason = await reasonToSkip(project, path, options);
     if (reason) reasons.set(path, reason);
   }
   const kept = entries.filter(({ path }) => !reasons.has(path));
@@ -104,28 +127,45 @@ export async function snapshotChanges(
   };
 }
 
-async function reasonToSkip(
-  cwd: string,
+/** Why a path stays out of every kind of snapshot, as far as its name and size tell. */
+export function reasonToSkipUnread(
   path: string,
+  stats: Stats | undefined,
   { maxFileBytes, privatePaths = [] }: SnapshotOptions,
-): Promise<string | undefined> {
+): string | undefined {
   if (path.endsWith("/")) return "a repository of its own";
-  const file = join(cwd, path);
-  const stats = ifPresent(() => lstatSync(file));
+  if (!stats && path.includes("\ufffd")) return "its name is not UTF-8";
   if (!stats?.isFile()) return undefined;
   if (SECRET_FILE.test(path) || privatePaths.some((name) => `${path}/`.startsWith(`${name}/`)))
     return "may hold secrets";
-  if (stats.size > maxFileBytes) return "too large";
-  let credentials: string[];
+  return stats.size > maxFileBytes ? "too large" : undefined;
+}
+
+/** Whether content from the file at `path` has a token or a private key that the committed file does not. */
+export async function holdsNewSecret({ root }: Checkout, path: string, content: Buffer): Promise<boolean> {
+  const credentials = credentialsIn(content.toString("latin1"));
+  if (credentials.length === 0) return false;
+  // A made-up key in a committed test fixture is no reason to lose the edits around it.
+  const committed = (await tryGit(["cat-file", "blob", `HEAD:${path}`], { cwd: root })).stdout;
+  return !credentials.every((credential) => committed.includes(credential, 0, "latin1"));
+}
+
+const SCAN_BYTES = 16 * 2 ** 20;
+
+async function reasonToSkip(project: Checkout, path: string, options: SnapshotOptions): Promise<string | undefined> {
+  const stats = statInCheckout(project, path);
+  const reason = reasonToSkipUnread(path, stats, options);
+  if (reason || !stats?.isFile()) return reason;
+  const file = join(project.root, path);
   try {
-    credentials = credentialsIn(readFileSync(file, "latin1"));
+    // A file may be larger than the longest string.
+    const pieces =
+      stats.size > SCAN_BYTES ? createReadStream(file, { highWaterMark: SCAN_BYTES }) : [readFileSync(file)];
+    for await (const piece of pieces) if (await holdsNewSecret(project, path, piece)) return "holds a secret";
+    return undefined;
   } catch {
     return "cannot be read";
   }
-  if (credentials.length === 0) return undefined;
-  // A made-up key in a committed test fixture is no reason to lose the edits around it.
-  const committed = (await tryGit(["cat-file", "blob", `HEAD:${path}`], { cwd })).stdout.toString("latin1");
-  return credentials.every((credential) => committed.includes(credential)) ? undefined : "holds a secret";
 }
 
 /** Holds a tree or a commit under `refs/agentstate/<name>` in the private store, and returns that ref. */

@@ -131,11 +131,27 @@ export async function gitOnPaths(
 export const treeOf = (project: Checkout, commit: string | undefined): Promise<string> =>
   commit ? gitIn(project, ["rev-parse", `${commit}^{tree}`]) : gitIn(project, ["mktree"], { input: "" });
 
-interface Version {
+export interface Version {
   /** 000000 where the path is absent. */
   mode: string;
   id: string;
 }
+
+export const ABSENT_MODE = "000000";
+export const SUBMODULE_MODE = "160000";
+
+export const isSameVersion = (a: Version | undefined, b: Version | undefined): boolean =>
+  a?.id === b?.id && a?.mode === b?.mode;
+
+/** Reads the output of `git ls-tree -r -z`. */
+export function parseTreeListing(output: string): Map<string, Version> {
+  const entries = [...output.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)];
+  return new Map(entries.map(([, mode = "", id = "", path = ""]) => [path, { mode, id }]));
+}
+
+/** Every file of a tree, by its path. */
+export const listTree = async (project: Checkout, tree: string): Promise<Map<string, Version>> =>
+  parseTreeListing(await gitIn(project, ["ls-tree", "-r", "-z", "--full-tree", tree]));
 
 export type Changes = Map<string, { before: Version; after: Version }>;
 
@@ -170,14 +186,17 @@ export async function carry(
 ): Promise<{ tree: string; conflicts: string[] }> {
   if (from === to) return { tree: onto, conflicts: [] };
   if (from === onto && !only) return { tree: to, conflicts: [] };
-  const [changes, others] = await Promise.all([changesBetween(project, from, to), changesBetween(project, from, onto)]);
+  // Only the changed part of `from` is read, since the project may have pruned the rest of a tree that was kept.
+  const [changes, present] = await Promise.all([changesBetween(project, from, to), listTree(project, onto)]);
   const wanted = only && new Set(only);
   const entries: string[] = [];
   const conflicts: string[] = [];
   for (const [path, { before, after }] of changes) {
-    const other = others.get(path)?.after;
-    if (wanted?.has(path) === false || (other?.id === after.id && other.mode === after.mode)) continue;
-    const { version, clean } = other ? await mergeFile(project, other, before, after) : { version: after, clean: true };
+    const other = present.get(path) ?? { mode: ABSENT_MODE, id: "0".repeat(after.id.length) };
+    if (wanted?.has(path) === false || isSameVersion(other, after)) continue;
+    const { version, clean } = isSameVersion(other, before)
+      ? { version: after, clean: true }
+      : await mergeFile(project, other, before, after);
     if (!clean) conflicts.push(path);
     if (clean || markers) entries.push(`${version.mode} ${version.id}\t${path}\0`);
   }

@@ -1,4 +1,5 @@
 import { runningContexts, type SessionFullness } from "../continuity/context.ts";
+import { leftOutWarnings } from "../continuity/snapshots.ts";
 import { gradingWarnings, reviewWarnings } from "../grading/warnings.ts";
 import { decisionKind } from "../records/decision.ts";
 import { describeProblem } from "../records/kind.ts";
@@ -82,6 +83,7 @@ export async function projectStatus(state: State, { warnsOfReview = true } = {})
       ...gradingWarnings(state, graph),
       ...(warnsOfReview ? reviewWarnings(state) : []),
       ...hookWarnings(state),
+      ...leftOutWarnings(state),
       ...lastRuns(state).flatMap((run) => (run.ending || isGoing(run) ? [] : endingText(run))),
     ],
   };

@@ -7,25 +7,26 @@ import { tmuxSeats } from "../records/tmux-seat.ts";
 import { withWriteLock } from "../store/access.ts";
 import { EXCLUDE_LINE } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
+import { mayHaveOldRefs, moveOldRefs } from "../store/old-refs.ts";
 import { UserError } from "../system/errors.ts";
-import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { indent } from "../system/text.ts";
 import { settleFiles } from "./installation.ts";
 import { removeLauncher } from "./launcher.ts";
 import { applyEdits } from "./placing/apply.ts";
 import { planFiles, receiptKey } from "./placing/plan.ts";
 import { type Report, reportEdits } from "./report.ts";
+import { findUnlandedWork } from "./unlanded-work.ts";
 
 interface UninstallOptions {
   /** Also delete the state, its history and the snapshots. */
   purge?: boolean;
+  /** Purge even the work that exists nowhere else. */
+  force?: boolean;
   dryRun?: boolean;
 }
 
 async function purge(location: Location): Promise<void> {
   const { project, history, folder } = location;
-  const cwd = project.commonDir;
-  const input = await git(["for-each-ref", "--format=delete %(refname)", "refs/agentstate/"], { cwd });
-  if (input) await git([...WITHOUT_HOOKS, "update-ref", "--stdin"], { cwd, input: `${input}\n` });
   rmSync(storeFolder(project), { recursive: true, force: true });
   // The history goes first: while it exists, any command would restore the folder.
   await withWriteLock(location, async () => rmSync(history, { recursive: true, force: true }));
@@ -44,8 +45,22 @@ function refuseWhileInUse(location: Location): void {
     throw new UserError("evaluation-active", "An evaluation is under way.", "Try again when it has ended.");
 }
 
-export async function uninstall(location: Location, { purge: purges, dryRun }: UninstallOptions): Promise<Report> {
+/** Names the work that a purge deletes for good. Unless the purge is forced or only a dry run, any such work stops it. */
+async function checkUnlandedWork(location: Location, { force, dryRun }: UninstallOptions): Promise<string[]> {
+  if (mayHaveOldRefs(location)) await moveOldRefs(location);
+  const work = await findUnlandedWork(location.project);
+  if (work.length === 0 || force || dryRun) return work;
+  throw new UserError(
+    "unlanded-work",
+    `A purge would delete work that is in no commit and no working file:\n${indent(work.join("\n"))}`,
+    "Nothing was changed. Take what you want to keep, then add --force.",
+  );
+}
+
+export async function uninstall(location: Location, options: UninstallOptions): Promise<Report> {
+  const { purge: purges, dryRun } = options;
   refuseWhileInUse(location);
+  const unlanded = purges ? await checkUnlandedWork(location, options) : [];
   const { changes, warnings } = reportEdits(location, await settleFiles(location, undefined, { dryRun }));
   if (existsSync(join(location.history, "hook"))) changes.push("Removed the hooks' launcher");
   if (!dryRun) {
@@ -57,6 +72,7 @@ export async function uninstall(location: Location, { purge: purges, dryRun }: U
   else if (purges) {
     if (!dryRun) await purge(location);
     changes.push("Deleted .agentstate/, its history and the snapshots");
+    changes.push(...unlanded.map((work) => `Deleted with them: ${work}`));
   }
   return { changes, warnings };
 }

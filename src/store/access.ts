@@ -6,6 +6,7 @@ import { folderIsLost, refuseTrackedFolder, restoreFolder } from "./folder.ts";
 import { historyHead, historyIsWritable } from "./history.ts";
 import { CONFIG_FILE, type Location } from "./location.ts";
 import { type AssertHeld, withLock } from "./lock.ts";
+import { mayHaveOldRefs, moveOldRefs } from "./old-refs.ts";
 import { restrictToOwner } from "./permissions.ts";
 import { finishInterruptedWrite, hasUnfinishedWrite } from "./publish.ts";
 import { catchUp, readMirror } from "./sealed.ts";
@@ -50,6 +51,7 @@ export async function prepareToRead(location: Location): Promise<void> {
   restrictToOwner(location);
   const config = readIfPresent(join(location.folder, CONFIG_FILE));
   refuseNewerFormat(config ?? "");
+  if (mayHaveOldRefs(location) && historyIsWritable(location)) await moveOldRefs(location);
   const isSound =
     config !== undefined &&
     !hasUnfinishedWrite(location) &&

@@ -7,8 +7,10 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   rmSync,
   utimesSync,
   writeFileSync,
@@ -105,6 +107,17 @@ export const replaceFiles = (files: NewFile[]): Promise<unknown> =>
       for (const descriptor of replacing(file, content, options)) await promisify(fsync)(descriptor);
     }),
   );
+
+/** Removes a folder and those inside it, as far as they hold no file. */
+export function removeEmptyFolders(folder: string): void {
+  try {
+    for (const entry of readdirSync(folder, { withFileTypes: true }))
+      if (entry.isDirectory()) removeEmptyFolders(join(folder, entry.name));
+    rmdirSync(folder);
+  } catch {
+    // The folder is missing, or it holds a file.
+  }
+}
 
 /** Sets the time of a file that holds nothing else, and makes it if need be. */
 export function touch(file: string, time: Date): void {

@@ -56,7 +56,9 @@ export function contract(name) {
       unknown: [],
       lastWords: ["The parser is half done."],
     });
-    expect(await project.git("show", `${record.match(/^snapshot: "?(\w+)/m)[1]}:parser.js`)).toBe("export {};");
+    expect(await project.ok("snapshot", "show", record.match(/^snapshot: "?(\w+)/m)[1], "parser.js")).toBe(
+      "export {};",
+    );
     expect(await project.stateGit("status", "--porcelain")).toBe("");
     expect(await project.git("status", "--porcelain")).toBe("?? first\n?? parser.js\n?? second");
     const [decision] = await project.json("decisions");

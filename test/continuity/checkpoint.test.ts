@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createProject, inFolder, repoRoot } from "../support/sandbox.ts";
 import { playSession, snapshotRefs, TOKEN } from "./support.ts";
 
-const treeOf = async (project, ref) => (await project.git("ls-tree", "-r", "--name-only", ref)).split("\n");
+const filesOf = async (project, ref) => (await project.json("snapshot", "show", ref)).files;
 
 test("a checkpoint saves the uncommitted work, says what it left out, and changes nothing of the person's", async () => {
   const project = await createProject({ files: { "edited.js": "1", "gone.js": "1", ".gitignore": "build/\n" } });
@@ -31,8 +31,11 @@ test("a checkpoint saves the uncommitted work, says what it left out, and change
   await project.ok("checkpoint");
   const [ref, ...others] = await snapshotRefs(project);
   expect(others).toEqual([]);
-  expect(await treeOf(project, ref)).toEqual([".gitignore", "edited.js", '"new dir/n\\303\\251.js"', "staged.js"]);
-  expect(await project.git("show", `${ref}:edited.js`)).toBe("2");
+  expect(await project.json("snapshot", "show", ref)).toMatchObject({
+    files: ["edited.js", "new dir/né.js", "staged.js"],
+    deleted: ["gone.js"],
+  });
+  expect(await project.ok("snapshot", "show", ref, "edited.js")).toBe("2");
   expect(await project.stateGit("ls-files", "tasks")).toBe("tasks/t.md");
 });
 
@@ -46,8 +49,8 @@ test("conflicts, links and nested repositories do not stop a snapshot", async ()
 
   const { snapshot } = await project.json("checkpoint");
 
-  expect(await project.git("show", `${snapshot.ref}:README.md`)).toMatch(/ours\n=======\ntheirs/);
-  expect(await treeOf(project, snapshot.ref)).toEqual(["README.md", "link"]);
+  expect(await project.ok("snapshot", "show", snapshot.ref, "README.md")).toMatch(/ours\n=======\ntheirs/);
+  expect(await filesOf(project, snapshot.ref)).toEqual(["README.md", "link"]);
   expect(await project.git("status", "--porcelain")).toContain("UU README.md");
 });
 
@@ -55,21 +58,23 @@ test("a folder that was moved, with a link left in its place, does not stop a sn
   const project = await createProject({ files: { "lib/a.js": "1" } });
   await project.sh("mv lib shared; ln -s shared lib");
   const { snapshot } = await project.json("checkpoint");
-  expect(await treeOf(project, snapshot.ref)).toEqual(["lib", "shared/a.js"]);
+  expect(await filesOf(project, snapshot.ref)).toEqual(["lib", "shared/a.js"]);
 });
 
 test("it works before the first commit, beside a stale index lock", async () => {
   const project = await createProject({ files: null });
   project.write({ "a.js": "1", ".git/index.lock": "" });
   const { snapshot } = await project.json("checkpoint");
-  expect(await treeOf(project, snapshot.ref)).toEqual(["a.js"]);
+  expect(await filesOf(project, snapshot.ref)).toEqual(["a.js"]);
 });
 
 test("old snapshots are pruned, apart from each seat's newest", async () => {
   const project = await createProject();
   await project.ok("config", "snapshots-kept", "2");
   const old = ["main/20010101T000000000Z", "away/20010101T000000000Z", "away/20020101T000000000Z"];
-  for (const name of old) await project.git("update-ref", `refs/agentstate/snapshots/${name}`, "HEAD^{tree}");
+  project.write({ "a.js": "0" });
+  const { snapshot } = await project.json("checkpoint");
+  for (const name of old) await project.snapshotGit("update-ref", `refs/agentstate/snapshots/${name}`, snapshot.tree);
   const made = [];
   for (const version of ["1", "2", "3"]) {
     project.write({ "a.js": version });
@@ -91,7 +96,7 @@ test("a session that died in another worktree is saved with that worktree's file
 
   const [ref] = await snapshotRefs(project);
   expect(ref).toContain("/side/");
-  expect(await treeOf(project, ref)).toContain("side.js");
+  expect(await filesOf(project, ref)).toContain("side.js");
 });
 
 test("with the person's opt-in a stop commits on the branch, unless their own hook refuses", async () => {
@@ -103,12 +108,12 @@ test("with the person's opt-in a stop commits on the branch, unless their own ho
   await session.edit("a.js", "1");
   await session.stop();
 
-  expect(await treeOf(project, "HEAD")).toEqual(["a.js"]);
+  expect(await project.git("ls-tree", "-r", "--name-only", "HEAD")).toBe("a.js");
   expect(await project.git("status", "--porcelain")).toBe("?? .env");
   expect(session.record()).toContain(`end-commit: ${await project.git("rev-parse", "HEAD")}`);
 
   project.write({ "b.js": "1", ".git/hooks/pre-commit": "#!/bin/sh\necho lint failed >&2; exit 1\n" });
   expect(await project.run("checkpoint")).toMatchObject({ code: 1, stderr: expect.stringContaining("lint failed") });
   expect(await project.git("status", "--porcelain")).toBe("?? .env\n?? b.js");
-  expect(await treeOf(project, (await snapshotRefs(project)).at(-1))).toContain("b.js");
+  expect(await filesOf(project, (await snapshotRefs(project)).at(-1))).toContain("b.js");
 });

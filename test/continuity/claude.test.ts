@@ -8,8 +8,8 @@ test("after SIGKILL the next session has every fact, and the work is in a snapsh
   expect(found).toEqual(Object.keys(FACTS));
   expect(text).toContain("AssertionError: total is off by one cent");
   expect(text).toMatch(/Outcome unknown.*sh deploy\.sh/);
-  const [, tree] = text.match(/git tree «(\w+)»/);
-  expect(await project.git("show", `${tree}:invoice-export.js`)).toBe("export const rows = [];");
+  const [, tree] = text.match(/the snapshot «(\w+)»/);
+  expect(await project.ok("snapshot", "show", tree, "invoice-export.js")).toBe("export const rows = [];");
   expect(await project.stateGit("grep", "-c", "died without warning", "HEAD", "--", "sessions")).toContain(
     "sessions/s-",
   );

@@ -43,9 +43,10 @@ test("the count that caused a compaction, read again after it, brings no reminde
 test("a count that the client writes while the stop hook works is not missed", async () => {
   const { project, session, at } = await watched();
   await at(9000);
-  // The checkpoint's snapshot runs this filter, after the hook has first read the transcript.
+  // The checkpoint's `git status` runs this filter on an edit of the same size, after the hook has read the transcript.
   writeFiles(project.sandbox.root, { "late.jsonl": reply(150_000) });
-  project.write({ ".gitattributes": "*.js filter=late\n", "work.js": "1" });
+  await project.commit("Work", { ".gitattributes": "*.js filter=late\n", "work.js": "1" });
+  project.write({ "work.js": "2" });
   await project.git("config", "filter.late.clean", `cat ../late.jsonl >> "${session.transcript}"; cat`);
 
   await session.stop("Done");

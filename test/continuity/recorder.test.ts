@@ -69,7 +69,7 @@ test("a dead session is closed by the next one, and a live one in another termin
   expect(briefing).toMatch(/Outcome unknown, so check.*mcp__mail__send.*\n.*died without warning/);
   expect(briefing).toContain("Mailing now, blog post next.");
   expect(session.record()).toContain("ended: died without warning");
-  expect(await project.git("show", `${(await snapshotRefs(project))[0]}:notes.md`)).toBe("v2");
+  expect(await project.ok("snapshot", "show", (await snapshotRefs(project))[0], "notes.md")).toBe("v2");
 });
 
 test("a briefing that is owed comes once, at the first event that can carry it", async () => {

@@ -43,7 +43,8 @@ export function playSession(project, name, env = {}) {
 export const filesIn = (project, folder) =>
   project.exists(`.agentstate/${folder}`) ? readdirSync(`${project.dir}/.agentstate/${folder}`) : [];
 
+/** The oldest first. */
 export const snapshotRefs = async (project) =>
-  (await project.git("for-each-ref", "--format=%(refname)", "refs/agentstate/snapshots")).split("\n").filter(Boolean);
+  (await project.json("snapshot", "list", "--limit", "1000")).snapshots.map(({ ref }) => ref).reverse();
 
 export const TOKEN = `ghp_${"a1B2".repeat(9)}`;

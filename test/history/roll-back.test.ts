@@ -172,10 +172,11 @@ test("the code at a point is its own seat's, whatever the other seats are called
 test("a restore prunes the ways back that are older than snapshots get", async () => {
   const project = await newProject();
   const [old, recent] = [31, 29].map((days) => `refs/agentstate/before-restore/${Date.now() - days * 86_400_000}`);
-  await project.ok("task", "start", (await project.json("task", "add", "Draft")).id);
-  for (const ref of [old, recent]) await project.storeGit("update-ref", ref, await project.git("rev-parse", "HEAD:"));
+  project.write({ "draft.txt": "begun\n" });
+  const { snapshot } = await project.json("checkpoint");
+  for (const ref of [old, recent]) await project.snapshotGit("update-ref", ref, snapshot.tree);
   project.write({ "draft.txt": "unfinished\n" });
   const { wayBack } = await project.json("restore", old);
-  const kept = await project.storeGit("for-each-ref", "--format=%(refname)", "refs/agentstate/before-restore");
+  const kept = await project.snapshotGit("for-each-ref", "--format=%(refname)", "refs/agentstate/before-restore");
   expect(kept.split("\n")).toEqual([recent, wayBack[0].split(" ").at(-1)]);
 });

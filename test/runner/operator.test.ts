@@ -15,7 +15,7 @@ test.each([
   await end(project, running.child);
   expectExit(await running, code);
   await until(() => processesIn(project.sandbox).length === 0);
-  expect(await project.git("for-each-ref", "refs/agentstate/snapshots")).not.toBe("");
+  expect(await project.snapshotGit("for-each-ref")).not.toBe("");
   project.write({ "mine.txt": "Written between the runs.\n" });
   const output = expectExit(await project.start(), 0);
 

@@ -75,7 +75,7 @@ test("uninstall keeps the state, and --purge leaves no trace", async () => {
   project.write({ "draft.txt": "Uncommitted" });
   const before = everythingIn(project, { state: true });
   await project.sh("agentstate init; agentstate next 'Mend the login'; agentstate checkpoint");
-  expect(await project.git("for-each-ref", "refs/agentstate")).not.toBe("");
+  expect(await project.snapshotGit("for-each-ref")).not.toBe("");
 
   await project.ok("uninstall");
   expect(await project.ok("next")).toContain("Mend the login");

@@ -26,7 +26,7 @@ const stateWithout = (lines) => async (project) => {
 };
 
 const snapshots = async (project) => ({
-  snapshots: await project.git("for-each-ref", "--format=%(objectname)", "refs/agentstate/snapshots"),
+  snapshots: (await project.json("snapshot", "list")).snapshots.map(({ id }) => id).join("\n"),
   status: await project.git("status", "--porcelain"),
 });
 
@@ -155,7 +155,7 @@ const KINDS = {
     project.write({ "README.md": "Unsaved work" });
     const observe = async () => {
       const { stdout } = await project.sh(
-        "cat README.md; git for-each-ref --format='%(refname):README.md' refs/agentstate | xargs -r git show",
+        "cat README.md; export GIT_DIR=.git/agentstate-store/snapshots; git for-each-ref --format='%(refname):README.md' | xargs -r git show",
       );
       return { ...(await stateOf(project)), code: project.read("README.md"), kept: stdout.includes("Unsaved work") };
     };

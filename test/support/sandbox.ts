@@ -99,6 +99,8 @@ export function inFolder(sandbox, dir) {
     stateGit: (...args) => git("-C", ".agentstate", ...args),
     /** Git in the private store, on the trees that grading and the runner keep. */
     storeGit: (...args) => git("--git-dir=.git/agentstate-store/trees", ...args),
+    /** Git in the private store, on the snapshots of uncommitted files. */
+    snapshotGit: (...args) => git("--git-dir=.git/agentstate-store/snapshots", ...args),
     read: (path) => readFileSync(join(dir, path), "utf8"),
     exists: (path) => existsSync(join(dir, path)),
     write: (files) => writeFiles(dir, files),

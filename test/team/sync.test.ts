@@ -65,7 +65,7 @@ test("states that were started apart join, through a hidden ref in the project's
   const { snapshots } = await a.json("sync", "--snapshots");
   expect((await b.json("sync")).snapshots).toBeUndefined();
   expect((await b.json("sync", "--snapshots")).snapshots.received).toEqual(snapshots.sent);
-  await b.git("restore", `--source=${snapshots.sent[0]}`, ":/");
+  await b.ok("restore", snapshots.sent[0]);
   expect([b.read("half.txt"), await b.git("rev-list", "--all", "--count")]).toEqual(["unfinished\n", "1"]);
 });
 

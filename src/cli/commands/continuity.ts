@@ -91,7 +91,7 @@ export function register(program: Command): void {
 
   program
     .command("checkpoint")
-    .description("Commit the state, and snapshot the project's uncommitted work to a private ref")
+    .description("Commit the state, and snapshot the project's uncommitted work to a private store")
     .action(
       withState(async (state) => {
         const { ignored, ...result } = await checkpointAndTidy(state);

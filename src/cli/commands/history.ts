@@ -59,7 +59,7 @@ export function register(program: Command): void {
     .option("--state", "restore the state (the default)")
     .option("--code", "restore the project's files; give both options for both")
     .option("--dry-run", DRY_RUN)
-    .addHelpText("after", `${POINTS}\nA snapshot's ref (refs/agentstate/...) restores the code.`)
+    .addHelpText("after", `${POINTS}\nA name from \`agentstate snapshot list\` restores the code.`)
     .action(
       withState(async (state, point: string, options: RestoreOptions) => {
         const result = await restore(state, point, options);

@@ -66,10 +66,11 @@ export function register(program: Command): void {
     .command("uninstall")
     .description("Take out the hooks and all else that init added; the state stays")
     .option("--purge", "also delete the state, its history and the snapshots, for good")
+    .option("--force", "purge even if that deletes work that never landed")
     .option("--dry-run", "say what would change, and change nothing")
     .action(
-      action(async ({ purge, dryRun }) => {
-        const report = await uninstall(locate(process.cwd()), { purge, dryRun });
+      action(async ({ purge, force, dryRun }) => {
+        const report = await uninstall(locate(process.cwd()), { purge, force, dryRun });
         const kept = purge ? [] : ["The state stays in .agentstate/. `agentstate uninstall --purge` deletes it."];
         return {
           json: report,

@@ -32,9 +32,7 @@ export function syncText(result: SyncResult): string {
     ...(first ? firstSyncLines(first) : []),
     ...conflicts.map((path) => `Conflict in ${path}: the other side waits in \`agentstate review\`.`),
     snapshots && `Sent ${plural(snapshots.sent.length, "snapshot")}.`,
-    ...(snapshots?.received ?? []).map(
-      (ref) => `Received a snapshot. To take its files: git restore --source=${ref} :/`,
-    ),
+    ...(snapshots?.received ?? []).map((ref) => `Received a snapshot. To take its files: agentstate restore ${ref}`),
     cycle &&
       `These tasks now wait on each other in a cycle: ${cycle.join(" → ")}. Remove a link with \`agentstate task edit\`.`,
   ]

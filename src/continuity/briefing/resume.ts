@@ -126,7 +126,9 @@ function report(sources: Sources, session: SeenSession, activity: Activity, inFu
     ...otherFailures,
     labelled("Refused permission, so not run", having("refused"), inFull ? 3 : 1, 120),
     labelled("Ran without error", having("ok"), inFull ? 5 : 2, 120),
-    inFull && session.snapshot ? `Its uncommitted work is saved in the git tree ${quoteInline(session.snapshot)}.` : "",
+    inFull && session.snapshot
+      ? `Its uncommitted work is saved in the snapshot ${quoteInline(session.snapshot)}, which \`agentstate snapshot show\` reads.`
+      : "",
     inFull ? labelled("Left out of that", leftOut, 3) : "",
   ].filter(Boolean);
   return lines.length > 0 || session.did !== "talk" ? [introduce(sources, session), ...lines] : [];

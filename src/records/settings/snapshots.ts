@@ -8,6 +8,20 @@ export const snapshotMaxFileMb: Setting<number> = {
   fallback: 10,
 };
 
+export const snapshotMaxMb: Setting<number> = {
+  key: "snapshot-max-mb",
+  about: "The most that one snapshot adds to the store. The smallest files go first, and `status` names the rest.",
+  schema: positiveSchema,
+  fallback: 25,
+};
+
+export const snapshotsTotalMb: Setting<number> = {
+  key: "snapshots-total-mb",
+  about: "The most that all snapshots take together. The oldest are pruned to make room.",
+  schema: positiveSchema,
+  fallback: 500,
+};
+
 export const snapshotDays: Setting<number> = {
   key: "snapshot-days",
   about: "Snapshots older than this many days are pruned, apart from each seat's newest.",
