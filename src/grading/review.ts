@@ -8,6 +8,7 @@ import { write } from "../records/write.ts";
 import { UserError } from "../system/errors.ts";
 import { checksum } from "../system/ids.ts";
 import { conflictsToReview } from "../team/merge/conflicts.ts";
+import { waitingPasswords } from "../team/passwords/waiting.ts";
 import { refuseUnlessPerson } from "./overrule.ts";
 import { changedCriteria, changedRules, droppedTasks, foreignCommands, openVerdicts } from "./review-sources.ts";
 
@@ -20,6 +21,7 @@ const SOURCES: ReviewSource[] = [
   foreignCommands,
   waitingRules,
   heldText,
+  waitingPasswords,
 ];
 
 export type Waiting = ReviewItem & { id: string };

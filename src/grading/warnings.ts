@@ -6,6 +6,7 @@ import { openChangesVerdict, type Verdict } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
 import { plural } from "../system/text.ts";
 import { age } from "../system/time.ts";
+import { waitingPasswords } from "../team/passwords/waiting.ts";
 import { changedCriteria, changedRules, droppedTasks, foreignCommands, openVerdicts } from "./review-sources.ts";
 
 const FINDINGS_SHOWN = 2;
@@ -42,9 +43,14 @@ export function gradingWarnings(state: State, graph: TaskGraph): string[] {
 
 /** For `status`: grading that waits for the person. */
 export function reviewWarnings(state: State): string[] {
-  const waiting = [openVerdicts, changedCriteria, changedRules, droppedTasks, foreignCommands].flatMap((source) =>
-    source(state),
-  );
+  const waiting = [
+    openVerdicts,
+    changedCriteria,
+    changedRules,
+    droppedTasks,
+    foreignCommands,
+    waitingPasswords,
+  ].flatMap((source) => source(state));
   const topics = [...new Set(waiting.map(({ topic }) => topic))].join(", ");
   if (waiting.length === 0) return [];
   return [`${plural(waiting.length, "item waits", "items wait")} for you (${topics}). Run \`agentstate review\`.`];

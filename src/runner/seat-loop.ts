@@ -2,11 +2,10 @@
 
 import type { Task } from "../records/task.ts";
 import { packIfNeeded } from "../store/pack.ts";
-import { UserError } from "../system/errors.ts";
 import { sleep } from "../system/time.ts";
 import { tasksFor } from "../tasks/queue.ts";
 import { syncIfAutomatic } from "../team/sync/auto.ts";
-import { takeNextTask } from "../team/sync/claim.ts";
+import { keepsHoldsFromRemote, takeNextTask } from "../team/sync/claim.ts";
 import { buildTask, mayStart } from "./build-task.ts";
 import { POLL_MS, waitUntil } from "./clients.ts";
 import { historyOf, isStopping, notice, type Run, save, seatState, setPhase, stateOf, type Worker } from "./context.ts";
@@ -37,8 +36,8 @@ async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
   const broken = open.filter(({ id }) => historyOf(saved, id).broken);
   const wanted = new Set((broken.length > 0 ? broken : open).map(({ id }) => id));
   const taken = await takeNextTask(await stateOf(run, worker), ({ id }) => wanted.has(id)).catch(async (error) => {
-    // A run that has begun outlasts a gap in the network.
-    if (!(error instanceof UserError) || error.code !== "remote-unreachable" || saved.sessions === 0) throw error;
+    // A run that has begun outlasts a gap in the network, and a push that waits for the person.
+    if (!keepsHoldsFromRemote(error) || saved.sessions === 0) throw error;
     notice(run, `${error.message} ${error.hint}`);
     await waitUntil(run, worker, Date.now() + OFFLINE_MS);
   });

@@ -4,6 +4,7 @@ import type { Location } from "./location.ts";
 import type { AssertHeld } from "./lock.ts";
 import { writeCommitObjects } from "./objects.ts";
 import { type FileChange, publish, stage } from "./publish.ts";
+import { keepReplacedPrivateText } from "./replaced-private-text.ts";
 import { catchUp } from "./sealed.ts";
 
 export interface Merge {
@@ -22,6 +23,7 @@ export async function publishMerge(location: Location, merge: Merge, assertHeld:
   const written =
     message && (await writeCommitObjects(location, ours, contents, message, await authorOf(location), theirs));
   assertHeld();
+  keepReplacedPrivateText(location, changes);
   await publish(location, await stage(location, changes), { parent: ours, commit: written ? written.commit : theirs });
   // The commits that came in carry their own seals.
   await catchUp(location);

@@ -40,11 +40,15 @@ const LONG_RUN = /(?:^|[^\w+/-])[\w+/-]{16}/;
 /** Manuals write tokens such as `ghp_xxxxxxxxxxxxxxxxxxxx` and `AKIAIOSFODNN7EXAMPLE`. */
 const SAMPLE = /EXAMPLE$|x{12}$|X{12}$|[-_](?:your|YOUR)[-_]/;
 
+/** A branch or a package can start like a token, as `sk-admin-dashboard-redesign` does. */
+const PLAIN_WORDS = /^[a-z]+(?:[-_](?:[a-z]{1,14}|\d{1,5}))+$/;
+
 export function findCredentials(text: string): Credential[] {
   const found: Credential[] = [];
   if (LONG_RUN.test(text)) {
     for (const token of text.matchAll(TOKEN)) {
-      if (!SAMPLE.test(token[0])) found.push({ ...spanOfMatch(token), what: "a provider's token" });
+      if (SAMPLE.test(token[0]) || PLAIN_WORDS.test(token[0])) continue;
+      found.push({ ...spanOfMatch(token), what: "a provider's token" });
     }
   }
   if (text.includes("PRIVATE KEY")) {

@@ -91,6 +91,8 @@ test.each([
   "POSTGRES_PASSWORD: correcthorse",
   "password = hunter",
   "JWT_SECRET=my_secret",
+  "DB_PASSWORD_PROD=summer.rain",
+  'PASSWORD="my long password"',
   "the password is 'letmein'",
 ])("hides a password of plain letters in %j", (text) => expect(redact(text)).toContain("[redacted]"));
 
@@ -117,6 +119,9 @@ test.each([
   "self.password = credentials",
   "--- PASS: TestIssue12345 (0.00s)",
   "# pass 120",
+  "git switch sk-admin-dashboard-redesign-2",
+  "docker run -v $PWD:/app node",
+  "src/password.ts: 1x9k2m4q8r7t3w",
   "Pass `--force` to overwrite, or bypass=always",
   "PWD=/home/me/app",
   "POSTGRES_PASSWORD_FILE=/run/secrets/db",

@@ -126,6 +126,8 @@ function findValueOf(text: string, name: Span, label: Label): Value | undefined 
     const joiner = matchAt(pattern, text, name.end)?.[0];
     if (joiner === undefined || (before && !before.test(textBefore))) continue;
     if (isOtherPass(text.slice(name.start, name.end), joiner)) return undefined;
+    // `-v $PWD:/app` uses a variable and gives it no value.
+    if (joiner === ":" && textBefore.endsWith("$")) return undefined;
     const value = readValue(text, name.end + joiner.length);
     if (!value || (needsQuotes && value.setting !== "quoted")) continue;
     // In "the password is 'letmein'", the verb and the quotes leave no doubt.

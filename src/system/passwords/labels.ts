@@ -30,6 +30,9 @@ const KEY_WORD = /^(?:token|credentials?|auth|salt)$/;
 const ABOUT_A_SECRET =
   /^(?:file|path|dir|url|uri|name|id|ref|type|field|length|policy|env|var|arn|method|algorithm|encoder|header|version)s?$/;
 
+/** These tell one secret from another, as in DB_PASSWORD_PROD. */
+const VARIANT = /^(?:prod|production|staging|dev|test|local|old|new|base|value|confirmation)$/;
+
 function splitIntoWords(name: string): string[] {
   return name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g)?.map((word) => word.toLowerCase()) ?? [];
 }
@@ -41,14 +44,20 @@ function kindOf(words: string[], isVariable: boolean): LabelKind | undefined {
   const namesKey = JOINED_KEY_WORD.test(last) || ((last === "key" || last === "token") && isQualified);
   if (namesKey || last === "token") return isVariable ? "password" : "key";
   if (KEY_WORD.test(last) || (last === "key" && isVariable)) return "key";
-  // DB_PASSWORD_PROD and secret_key_base have the telling word further in.
+  // PASSWORD_FOR_ADMIN has the telling word further in.
   const holdsPasswordWord = words.some((word) => PASSWORD_WORD.test(word) || word === "token");
   return holdsPasswordWord && !ABOUT_A_SECRET.test(last) ? "key" : undefined;
 }
 
+/** A file such as password.ts is often followed by its checksum or a line of it. */
+const FILE_NAME = /\.(?!pass$|pwd?$|key$|auth$|salt$|prod$|dev$|test$)[a-z]{1,4}$/;
+
 export function readLabel(name: string): Label | undefined {
+  if (FILE_NAME.test(name)) return undefined;
   const words = splitIntoWords(name);
+  const isWord = words.length === 1;
+  if (VARIANT.test(words.at(-1) ?? "")) words.pop();
   const isVariable = !/[a-z]/.test(name);
   const kind = kindOf(words, isVariable);
-  return kind && { kind, isVariable, isMember: /^(?:self|this)\./.test(name), isWord: words.length === 1 };
+  return kind && { kind, isVariable, isMember: /^(?:self|this)\./.test(name), isWord };
 }

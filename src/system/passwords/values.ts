@@ -8,7 +8,9 @@ export type Setting = "quoted" | "bare" | "prose";
 const VARIABLE =
   /^\\?(?:\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*|[A-Za-z_]+|\d)(?![\w$!@#%^&*])|%\w+%$|%[s(]|[#@]?\{[{\w ][^}]{0,100}(?:\}|$))/;
 const BLANK_TO_FILL = /^(?:<[\w .-]*(?:>|$)|\[[\w -]*(?:\]|$)|\(.*\)$|[*.…•xX#_-]+$|your[-_ ]|YOUR[-_ ])/;
-const PATH = /^(?:[.~]{1,2}\/|(?:\/[\w.-]+){2,}\/?$|[\w./-]+\.(?:[a-z]{1,4})(?::\d+)*$|https?:\/\/)/;
+/** An AWS secret key has 40 characters and may start with a slash. */
+const PATH =
+  /^(?:[.~]{1,2}\/|(?![A-Za-z\d/]{40}$)(?:\/[\w.-]+){2,}\/?$|[\w./-]+\.(?:txt|pem|key|json|ya?ml|env|[jt]s|py|md)(?::\d+)*$)|https?:\/\//;
 /** Switches, types and states, which stand where a password could. */
 const KEYWORD =
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|str|string|text|bytes|bool|boolean|int|number|any|unknown|object|required|optional|missing|invalid|incorrect|wrong|expired|empty|unset|hidden|error|fail|failed|passed|skipped|await|new|function|async)$/i;
@@ -27,7 +29,7 @@ const hasDigitAndLetter = (value: string): boolean => /\d/.test(value) && /[A-Za
 function looksGenerated(value: string): boolean {
   const isLineNoise = hasDigitAndLetter(value) && new Set(value.match(/[!#%&*+;<>@^|~]/g)).size >= 5;
   if (isLineNoise) return true;
-  if (value.length < 12 || /\s/.test(value)) return false;
+  if (value.length < 10 || /\s/.test(value)) return false;
   const longestPart = Math.max(...value.split(/[-_.:/]/).map((part) => (hasDigitAndLetter(part) ? part.length : 0)));
   return longestPart >= 8;
 }
@@ -63,5 +65,5 @@ export function isSecretValue(label: Label, value: string, setting: Setting): bo
   // A short number is a count or a limit, as in MAX_TOKEN=4096 and `pass: 120`.
   if (/^\d{1,5}$/.test(value)) return setting === "quoted";
   // "Enter your password" is a caption.
-  return !(/\s/.test(value) && SECRET_WORD.test(value));
+  return label.isVariable || !(/\s/.test(value) && SECRET_WORD.test(value));
 }

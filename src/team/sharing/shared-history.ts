@@ -1,6 +1,7 @@
 // The state's own history holds private files, so it never leaves the machine. What leaves is the shared history: a
 // copy of each commit with only the changes that the filter lets through. A commit that needs no change is its own
 // copy, and the same commits always give the same copies.
+
 import type { State } from "../../records/state.ts";
 import { commitMessage, type Trailer } from "../../store/commit.ts";
 import {
@@ -14,7 +15,8 @@ import {
 import { historyHead, isAncestor, readObjects } from "../../store/history.ts";
 import type { Location } from "../../store/location.ts";
 import { SEAL_TRAILER } from "../../store/sealed.ts";
-import { createSharingFilter, dependsOnContent, type FileVersion } from "./private-files.ts";
+import { createPasswordMask, hasRejectedPasswords } from "../passwords/gate.ts";
+import { createSharingFilter, dependsOnContent, type FileVersion, type SharingFilter } from "./private-files.ts";
 
 /** How a stretch of the state's history maps onto the shared history. */
 export interface SharedHistory {
@@ -59,17 +61,28 @@ function neutralMessage({ message, parents }: Commit, changes: CopiedChange[]): 
 }
 
 /** Gives the function that filters one commit's changes. `all` has those of every commit, the oldest first. */
-async function createChangeFilter(state: State, all: BlobChange[]): Promise<(own: BlobChange[]) => FilteredChanges> {
+async function createChangeFilter(
+  state: State,
+  all: BlobChange[],
+  tip?: string,
+): Promise<(own: BlobChange[]) => FilteredChanges> {
   const idsOf = ({ before, after }: BlobChange): string[] => [before, after].filter((id) => id !== undefined);
+  const masksPasswords = hasRejectedPasswords(state);
   const toRead = all.filter(({ path }) => dependsOnContent(path));
-  const ids = [...new Set(toRead.flatMap(idsOf))];
+  const ids = [...new Set((masksPasswords ? all : toRead).flatMap(idsOf))];
   const contents = new Map((await readObjects(state, ids)).map((content, index) => [ids[index], content]));
   const unread = Buffer.alloc(0);
   const versionOf = (path: string, id: string): FileVersion => ({ path, content: contents.get(id) ?? unread });
-  const filter = createSharingFilter(
+  const sharingFilter = createSharingFilter(
     state,
     toRead.flatMap((change) => idsOf(change).map((id) => versionOf(change.path, id))),
   );
+  const read = [...contents.values()].filter((content) => content !== undefined);
+  const mask = masksPasswords ? await createPasswordMask(state, tip, read) : undefined;
+  const filter: SharingFilter = (version) => {
+    const shared = sharingFilter(version);
+    return shared && mask ? mask(shared) : shared;
+  };
 
   // A note that was made personal before it was sent stays here in its earlier versions too.
   const newest = new Map(all.flatMap(({ path, after }) => (after ? [[path, after] as const] : [])));
@@ -119,7 +132,7 @@ export async function buildSharedHistory(
     state,
     commits.map((commit) => ({ id: commit.id, parent: baseOf(commit) })),
   );
-  const filterChanges = await createChangeFilter(state, [...changesBy.values()].flat());
+  const filterChanges = await createChangeFilter(state, [...changesBy.values()].flat(), tip);
 
   const copier = new CommitCopier(target);
   async function areAncestors(others: string[], base: string): Promise<boolean> {

@@ -7,6 +7,7 @@ import { refuseReadOnlyHistory, write } from "../../records/write.ts";
 import { UserError } from "../../system/errors.ts";
 import { holdTask, refuseToStart, setStatus, startNextTask, startTask } from "../../tasks/lifecycle.ts";
 import { tasksFor } from "../../tasks/queue.ts";
+import { WAITS_FOR_APPROVAL } from "../passwords/gate.ts";
 import { exchange, withSyncLock } from "./exchange.ts";
 import { findRemote, hasRemote, type Remote } from "./remote.ts";
 import { grant, grantedTo, leaveRequest, openRequests, type Request, withdraw } from "./requests.ts";
@@ -14,6 +15,10 @@ import { prepareToSend } from "./sync.ts";
 
 /** By path, the holds that are committed here but not yet pushed: for whom, and the task as it was. */
 type Tentative = Map<string, { seat: string; was: Task }>;
+
+/** Whether a push failed for a reason that passes: the network, or text that the person has yet to approve. */
+export const keepsHoldsFromRemote = (error: unknown): error is UserError =>
+  error instanceof UserError && ["remote-unreachable", WAITS_FOR_APPROVAL].includes(error.code);
 
 /**
  * Takes the seat's next task. With a remote, the task is its own only once the hold has been pushed. Out of reach of
@@ -30,12 +35,13 @@ export async function takeNextTask(state: State, isWanted?: (task: Task) => bool
     if (id === undefined) return undefined;
     return (await write(state, "task take", (tx) => beginWork(tx, id))) ?? (await takeNextTask(state, isWanted));
   } catch (error) {
-    if (!(error instanceof UserError) || error.code !== "remote-unreachable") throw error;
+    if (!keepsHoldsFromRemote(error)) throw error;
     const own = await startNextTask(
       state,
       (task) => !task.once && (isOwnHold(state, task) || task.assignee === state.seat) && (isWanted?.(task) ?? true),
     );
     if (own) return own;
+    if (error.code === WAITS_FOR_APPROVAL) throw error;
     const hint = `Until it is back, this seat takes only its own queue (\`agentstate task assign ID ${state.seat}\`), and no --once task.`;
     throw new UserError(error.code, error.message, hint);
   }

@@ -1,4 +1,5 @@
 // One round is fetch, merge, push. The remote takes a push only on top of what was fetched, which orders all machines.
+
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { State } from "../../records/state.ts";
@@ -9,6 +10,7 @@ import { withLock } from "../../store/lock.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
+import { refuseUnapprovedPasswords } from "../passwords/gate.ts";
 import { readSent, saveAttempt } from "../sharing/sent.ts";
 import { buildSharedHistory, type SharedHistory } from "../sharing/shared-history.ts";
 import { differences, EMPTY_TREE, refuseUnsafe } from "./inspect.ts";
@@ -84,6 +86,8 @@ async function send(
   { ref, tip, outgoing }: { ref: string; tip?: string; outgoing: string },
 ): Promise<string | undefined> {
   if (outgoing !== tip) await refuseUnsafe(state, await differences(state, tip ?? EMPTY_TREE, outgoing), "local");
+  const destination = remote.isPrivate ? "private remote" : "remote";
+  await refuseUnapprovedPasswords(state, { destination, outgoing, tip });
   await historyGit(state, ["update-ref", remote.isPrivate ? PRIVATELY_SHARED_REF : SHARED_REF, outgoing]);
   return outgoing === tip ? undefined : pushRefs(remote, state.history, [`${outgoing}:${ref}`]);
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { listArrivedCommands } from "../../records/foreign-checks.ts";
+import { UnreadableError } from "../../records/kind.ts";
 import { noteKind } from "../../records/note.ts";
 import { PROGRESS_FILE, progressText } from "../../records/progress.ts";
 import { orReport } from "../../records/read.ts";
@@ -18,6 +19,7 @@ import { subfolders } from "../../store/tree.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { askGit } from "../../system/git.ts";
+import { carryPrivateSpans } from "../merge/private-spans.ts";
 import { isPersonal } from "../sharing/private-files.ts";
 import { type Difference, incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
 import { type Meeting, planMerge } from "./plan.ts";
@@ -41,10 +43,12 @@ export const rebuildProgress = (tx: Transaction): void =>
   orReport(tx, () => putFile(tx, PROGRESS_FILE, progressText(tx)));
 
 /** A file saved while the merge was worked out would be left alone, and its commit would undo the other side. */
-function refuseFreshEdits({ folder }: State, changes: Map<string, FileChange>): void {
+function refuseFreshEdits({ folder, leftOut }: Transaction, changes: Map<string, FileChange>): void {
   for (const [path, { before, after }] of changes) {
     const current = ifPresent(() => readFileSync(join(folder, path)));
     if (current ? [before, after].some((known) => known?.equals(current)) : !before) continue;
+    const problem = leftOut?.find((file) => file.path === path);
+    if (problem) throw new UnreadableError(problem);
     throw new UserError(
       "in-the-way",
       `.agentstate/${path} holds something that is not committed, and the remote changes it too.`,
@@ -102,6 +106,7 @@ export async function receive(
   await refuseUnknownState(tx, theirs, incoming.get(CONFIG_FILE));
   const { changes, conflicts } = await planMerge(tx, { base, ours, theirs, joins: !ancestor, incoming, isTentative });
   refuseObstacles(tx, [...changes.keys()]);
+  carryPrivateSpans(tx, changes);
 
   const trailers = [
     ["Operation", "sync"],
