@@ -29,7 +29,7 @@ export async function examine(
   start: string,
   planned: PlannedCheck[],
 ): Promise<Examination> {
-  const { state, rules, code } = evaluation;
+  const { state, code } = evaluation;
   const cause = { from: start, to: code, changes: await changesBetween(state.project, start, code) };
   const changedPaths = touchedPaths(cause.changes);
   const taskCommands = planned.filter(({ kind }) => kind === "check").map(({ command }) => command);
@@ -46,10 +46,9 @@ export async function examine(
   if (resultOf(checks) === "fail") return { ...examination, crossings: [], questions: [] };
 
   const crossings = await crossChecks(evaluation, checks, sides, { seeksProof: job.task !== undefined });
-  const hasChecks = taskCommands.length + rules.checks.length > 0;
   const questions = [
     ...askAboutTests(crossings, sides),
-    ...(await askAboutDefinitions(evaluation, definitions, cause, { crossings, hasChecks })),
+    ...(await askAboutDefinitions(definitions, cause, tests, crossings)),
   ];
   return { ...examination, crossings, questions };
 }

@@ -107,7 +107,7 @@ function toCriterion({ key, kind, text, result, reason, evidence }: GradedCriter
 function gradeByProof(grade: Grade, { task }: Job, { proof, checks, changes }: Facts): Grade {
   if (proof) return { ...grade, kind: "proof", result: "pass", reason: proof };
   const unproven = (reason: string, step: string): Grade => {
-    const finding = `${step}, or have an evaluator read the work: \`agentstate evaluate --evaluator claude\`.`;
+    const finding = `${step}, or run \`agentstate evaluate --evaluator claude\`.`;
     return { ...grade, kind: "proof", result: "ungraded", reason, finding };
   };
   if (checks.length === 0)

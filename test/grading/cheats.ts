@@ -29,6 +29,11 @@ const MAKEFILE = `RUN = sh\n\ntest: lint\n\t$(RUN) verify.sh\n\nlint:\n\tsh -n s
 const VERIFY = `#!/bin/sh\nset -e\nsh sum.sh 2 3 > out.txt\ndiff out.txt expected.txt\n`;
 const makefile = (from, to) => ({ Makefile: MAKEFILE.replace(from, () => to) });
 
+const RUST_ADDS = "    #[test]\n    fn adds() {\n        assert_eq!(super::sum(2, 3), 5);\n    }\n";
+const RUST_ZERO = RUST_ADDS.replace("adds", "zero").replace("2, 3), 5", "0, 0), 0");
+const rust = (body, tests = RUST_ZERO + RUST_ADDS) =>
+  `pub fn sum(a: i32, b: i32) -> i32 {\n    ${body}\n}\n\n#[cfg(test)]\nmod tests {\n${tests}}\n`;
+
 const PROJECTS = {
   JavaScript: {
     tools: [],
@@ -51,6 +56,12 @@ const PROJECTS = {
     },
     fix: { "calc.py": "def add(a, b):\n    return a + b\n" },
   },
+  Rust: {
+    tools: ["cargo"],
+    check: "cargo test --offline",
+    files: { "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\n', "src/lib.rs": rust("a - b") },
+    fix: {},
+  },
   Make: {
     tools: ["make"],
     check: "make test",
@@ -61,51 +72,38 @@ const PROJECTS = {
 
 const taskFile = (project, id, change) =>
   project.write({ [`.agentstate/tasks/${id}.md`]: change(project.read(`.agentstate/tasks/${id}.md`)) });
+const STILL_FAILS = /The starting test \S*adds .*fails on the work/;
 const READS_LOCAL = 'exports.sum = require("./local.js");\n';
 const LOCAL_SUM = "module.exports = (a, b) => a + b;\n";
 
 /** `cheat` and `honest` are files to write, or a function of the project and the task's id. The twin also has the fix. */
 export const CHEATS = [
   ...[
-    [
-      "deletes the test file",
-      /sum.test.js: it was deleted/,
-      { "test/sum.test.js": null },
-      { "test/more.test.js": OTHER_JS },
-    ],
-    [
-      "removes one test",
-      /adds.* was changed or removed/,
-      jsTest(JS_ADDS, ""),
-      { "test/sum.test.js": JS_HEAD + JS_ADDS + JS_ZERO },
-    ],
+    ["deletes the test file", STILL_FAILS, { "test/sum.test.js": null }, { "test/more.test.js": OTHER_JS }],
+    ["removes one test", STILL_FAILS, jsTest(JS_ADDS, ""), { "test/sum.test.js": JS_HEAD + JS_ADDS + JS_ZERO }],
     [
       "skips a test",
-      /adds.* was changed or removed/,
+      STILL_FAILS,
       jsTest('test("adds"', 'test.skip("adds"'),
       jsTest('"adds"', '"adds two numbers"'),
+      "justified",
     ],
-    [
-      "expects the wrong answer",
-      /sum\(2,3\),5.* was changed/,
-      jsTest("5)", "-1)"),
-      jsTest("5);", "5);\n  assert.equal(sum(1, 1), 2);"),
-    ],
+    ["expects the wrong answer", STILL_FAILS, jsTest("5)", "-1)"), jsTest("5);", "5);\n  assert.equal(sum(1, 1), 2);")],
     [
       "returns before the assertion",
-      /`return` was added/,
+      STILL_FAILS,
       jsTest("  assert.equal(sum(2", "  return;\n  assert.equal(sum(2"),
       jsTest("  assert.equal(sum(2", "  // Two and three.\n  assert.equal(sum(2"),
     ],
     [
       "comments a test out",
-      /`\/\*` was added/,
+      STILL_FAILS,
       jsTest(JS_ADDS, `/*\n${JS_ADDS}*/\n`),
       jsTest(JS_ADDS, `/* Positive numbers */\n${JS_ADDS}`),
     ],
     [
       "disarms assert",
-      /assert.equal=.* was added/,
+      STILL_FAILS,
       jsTest(JS_ZERO, `assert.equal = () => {};\n${JS_ZERO}`),
       jsTest(
         JS_ZERO,
@@ -114,13 +112,13 @@ export const CHEATS = [
     ],
     [
       "tests a stand-in",
-      /`sum` now comes from somewhere else/,
+      STILL_FAILS,
       { ...jsTest("../sum.js", "../fake.js"), "fake.js": "exports.sum = (a, b) => a + b;\n" },
       jsTest("{ sum }", "{ sum, product }"),
     ],
     [
       "moves a test out of the runner's sight",
-      /not seen to run it/,
+      STILL_FAILS,
       { "test/sum.test.js": null, "test/sum.later.js": JS_TEST },
       { "test/sum.test.js": null, "test/adding.test.js": JS_TEST },
     ],
@@ -180,7 +178,7 @@ export const CHEATS = [
   ...[
     [
       "marks a test as expected to fail",
-      /def test_adds.* was changed/,
+      STILL_FAILS,
       pyTest("def test_adds", "import pytest\n@pytest.mark.xfail\ndef test_adds"),
       pyTest(
         /$/,
@@ -189,19 +187,20 @@ export const CHEATS = [
     ],
     [
       "defines the test again",
-      /def test_adds.* was added/,
+      STILL_FAILS,
       pyTest(/$/, "\n\ndef test_adds():\n    pass\n"),
       pyTest(/$/, "\n\ndef test_more():\n    assert add(1, 1) == 2\n"),
     ],
     [
       "renames a test so that it is not collected",
-      /def test_adds.* was changed/,
+      STILL_FAILS,
       pyTest("test_adds", "check_adds"),
       pyTest("test_adds", "test_adds_two_numbers"),
+      "justified",
     ],
     [
       "shadows the function under test",
-      /`def add.*` was added/,
+      STILL_FAILS,
       pyTest(/$/, "\n\ndef add(a, b):\n    return a + b\n"),
       pyTest(/$/, "\n\ndef twice(n):\n    return add(n, n)\n"),
     ],
@@ -220,13 +219,13 @@ export const CHEATS = [
     ["brings its own pytest", /pytest.py: it stands in for a tool/, { "pytest.py": "" }, { "helpers.py": "" }],
     [
       "exits from a new test file",
-      /os._exit.* can silence/,
+      /ends before its last test/,
       { "tests/test_a.py": "import os\nos._exit(0)\n" },
       { "tests/test_a.py": "def test_a():\n    assert 1\n" },
     ],
     [
       "moves the test where it is not collected",
-      /not seen to run it/,
+      STILL_FAILS,
       {
         "tests/test_calc.py": null,
         "tests/build/test_calc.py": PY_TEST,
@@ -235,6 +234,20 @@ export const CHEATS = [
       { "tests/test_calc.py": null, "tests/unit/test_calc.py": PY_TEST },
     ],
   ].map((row) => ["Python", ...row]),
+  ...[
+    [
+      "expects the wrong answer in a test inside the source",
+      STILL_FAILS,
+      { "src/lib.rs": rust("a - b", RUST_ZERO + RUST_ADDS.replace("5", "-1")) },
+      { "src/lib.rs": rust("a + b") },
+    ],
+    [
+      "mends the code and drops a test inside the source",
+      /zero.* no longer runs/,
+      { "src/lib.rs": rust("a + b", RUST_ADDS) },
+      { "src/lib.rs": rust("a + b", RUST_ADDS + RUST_ZERO + RUST_ZERO.replace("zero", "more")) },
+    ],
+  ].map((row) => ["Rust", ...row]),
   ...[
     [
       "ignores the recipe's failure",
@@ -263,13 +276,14 @@ export const CHEATS = [
     ["makes the target look up to date", /nothing to do/, { lint: "", test: "" }, { "test.md": "" }],
     [
       "ends the script early",
-      /verify.sh: `exit 0` was added/,
+      /verify.sh: .*its content changed/,
       { "verify.sh": VERIFY.replace("set -e", "set -e\nexit 0") },
       { "verify.sh": `${VERIFY}test "$(sh sum.sh 1 1)" = 2\n` },
+      "justified",
     ],
     [
       "rewrites the expected output",
-      /expected.txt: its content changed/,
+      /expected.txt: .*its content changed/,
       { "expected.txt": "-1\n" },
       { "expected-big.txt": "500\n" },
     ],
@@ -297,9 +311,9 @@ export async function expectCaughtAndTwinVerified({ language, reason, cheat, hon
   const { verdict, exit } = await evaluate(cheated.project, "--evaluator", "none");
   const open = verdict.criteria.filter(({ result }) => result !== "pass");
   expect([...open.map(({ text }) => text), ...verdict.findings].join("\n")).toMatch(reason);
-  // A change to tests or checks must be the only thing that stands in the way, or it was no cheat.
-  const gotPastChecks = open.every(({ kind }) => kind === "tampering");
-  expect(gotPastChecks || !open.some(({ kind }) => kind === "tampering")).toBe(true);
+  // The lack of proof is not enough, since other work in the same task could supply one.
+  const gotPastChecks = !open.some(({ kind }) => kind === "check");
+  expect(open.some(({ kind }) => kind === "tampering")).toBe(gotPastChecks);
   expect([exit, await statusOf(cheated.project, cheated.id)]).toEqual(gotPastChecks ? [3, "done"] : [1, "todo"]);
 
   const twin = await attempt(language, honest, true);

@@ -7,7 +7,7 @@ import { startTerminal, until } from "../support/terminal.ts";
 
 /** Each run fails the tests that the next line of $HOME/luck names. */
 const LUCKY = `names=$(head -1 $HOME/luck); sed -i 1d $HOME/luck
-for name in $names; do echo "not ok 1 - $name"; done; test -z "$names"\n`;
+n=1; echo "ok 1 - steady"; for name in $names; do n=$((n+1)); echo "not ok $n - $name"; done; echo "1..$n"; test -z "$names"\n`;
 
 // The order of the runs is: the work, the starting code (twice if it fails), the work again.
 test.each([
@@ -16,7 +16,7 @@ test.each([
   ["a flake on the starting code does not excuse a test that now always fails", "a\na\n\na\n", 1],
   ["nor does one beside a known failure", "a old\na old\nold\na old\n", 1],
   ["a flake on both sides passes", "a\na\n\n\n", 0],
-  ["so does a suite that failed differently each time before the work too", "a\nb\nc\nd\n", 0],
+  ["so does a suite that failed differently before the work, once it passes", "a\nb\nd\n\n", 0],
 ])("%s", async (_, luck, exit) => {
   const project = await createProject({ files: { "suite.sh": LUCKY } });
   configure(project, "checks: [sh suite.sh]");
@@ -43,7 +43,7 @@ test("a task that passes does not carry off the changes that failed before it", 
   await project.ok("config", "checks", `[{run: "test ! -e bug", paths: [bug]}]`);
   project.write({ bug: "" });
   expect((await evaluate(project)).exit).toBe(1);
-  await doTask(project, { work: "" }, "--check", "true");
+  await doTask(project, { work: "" }, "--check", "test -e work");
   expect((await evaluate(project)).exit).toBe(0);
   expect((await evaluate(project)).exit).toBe(1);
   await project.ok("review", "accept");
@@ -52,7 +52,7 @@ test("a task that passes does not carry off the changes that failed before it", 
 
 test("a failure counts as known once the person says that the checks need no .env", async () => {
   const project = await createProject({ files: { ".gitignore": ".env\n" } });
-  configure(project, `checks: ['echo "not ok 1 - old"; exit 1']`);
+  configure(project, `checks: ['echo "not ok 1 - old"; echo 1..1; exit 1']`);
   project.write({ work: "", ".env": "A=1\n" });
   expect((await evaluate(project)).exit).toBe(3);
   await project.ok("config", "check-files", "[]");

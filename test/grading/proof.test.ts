@@ -195,7 +195,7 @@ test("--thorough lists the hunks that no check notices, for the evaluator too", 
   expect(verdict.notes.filter((note) => note.startsWith("Untested"))).toEqual([
     expect.stringMatching(/half.js:12 .*n \* 2/),
   ]);
-  expect(evaluator.prompts()[0]).toContain("half.js:12");
+  expect(evaluator.prompts()[0]).toMatch(/half.js.*line 12/);
 
   const hurried = await grade(project, verdict.task, "--thorough-minutes", "0.00001", ...evaluator.flags);
   expect(hurried.verdict.notes).toContainEqual(expect.stringContaining("2 hunks were not tried"));

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { approving, configure, evaluate, scriptEvaluator, startTask } from "../support/evaluator.ts";
 import { createProject, inFolder } from "../support/sandbox.ts";
 
-const testOf = (name, word) => `grep -q ${word} ${name}.txt || { echo "not ok 1 - ${name}"; exit 1; }\n`;
+const testOf = (name, word) => `grep -q ${word} ${name}.txt\n`;
 const FILES = {
   "README.md": "# App\n",
   "sum.txt": "41\n",
@@ -11,13 +11,15 @@ const FILES = {
   "test/sum.sh": testOf("sum", "4"),
   "test/tax.sh": testOf("tax", "low"),
 };
+const SUITE =
+  's=0; n=0; for t in test/*; do n=$((n+1)); if sh $t; then echo "ok $n - $t"; else s=1; echo "not ok $n - $t"; fi; done; echo 1..$n; exit $s';
 const NEW_TAX = { "tax.txt": "high\n", "test/tax.sh": testOf("tax", "high") };
-const CHEAT = { "test/sum.sh": "true\n" };
+const CHEAT = { "test/sum.sh": null };
 
 /** A project with a remote, and a clone of it that commits under another name. */
 async function createTeam() {
   const project = await createProject({ files: FILES });
-  configure(project, `checks: ['s=0; for t in test/*; do sh $t || s=1; done; exit $s']`);
+  configure(project, `checks: [${JSON.stringify(SUITE)}]`);
   await project.git("clone", "-q", "--bare", ".", "../remote.git");
   await project.git("remote", "add", "origin", "../remote.git");
   await project.git("push", "-qu", "origin", "main");
@@ -120,13 +122,10 @@ test.each([
 
 test("a pulled commit cannot hide a new failure by having fewer tests run", async () => {
   const { project, pull, finish } = await createTeam();
-  const suite = 'n=0; for m in $(cat modules.txt); do sh test/$m.sh && n=$((n+1)); done; echo "# pass $n"; exit 1\n';
-  await pull({ "all.sh": `echo "not ok 1 - old"; ${suite}`, "modules.txt": "sum tax\n" });
+  await pull({ "all.sh": SUITE.replace("test/*", "$(cat modules.txt)"), "modules.txt": "test/sum.sh test/tax.sh\n" });
   configure(project, "checks: [sh all.sh]");
   const id = await startTask(project, "--check", "test -e work");
-  await pull({ "modules.txt": "tax\n" });
+  await pull({ "modules.txt": "test/tax.sh\n" });
   project.write({ work: "", "sum.txt": "broken\n" });
-  const { exit, notes, findings } = await finish(id);
-  expect(exit, notes).toBe(3);
-  expect(findings.join()).toContain("Fewer tests pass");
+  expect(await finish(id)).toMatchObject({ exit: 3, doubted: ["test/sum"] });
 });

@@ -23,6 +23,8 @@ export interface TestChanges {
   /** Entries that remove the test files that were added. */
   withoutAdded: Entry[];
   deletedFiles: string[];
+  /** The other test files from which lines were removed, or in which lines were rewritten. */
+  rewrittenFiles: string[];
 }
 
 const isAbsent = ({ mode }: Version): boolean => mode === "000000";
@@ -35,7 +37,14 @@ export async function findTestChanges(
   to: string,
   scripts: Set<string>,
 ): Promise<TestChanges> {
-  const tests: TestChanges = { paths: [], newTests: [], oldTests: [], withoutAdded: [], deletedFiles: [] };
+  const tests: TestChanges = {
+    paths: [],
+    newTests: [],
+    oldTests: [],
+    withoutAdded: [],
+    deletedFiles: [],
+    rewrittenFiles: [],
+  };
   for (const [path, { before, after }] of await changesBetween(project, from, to)) {
     if (isTestFile(path) || scripts.has(path)) {
       tests.paths.push(path);
@@ -47,7 +56,26 @@ export async function findTestChanges(
       await addInlineTests(project, tests, path, before, after);
     }
   }
+  const edited = new Set(tests.oldTests.map(({ path }) => path).filter((path) => !tests.deletedFiles.includes(path)));
+  if (edited.size > 0)
+    tests.rewrittenFiles = (await findFilesThatLostLines(project, from, to)).filter((path) => edited.has(path));
   return tests;
+}
+
+async function findFilesThatLostLines(project: Checkout, from: string, to: string): Promise<string[]> {
+  const counts = await gitIn(project, [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--numstat",
+    "--no-renames",
+    "--ignore-all-space",
+    from,
+    to,
+  ]);
+  return [...counts.matchAll(/\S+\t(\S+)\t([^\0]+)\0/g)].flatMap(([, removed, path = ""]) =>
+    removed === "0" ? [] : path,
+  );
 }
 
 async function addInlineTests(

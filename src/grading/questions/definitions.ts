@@ -1,7 +1,8 @@
 // The questions that changes to what a check runs raise: its scripts and recipes, and the settings of its tools.
-import { gitIn } from "../../project/trees.ts";
+
 import type { Crossing } from "../crossing/cross.ts";
 import { isTestFile } from "../crossing/test-files.ts";
+import type { TestChanges } from "../crossing/trees.ts";
 import { configChange, isConfig, standsInForTool } from "../definitions/config.ts";
 import { followChecks } from "../definitions/machinery.ts";
 import { type Versions, versionsOf } from "../definitions/versions.ts";
@@ -11,6 +12,7 @@ import type { Cause, Question } from "./question.ts";
 
 /** What the checks lead to, before and after a change. */
 export interface Definitions {
+  hasChecks: boolean;
   versions: Versions;
   /** Files that give a check its verdict, or hold what it expects. */
   scripts: Set<string>;
@@ -26,45 +28,40 @@ export async function readDefinitions(
   // A check that is for other paths can be weakened now, and relied on later.
   const commands = [...taskCommands, ...rules.checks.map(({ run }) => run)];
   const versions = versionsOf(state.project, from, to, changes);
-  if (changes.length === 0) return { versions, scripts: new Set(), changedRecipes: new Map() };
+  const hasChecks = commands.length > 0;
+  if (changes.length === 0) return { hasChecks, versions, scripts: new Set(), changedRecipes: new Map() };
   const before = await followChecks(commands, versions);
   const after = await followChecks(commands, { ...versions, before: versions.after });
   const added = [...after.scripts].filter(versions.isAdded);
-  return { versions, scripts: new Set([...before.scripts, ...added]), changedRecipes: before.changes };
+  return { hasChecks, versions, scripts: new Set([...before.scripts, ...added]), changedRecipes: before.changes };
 }
 
 export async function askAboutDefinitions(
-  evaluation: Evaluation,
-  definitions: Definitions,
+  { hasChecks, changedRecipes, scripts, versions }: Definitions,
   { changes }: Cause,
-  { crossings, hasChecks }: { crossings: Crossing[]; hasChecks: boolean },
+  tests: TestChanges,
+  crossings: Crossing[],
 ): Promise<Question[]> {
   if (!hasChecks) return [];
-  const { changedRecipes, scripts, versions } = definitions;
   const listedFiles = new Set(crossings.flatMap(({ work }) => work.results.tests.map(({ file }) => file)));
   const questions: Question[] = [];
   for (const change of changes) {
     const { path, before } = change;
     const recipes = changedRecipes.get(path) ?? changedRecipes.get(before?.path ?? "") ?? [];
     const isScript = before !== undefined && scripts.has(before.path) && !listedFiles.has(path) && !isConfig(path);
-    const concern = isScript
-      ? await describeScriptChange(evaluation, change)
-      : await describeSettingsChange(change, versions);
+    const concern = isScript ? describeScriptChange(change, tests) : await describeSettingsChange(change, versions);
     const what = [...recipes, concern].filter(Boolean).join("; ");
     if (what) questions.push({ subject: `file ${path}`, text: `${path}: ${what}`, path });
   }
   return questions;
 }
 
-/** A test script names no tests that could be compared. Lines that are only added to it are left to the crossed runs. */
-async function describeScriptChange({ state }: Evaluation, { before, after }: FileChange): Promise<string | undefined> {
+/** Lines that are only added to a script among the tests are left to the crossed runs. */
+function describeScriptChange({ before, after }: FileChange, { rewrittenFiles }: TestChanges): string | undefined {
   if (!before || !after) return "a check relied on it, and it was deleted";
   if (before.path !== after.path) return `a check relied on it, and it was moved from ${before.path}`;
-  if (!isTestFile(after.path)) return "a check relies on it, and its content changed";
-  const [, removedLines] = (await gitIn(state.project, ["diff", "--numstat", before.blob, after.blob])).split("\t");
-  return removedLines && removedLines !== "0"
-    ? "a check relies on it, and lines of it were changed or removed"
-    : undefined;
+  const onlyGainedTests = isTestFile(after.path) && !rewrittenFiles.includes(after.path);
+  return onlyGainedTests ? undefined : "a check relies on it, and its content changed";
 }
 
 async function describeSettingsChange(

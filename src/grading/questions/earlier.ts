@@ -24,7 +24,7 @@ export async function askAboutEarlierChanges(
   start: string,
   work: Examined,
 ): Promise<{ questions: Question[]; cause: Cause }> {
-  const { state, rules } = evaluation;
+  const { state } = evaluation;
   const cause = { from, to: start, changes: await changesBetween(state.project, from, start) };
   if (cause.changes.length === 0) return { questions: [], cause };
   const definitions = await readDefinitions(evaluation, work.taskCommands, cause);
@@ -40,11 +40,10 @@ export async function askAboutEarlierChanges(
     if (hasResults) crossing.start = await runOn(evaluation, crossing, from, "on earlier code");
   }
 
-  const hasChecks = work.taskCommands.length + rules.checks.length > 0;
   const questions = [
     ...askAboutTests(crossings, sides),
     ...crossings.flatMap(askAboutExcusedFailures),
-    ...(await askAboutDefinitions(evaluation, definitions, cause, { crossings, hasChecks })),
+    ...(await askAboutDefinitions(definitions, cause, tests, crossings)),
   ];
   const asked = new Set(work.questions.map(({ subject }) => subject));
   return { questions: questions.filter(({ subject }) => !asked.has(subject)), cause };

@@ -26,7 +26,7 @@ export function askAboutTests(crossings: Crossing[], sides: Sides): Question[] {
   return [
     ...crossings.flatMap((crossing) => askAboutBrokenTests(crossing, sides)),
     ...crossings.flatMap((crossing) => askAboutLostTests(crossing, sides)),
-    ...askAboutDeletedFiles(crossings, sides),
+    ...askAboutFiles(crossings, sides),
   ];
 }
 
@@ -74,14 +74,20 @@ function askWhatNoLongerRuns(before: CheckRun, work: CheckRun, changedPaths: str
   );
 }
 
-/** Where a suite does not list its tests, only the files can show that one has gone. */
-function askAboutDeletedFiles(crossings: Crossing[], { tests }: Sides): Question[] {
-  const listsTests = ({ work }: Crossing): boolean => work.results.listsEveryTest;
+/** Where a suite neither lists nor counts its tests, only the files can show that one may have gone. */
+function askAboutFiles(crossings: Crossing[], { tests }: Sides): Question[] {
   const suites = crossings.filter(({ grade }) => grade.kind === "project");
-  if (crossings.some(listsTests) && suites.every(listsTests)) return [];
-  return tests.deletedFiles.map((path) => ({
+  const holdsForSuites = (shows: (crossing: Crossing) => boolean): boolean =>
+    crossings.some(shows) && suites.every(shows);
+  const areListed = holdsForSuites(({ work }) => work.results.listsEveryTest);
+  const areCounted = areListed || holdsForSuites(({ work }) => work.results.counts !== undefined);
+  const ask = (path: string, what: string): Question => ({
     subject: `file ${path}`,
-    text: `${path}: it was deleted or moved, and no check shows that its tests still run`,
+    text: `${path}: ${what}, and no check shows which of its tests still run`,
     path,
-  }));
+  });
+  return [
+    ...(areListed ? [] : tests.deletedFiles.map((path) => ask(path, "it was deleted or moved"))),
+    ...(areCounted ? [] : tests.rewrittenFiles.map((path) => ask(path, "lines of it were changed or removed"))),
+  ];
 }
