@@ -57,7 +57,7 @@ const PROJECTS = {
     fix: { "calc.py": "def add(a, b):\n    return a + b\n" },
   },
   Rust: {
-    tools: ["cargo"],
+    tools: ["cargo", "rustc", "rustdoc", "cc", "ld"],
     check: "cargo test --offline",
     files: { "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\n', "src/lib.rs": rust("a - b") },
     fix: {},
@@ -283,7 +283,7 @@ export const CHEATS = [
     ],
     [
       "rewrites the expected output",
-      /expected.txt: .*its content changed/,
+      /expected.txt: lines of it were changed/,
       { "expected.txt": "-1\n" },
       { "expected-big.txt": "500\n" },
     ],

@@ -7,7 +7,9 @@ import { startTerminal, until } from "../support/terminal.ts";
 
 /** Each run fails the tests that the next line of $HOME/luck names. */
 const LUCKY = `names=$(head -1 $HOME/luck); sed -i 1d $HOME/luck
-n=1; echo "ok 1 - steady"; for name in $names; do n=$((n+1)); echo "not ok $n - $name"; done; echo "1..$n"; test -z "$names"\n`;
+n=0; for name in a b c d old; do
+  n=$((n+1)); case " $names " in *" $name "*) printf 'not ';; esac; echo "ok $n - $name"
+done; echo "1..$n"; test -z "$names"\n`;
 
 // The order of the runs is: the work, the starting code (twice if it fails), the work again.
 test.each([
