@@ -15,7 +15,7 @@ const withNoteOptions = (command: Command): Command =>
     .option("--until <date>", "the last day on which it holds")
     .option("--file <path>", "a file or folder that it is about (repeatable)", repeatable)
     .option("--supersedes <id>", "a note that it replaces (repeatable)", repeatable)
-    .option("--personal", "show it to this seat only");
+    .option("--personal", "show it to this seat only, and keep it on this machine");
 
 function saved(state: State, { id }: { id: string }): Outcome {
   const note = showNote(state, id);
