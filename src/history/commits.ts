@@ -3,8 +3,8 @@ import { changesIn } from "../project/trees.ts";
 import type { State } from "../records/state.ts";
 import { HAND_EDIT } from "../records/write.ts";
 import { historyGit, readObjects } from "../store/history.ts";
+import { readOriginals } from "../store/sent-commits.ts";
 import { escapeRegExp } from "../system/text.ts";
-import { readOriginals } from "../team/sharing/sent.ts";
 
 export interface StateCommit {
   commit: string;

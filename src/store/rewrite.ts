@@ -5,6 +5,7 @@ import { gitBytes } from "../system/git.ts";
 import { historyArgs, historyGit, historyGitSucceeds, historyHead, readObjects } from "./history.ts";
 import type { Location } from "./location.ts";
 import { catchUp } from "./sealed.ts";
+import { renameSentCommits } from "./sent-commits.ts";
 
 const WORK_REF = "refs/rewriting/head";
 const BATCH = 200;
@@ -76,7 +77,15 @@ export async function rewriteUnshared(location: Location, { remove, touches, cha
   const head = await historyHead(location);
   const shared = (await sharedTips(location)).map((tip) => `^${tip}`);
   await historyGit(location, ["update-ref", WORK_REF, head]);
-  const exporting = ["fast-export", "--no-data", "--reference-excluded-parents", "--reencode=no", WORK_REF, ...shared];
+  const exporting = [
+    "fast-export",
+    "--no-data",
+    "--reference-excluded-parents",
+    "--reencode=no",
+    "--show-original-ids",
+    WORK_REF,
+    ...shared,
+  ];
   const commands = commandsOf(
     (await gitBytes(historyArgs(location, exporting), { cwd: location.folder })).toString("latin1"),
   );
@@ -91,10 +100,17 @@ export async function rewriteUnshared(location: Location, { remove, touches, cha
       );
     return remove.includes(file.path) ? "" : command.replace(file.blob, replaced.get(file.blob) ?? file.blob);
   });
-  await historyGit(location, ["fast-import", "--quiet", "--force"], {
-    input: Buffer.from(rewritten.join(""), "latin1"),
+  // Each commit's mark is on the line before its old id.
+  const originals = commands.flatMap((command, at) => {
+    const id = command.match(/^original-oid (\w+)\n$/)?.[1];
+    return id ? { id, query: `get-${commands[at - 1]}` } : [];
+  });
+  const output = await historyGit(location, ["fast-import", "--quiet", "--force"], {
+    input: Buffer.from([...rewritten, ...originals.map(({ query }) => query)].join(""), "latin1"),
   });
   await historyGit(location, ["update-ref", "HEAD", WORK_REF, head]);
+  const newIds = output.split("\n");
+  renameSentCommits(location, new Map(originals.map(({ id }, index) => [id, String(newIds[index])])));
   await historyGit(location, ["update-ref", "-d", WORK_REF]);
   await historyGitSucceeds(location, ["reset", "-q"]);
   for (const name of ["ORIG_HEAD", "COMMIT_EDITMSG"]) rmSync(join(location.history, name), { force: true });

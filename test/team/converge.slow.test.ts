@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/sandbox.ts";
-import { createClones, syncAll, treeOf } from "./clones.ts";
+import { createClones, syncAll } from "./clones.ts";
+import { objectsIn } from "./private-work.ts";
 
 const TASKS = ["one", "two"];
-const EDITS = ["title", "body", "accept", "block", "add", "next", "progress", "hand"];
+const EDITS = ["title", "body", "accept", "block", "add", "next", "progress", "hand", "personal"];
 /** Where a sync is killed: just before or after one of its git calls. */
 const KILLS = [
   "before fetch",
@@ -12,6 +13,7 @@ const KILLS = [
   "before update-ref HEAD",
   "after update-ref HEAD",
   "after update-index",
+  "after fast-import",
   "before push",
   "after push",
 ];
@@ -53,6 +55,8 @@ test.each([1, 2, 3, 4])(
     const { root, bin } = clones.sandbox;
     writeFiles(root, { "killing/git": KILLING_GIT });
     for (const task of TASKS) clones[0].write({ [`.agentstate/tasks/${task}.md`]: "---\nticket: 0\n---\n# Task\n" });
+    // With a private file, what a clone sends is a copy of its history. The third begins without one.
+    for (const clone of clones.slice(0, 2)) await clone.ok("note", "add", "Canary", "--personal");
     await syncAll(...clones);
 
     const owed = new Set();
@@ -70,7 +74,8 @@ test.each([1, 2, 3, 4])(
         if (signal) kills++;
         else expect(code).toBe(0);
         await clone.ok("status");
-      } else {
+      } else if (kind === "personal") await clone.ok("note", "add", `Canary ${index}`, "--personal");
+      else {
         const word = `word${index}x`;
         const file = `.agentstate/${kind === "next" ? "next/main" : `tasks/${task}`}.md`;
         const present = () => wordsIn(clone.exists(file) ? clone.read(file) : "");
@@ -85,7 +90,9 @@ test.each([1, 2, 3, 4])(
 
     const results = await syncAll(...clones, ...clones);
     expect(results.slice(3).filter(({ sent }) => sent)).toEqual([]);
-    expect(new Set(await Promise.all(clones.map(treeOf))).size).toBe(1);
+    const sharedFiles = async (clone) => (await clone.stateGit("ls-tree", "HEAD")).replace(/.*\tnotes\n?/, "").trim();
+    expect(new Set(await Promise.all(clones.map(sharedFiles))).size).toBe(1);
+    expect(await objectsIn(clones[0], clones.remote)).not.toContain("Canary");
     for (const clone of clones) {
       const files = await clone.stateGit("grep", "-h", "", "--", ".", ":!conflicts", ":!frozen");
       const found = wordsIn(files + (await clone.json("review")).map(({ detail }) => detail).join());

@@ -54,6 +54,17 @@ test("a change that went to a teammate and came back is listed and undone once, 
   expect(await objectsIn(a, ".git/agentstate")).not.toContain("Salary");
 });
 
+test("purging a personal note does not bring back what was removed since the last sync", async () => {
+  const [clone] = await createClones(1);
+  const personal = await clone.json("note", "add", "Salary talk", "--personal");
+  const shared = await clone.json("note", "add", "Staging is frozen");
+  await clone.ok("sync");
+  await clone.ok("note", "forget", shared.id);
+  await clone.ok("note", "forget", personal.id, "--purge");
+  expect(await clone.json("sync")).toMatchObject({ received: 0, sent: true });
+  expect(await clone.json("note", "list")).toEqual([]);
+});
+
 test("other users cannot enter the state's folders, also where they once could or the folder was lost", async () => {
   const project = await createProject();
   const folders = [".agentstate", ".git/agentstate"].map((path) => join(project.dir, path));

@@ -37,6 +37,7 @@ test("machines that race for tasks get one each, and offline a seat takes only i
   const clones = await createClones(3);
   const [a] = clones;
   a.write({ ".agentstate/tasks/one.md": "# One\n", ".agentstate/tasks/two.md": "# Two\n" });
+  for (const clone of clones) await clone.ok("note", "add", "Kept here", "--personal");
   await a.ok("sync");
   const take = async (clone, seat = "worker") => (await takeNextTask(await openState(clone.dir, { seat })))?.id;
   expect((await Promise.all(clones.map((clone) => take(clone)))).sort()).toEqual(["one", "two", undefined]);

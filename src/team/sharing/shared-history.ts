@@ -15,20 +15,9 @@ import {
 import { historyHead, isAncestor, readObjects } from "../../store/history.ts";
 import type { Location } from "../../store/location.ts";
 import { SEAL_TRAILER } from "../../store/sealed.ts";
+import type { SharedHistory } from "../../store/sent-commits.ts";
 import { createPasswordMask, hasRejectedPasswords } from "../passwords/gate.ts";
 import { createSharingFilter, dependsOnContent, type FileVersion, type SharingFilter } from "./private-files.ts";
-
-/** How a stretch of the state's history maps onto the shared history. */
-export interface SharedHistory {
-  /** The newest of the state's own commits that it covers. */
-  head: string;
-  /** The shared commit that stands for `head`. */
-  sharedHead: string;
-  /** By the id of one of the state's commits, its copy. */
-  copies: Record<string, string>;
-  /** By the id of a commit that changed nothing shared, the shared commit before it. */
-  skipped: Record<string, string>;
-}
 
 /** What the remote is known to have. */
 export interface AlreadyShared {

@@ -1,10 +1,21 @@
 // Remembers which shared commit stands for which of the state's own, so that a sync copies only what is new. If the
 // file is lost, the next sync makes the same copies again.
 import { join } from "node:path";
-import { isAncestor } from "../../store/history.ts";
-import type { Location } from "../../store/location.ts";
-import { readSaved, replaceFile } from "../../system/files.ts";
-import type { SharedHistory } from "./shared-history.ts";
+import { readSaved, replaceFile } from "../system/files.ts";
+import { isAncestor } from "./history.ts";
+import type { Location } from "./location.ts";
+
+/** How a stretch of the state's history maps onto the shared history. */
+export interface SharedHistory {
+  /** The newest of the state's own commits that it covers. */
+  head: string;
+  /** The shared commit that stands for `head`. */
+  sharedHead: string;
+  /** By the id of one of the state's commits, its copy. */
+  copies: Record<string, string>;
+  /** By the id of a commit that changed nothing shared, the shared commit before it. */
+  skipped: Record<string, string>;
+}
 
 const sentFile = ({ history }: Location): string => join(history, "sent-commits.json");
 
@@ -37,4 +48,18 @@ export function saveAttempt(location: Location, sent: SharedHistory[], attempt: 
 export function readOriginals(location: Location): Map<string, string> {
   const pairs = readAttempts(location).flatMap(({ copies }) => Object.entries(copies));
   return new Map(pairs.map(([original, copy]) => [copy, original]));
+}
+
+/** Follows a rewrite of the state's history, so that commits which were sent are not taken for new ones. */
+export function renameSentCommits(location: Location, newIds: Map<string, string>): void {
+  const rename = (id: string): string => newIds.get(id) ?? id;
+  const renameKeys = (map: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(map).map(([id, shared]) => [rename(id), shared]));
+  const attempts = readAttempts(location).map(({ head, sharedHead, copies, skipped }) => ({
+    head: rename(head),
+    sharedHead,
+    copies: renameKeys(copies),
+    skipped: renameKeys(skipped),
+  }));
+  if (attempts.length > 0) replaceFile(sentFile(location), JSON.stringify(attempts));
 }
