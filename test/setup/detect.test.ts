@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { followChecks } from "../../src/grading/definitions/machinery.ts";
 import { detectCommands, findUnreadableManifests } from "../../src/project/commands.ts";
 import { configure, doTask } from "../support/evaluator.ts";
 import { createProject, createSandbox, writeFiles } from "../support/sandbox.ts";
@@ -188,4 +189,25 @@ test("doctor --checks says how many tests ran", async () => {
   expect((await project.run("doctor", "--checks")).stdout).toContain("2 tests ran, and 1 skipped.");
   project.write({ "a.test.js": null });
   expect((await project.run("doctor", "--checks")).stdout).toContain("`npm test` ran nothing");
+});
+
+test.each([
+  ["composer.json", { "composer.json": '{"scripts": {"test": ["@unit"], "unit": "SUITE"}}' }],
+  ["deno.jsonc", { "deno.jsonc": '// Tasks\n{"tasks": {"test": "deno task unit", "unit": {"command": "SUITE"}}}' }],
+  ["Makefile", { Makefile: "test:\n\tSUITE\n" }],
+  ...["pnpm", "bun"].map((manager) => [
+    "app/package.json",
+    {
+      "package.json": `{"packageManager": "${manager}@1.0.0", "scripts": {"test": "turbo test"}}`,
+      "app/package.json": '{"scripts": {"test": "SUITE"}}',
+    },
+  ]),
+])("weakening %s is seen through the check that was proposed", async (path, files) => {
+  const { changes } = await followChecks(detectCommands(folderWith(files)).checks, {
+    before: async (name) => files[name],
+    after: async (name) => files[name]?.replace("SUITE", "true"),
+    isAdded: () => false,
+    named: () => Object.keys(files),
+  });
+  expect([...changes.keys()]).toEqual([path]);
 });

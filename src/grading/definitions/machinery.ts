@@ -1,5 +1,7 @@
 // Follows each check through package.json scripts, Makefiles and shell scripts, as they were when the work began.
 import { posix } from "node:path";
+import { tableAt } from "../../project/detect/detector.ts";
+import { parse as parseJsonc } from "../../system/jsonc.lib.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { reachedBy, readMakefile } from "./makefile.ts";
 import type { Versions } from "./versions.ts";
@@ -14,7 +16,7 @@ export interface Machinery {
 }
 
 const RUNNERS = /^(?:sh|bash|zsh|dash|\.|source|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|\$[({]\w+[)}])$/;
-const WRAPPERS = /^(?:env|exec|time|npx|uv|poetry|run|timeout|then|do|if|!|\d+\w?|\w+=.*)$/;
+const WRAPPERS = /^(?:env|exec|time|npx|bunx|uv|poetry|run|timeout|then|do|if|!|\d+\w?|\w+=.*)$/;
 const CHECK_LIKE = /test|spec\b|check|verif|validat|lint|smoke|accept|assert|(?:^|\/)ci\b/i;
 const EXPECTED = /expected|golden|baseline/i;
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
@@ -56,6 +58,10 @@ export async function followChecks(checks: string[], versions: Versions): Promis
       if (program === "cd") folder = posix.join(folder, args[0] ?? ".");
       else if (/^(?:npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all)$/.test(program))
         await followScripts(posix.join(folder, option("--prefix", "-C", "--cwd", "--dir") ?? "."), program, args);
+      else if (program === "composer") await followNamedScripts(posix.join(folder, "composer.json"), "scripts", args);
+      else if (program === "deno" && args[0] === "task")
+        for (const name of ["deno.json", "deno.jsonc"])
+          await followNamedScripts(posix.join(folder, name), "tasks", args);
       else if (/^(?:g?make|\$[({]MAKE[)}])$/.test(program))
         await followMake(
           posix.join(folder, option("-C") ?? "."),
@@ -92,7 +98,9 @@ export async function followChecks(checks: string[], versions: Versions): Promis
   async function followScripts(folder: string, program: string, args: string[]): Promise<void> {
     const spansWorkspaces =
       !/^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$/.test(program) ||
-      args.some((word) => /^(?:-ws?|--workspaces?\b.*|-r|--recursive|--filter.*|-F|workspaces?)$/.test(word));
+      args.some((word) =>
+        /^(?:-ws?|--workspaces?\b.*|-r|--recursive|--filter.*|-F|workspaces?|turbo|lerna)$/.test(word),
+      );
     const words = args.map((word) => (word === "t" ? "test" : word));
     const isNamed = (script: string): boolean =>
       words.some((word) => script === word || (word.endsWith("*") && script.startsWith(word.replace(/\*+$/, ""))));
@@ -110,6 +118,25 @@ export async function followChecks(checks: string[], versions: Versions): Promis
             note(path, `its script ${name} was ${shown(old[name])} and is now ${shown(now[name])}`);
           if (old[name]) await follow(String(old[name]), posix.dirname(path));
         }
+      }
+    }
+  }
+
+  /** Composer's scripts are lines or lists, in which `@name` runs another. Deno's tasks may depend on others. */
+  async function followNamedScripts(path: string, field: string, words: string[]): Promise<void> {
+    const old = tableAt(parseJsonc((await versions.before(path)) ?? ""), field);
+    const now = tableAt(parseJsonc((await versions.after(path)) ?? ""), field);
+    const names = new Set(words);
+    for (const name of names) {
+      if (!Object.hasOwn(old, name)) continue;
+      const was = JSON.stringify(old[name]);
+      const is = JSON.stringify(now[name]);
+      if (was !== is) note(path, `its script ${name} was ${shown(was)} and is now ${shown(is)}`);
+      const { command = old[name], dependencies = [] } = tableAt(old[name]);
+      for (const other of [dependencies].flat()) names.add(String(other));
+      for (const line of [command].flat().map(String)) {
+        names.add(line.match(/^@(\S+)/)?.[1] ?? name);
+        await follow(line, posix.dirname(path));
       }
     }
   }
