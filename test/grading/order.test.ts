@@ -5,7 +5,9 @@ import { configure, doTask, evaluate, statusOf } from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
 
 test("a check has what its own list built, on the starting code too, and nothing from other checks", async () => {
-  const project = await createProject({ files: { "suite.sh": "test -e dist && echo 'not ok 1 - old'; exit 1\n" } });
+  const project = await createProject({
+    files: { "suite.sh": "test -e dist && echo 'not ok 1 - old' && echo 1..1; exit 1\n" },
+  });
   configure(project, "checks: [touch dist, sh suite.sh]");
   const builds = await doTask(project, { work: "" }, "--check", "touch made", "--check", "test -e made -a -e work");
   const leans = await doTask(project, {}, "--check", "test -e made");
@@ -27,7 +29,7 @@ test("a run that stops at a known failure cannot be compared", async () => {
   const id = await doTask(project, { bug: "" }, "--check", "true");
   const { exit, verdict } = await evaluate(project);
   expect([exit, await statusOf(project, id)]).toEqual([3, "done"]);
-  expect(verdict.findings[0]).toContain("would hide new ones");
+  expect(verdict.findings[0]).toContain("could hide behind");
 });
 
 const FILES = {
