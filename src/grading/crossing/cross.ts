@@ -9,6 +9,7 @@ import {
   findMissingTests,
   intersect,
   isTest,
+  ranSameTests,
   subtract,
 } from "../checks/compare.ts";
 import type { CheckGrade } from "../checks/grade-checks.ts";
@@ -42,11 +43,16 @@ export function isStatic({ kind, text, run }: CheckGrade): boolean {
   return kind === "project" && !run?.results.counts && STATIC_TOOL.test(text) && !/\b(?:tests?|spec)\b(?!:)/.test(text);
 }
 
-export function startCrossings(grades: CheckGrade[]): Crossing[] {
-  return grades.flatMap((grade) => {
+function startCrossings(grades: CheckGrade[]): Crossing[] {
+  const crossings = grades.flatMap((grade) => {
     const isCrossed = grade.result === "pass" && !grade.check.isOnce && !isStatic(grade);
     return isCrossed && grade.run ? [{ grade, work: grade.run, start: grade.startRun }] : [];
   });
+  // A task may spell the project's suite in another way, as `cargo test` for `cargo test --no-fail-fast`.
+  const ofTask = crossings.filter(({ grade }) => grade.kind === "check");
+  const isRepeat = ({ grade, work }: Crossing): boolean =>
+    grade.kind === "project" && ofTask.some((own) => ranSameTests(own.work.results, work.results));
+  return crossings.filter((crossing) => !isRepeat(crossing));
 }
 
 /** Goes through the trees one at a time, so that the checkout changes as seldom as it can. */
