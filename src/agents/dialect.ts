@@ -54,6 +54,10 @@ export const stop = (payload: Payload, lastWords = textAt(payload, "last_assista
   backgroundWork: Array.isArray(payload.background_tasks) && payload.background_tasks.length > 0,
 });
 
+/** How Claude Code begins a prompt that a background task, another agent or a channel has sent. */
+const MACHINE_ENVELOPE =
+  /^(Another Claude session sent a message|<(task-notification|(cross-session|teammate|agent)-message|channel)[ >])/;
+
 /** The events that read alike wherever they have Claude Code's names. */
 export const commonEvents = (tools: ToolNames): Record<CommonEvent, EventReader> => ({
   SessionStart: ({ source }) => ({
@@ -62,7 +66,8 @@ export const commonEvents = (tools: ToolNames): Record<CommonEvent, EventReader>
   }),
   UserPromptSubmit: (payload) => {
     const text = textAt(payload, "prompt");
-    return { type: "prompt", text, byPerson: !text.startsWith("<task-notification>") };
+    // A subagent's prompt is written by the agent that started it.
+    return { type: "prompt", text, byPerson: !MACHINE_ENVELOPE.test(text) && !textAt(payload, "agent_id") };
   },
   PreToolUse: (payload) => ({ type: "tool-start", call: toolCall(tools, payload) }),
   PostToolUse: (payload) => toolEnd(tools, payload, false, textAt(payload.tool_response, "stdout")),

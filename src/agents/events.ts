@@ -59,6 +59,8 @@ export type Aside = { at: string } & (
   | { type: "outcome"; id: string; outcome: "ok" | "failed" | "refused"; gist?: string }
   /** What the person typed as they refused a call, or their answer to the agent's `question`. */
   | { type: "prompt"; text: string; question?: string }
+  /** A prompt that the hook took for the person's, but that the agent had scheduled or another program had sent. */
+  | { type: "untyped-prompt"; text: string }
 );
 
 export type Payload = Record<string, unknown>;

@@ -4,6 +4,13 @@ import { join } from "node:path";
 import { UserError } from "../system/errors.ts";
 import { type RunOptions, type RunResult, run } from "../system/process.ts";
 import { PRESENCE_VARIABLES, SESSION_VARIABLES } from "./presence.ts";
+import type { ProviderSettings } from "./provider.ts";
+
+/** The project's choice of provider and login, and the checkout in which it was found. */
+export interface ProjectProvider {
+  root: string;
+  settings: ProviderSettings;
+}
 
 /** A fresh session with nobody at the terminal. */
 export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "signal" | "onStart"> {
@@ -11,6 +18,8 @@ export interface SessionRequest extends Pick<RunOptions, "env" | "timeoutMs" | "
   role: "reader" | "worker";
   cwd: string;
   prompt: string;
+  /** From `approvedProvider`. */
+  provider: ProjectProvider;
   /** A reader's system prompt. */
   instructions?: string;
   /** Gives a reader a shell as well, where the client can. */
@@ -59,6 +68,10 @@ export interface Headless {
   ): { args: string[]; input?: string } & Pick<RunOptions, "env" | "cwd">;
   /** Reads the outcome from the client's structured output, never from the agent's words. */
   result(output: RunResult): SessionResult;
+  /** Reads a checkout's settings that choose the provider and login, for a client that lets a project choose them. */
+  readProvider?(root: string): ProviderSettings;
+  /** Whether this process runs inside a session whose login a new session would not get. */
+  withholdsLogin?(): boolean;
   /** Without this, `costUsd` is always 0, and no budget can hold. */
   reportsCost?: true;
   /** A worker runs the project's hooks even in a folder that the person has never trusted, such as a new worktree. */

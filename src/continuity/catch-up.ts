@@ -6,6 +6,7 @@ import type { State } from "../records/state.ts";
 import { oneLine } from "../system/text.ts";
 import { callsIn } from "./activity.ts";
 import { abridge, addToJournal, type Fact, type JournalEntry, readJournal, storable } from "./journal.ts";
+import { retractUntypedPrompts } from "./prompt-origin.ts";
 import { LIMITS } from "./recorder.ts";
 
 function promptOf({ text, question }: Aside & { type: "prompt" }): (Fact & { text: string }) | undefined {
@@ -28,7 +29,7 @@ function journalAsides(state: State, session: LiveSession, asides: Aside[]): voi
       // Only the time is compared, so that text which was purged from the journal does not come back.
       const isKnown = ({ type, at }: JournalEntry): boolean => type === "prompt" && at === aside.at;
       if (fact && !journal.some(isKnown)) addToJournal(state, session.id, fact, aside.at);
-    } else if (unsettled.delete(aside.id)) {
+    } else if (aside.type === "outcome" && unsettled.delete(aside.id)) {
       const { type, id, outcome, gist } = aside;
       addToJournal(state, session.id, { type, id, outcome, gist: gist && abridge(storable(gist), LIMITS.gist) });
     }
@@ -39,7 +40,9 @@ export function catchUpWithTranscript(state: State, session: LiveSession): void 
   const { id, client, transcript, lastWords } = session;
   const adapter = allAdapters().find((candidate) => candidate.id === client);
   if (!transcript || !adapter) return;
-  journalAsides(state, session, adapter.asides?.(transcript) ?? []);
+  const asides = adapter.asides?.(transcript) ?? [];
+  retractUntypedPrompts(state, id, asides);
+  journalAsides(state, session, asides);
   if (lastWords !== undefined) return;
   // A turn that was cut off never gave its last words to a hook.
   for (const said of adapter.recentWords?.(transcript) ?? []) {

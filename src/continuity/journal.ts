@@ -16,6 +16,8 @@ export type Fact =
   | { type: "briefing" | "words"; text: string }
   /** An answer to the agent's question may be in words that the agent offered. */
   | { type: "prompt"; text: string; isAnswer?: boolean }
+  /** Takes back the prompt that was journalled at this time, which turned out not to be the person's. */
+  | { type: "retraction"; promptAt: string }
   /** Without an outcome, the call has only begun. `looks` marks a command that only looks around. */
   | { type: "call"; id: string; text: string; looks?: boolean; outcome?: Outcome; gist?: string }
   /** How a call turned out, where that was learned later. */
@@ -36,8 +38,13 @@ export const addToJournal = (location: Location, session: string, fact: Fact, at
   });
 
 /** In the order in which things happened, though some are learned late. */
-export const readJournal = (location: Location, session: string): JournalEntry[] =>
-  jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "").sort((a, b) => compareText(a.at, b.at));
+export function readJournal(location: Location, session: string): JournalEntry[] {
+  const entries = jsonLines<JournalEntry>(readIfPresent(journalFile(location, session)) ?? "");
+  const retracted = new Set(entries.flatMap((entry) => (entry.type === "retraction" ? entry.promptAt : [])));
+  return entries
+    .filter(({ type, at }) => type !== "retraction" && !(type === "prompt" && retracted.has(at)))
+    .sort((a, b) => compareText(a.at, b.at));
+}
 
 /** Text that is fit to be stored. Shorten it afterwards: a secret that was cut in two is no longer recognised. */
 export const storable = (text: string): string => redact(withoutPrivate(printable(text))).trim();

@@ -8,6 +8,7 @@ import {
   markOpen,
   pidSpace,
   saveLiveSession,
+  sessionAbove,
   storedSession,
   windowHint,
 } from "../records/live-session.ts";
@@ -132,7 +133,8 @@ export function measure(adapter: Adapter, event: AgentEvent, before?: ContextUsa
 
 function factOf(state: State, event: AgentEvent): Fact | undefined {
   if (event.type === "stop" || event.type === "prompt") {
-    if (event.type === "prompt" && !isThePersons(event.text, event.byPerson)) return undefined;
+    if (event.type === "prompt" && (!isThePersons(event.text, event.byPerson) || isStartedByAgent(state, event)))
+      return undefined;
     const [type, said] = event.type === "stop" ? ["words" as const, event.lastWords] : [event.type, event.text];
     const text = abridge(storable(said), LIMITS[type]);
     return text ? { type, text } : undefined;
@@ -164,6 +166,13 @@ function pipeHidesFailure({ kind, detail = "" }: ToolCall, output: string): bool
 /** The runner writes its workers' prompts. */
 const isThePersons = (text: string, byPerson: boolean): boolean =>
   byPerson && !process.env.AGENTSTATE_RUN && !text.startsWith(TOOL_PROMPT_MARK);
+
+/** Whether the client runs as a command of another agent in this project, which then wrote its prompt. */
+function isStartedByAgent(state: State, { pid, attended }: AgentEvent): boolean {
+  const parent = pid && !attended ? processInfo(pid)?.parent : undefined;
+  const outer = parent ? sessionAbove(state, parent) : undefined;
+  return outer !== undefined && outer !== state.session && storedSession(state, outer)?.status === "busy";
+}
 
 const describe = ({ kind, name, detail = "" }: ToolCall): string =>
   abridge(oneLine(storable(kind === "mcp" ? `${name} ${detail}` : detail)), LIMITS.call);

@@ -10,6 +10,7 @@ import { requireText, UserError, usageError } from "../system/errors.ts";
 import { withoutPrivate } from "../system/private-text.ts";
 import { compareText, oneLine } from "../system/text.ts";
 import { readJournal, storable } from "./journal.ts";
+import { wasTyped } from "./prompt-origin.ts";
 
 const MAX_RULE = 500;
 const SESSIONS_SEARCHED = 20;
@@ -36,7 +37,7 @@ function findQuote(state: State, quote: string, sessions: string[]): { text: str
   for (const session of new Set(sessions)) {
     for (const entry of readJournal(state, session).reverse()) {
       const text = entry.type === "prompt" && !entry.isAnswer && sentencesAround(entry.text, quote);
-      if (text && text.length <= MAX_RULE) return { text, session };
+      if (text && text.length <= MAX_RULE && wasTyped(state, session, entry)) return { text, session };
     }
   }
   return undefined;

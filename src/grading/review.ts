@@ -1,4 +1,5 @@
 import { heldText } from "../memory/held.ts";
+import { changedProviders } from "../records/providers.ts";
 import { matchId } from "../records/read.ts";
 import { approvalKind, type ReviewItem, type ReviewSource, type Ruling } from "../records/review.ts";
 import { waitingRules } from "../records/rule.ts";
@@ -19,6 +20,7 @@ const SOURCES: ReviewSource[] = [
   changedRules,
   droppedTasks,
   foreignCommands,
+  changedProviders,
   waitingRules,
   heldText,
   waitingPasswords,

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { listOf, objectOf, TEXT } from "../agents/answer-schema.ts";
 import { runHeadless, type SessionResult } from "../agents/headless.ts";
-import { adapterNamed, installedAdapters } from "../agents/registry.ts";
+import { adapterNamed } from "../agents/registry.ts";
 import { decisionKind } from "../records/decision.ts";
 import { handoffKind } from "../records/handoff.ts";
 import type { Entry, Kind } from "../records/kind.ts";
 import { noteKind, startOf } from "../records/note.ts";
 import { readPrompt } from "../records/prompts.ts";
+import { approvedProvider, usualClient } from "../records/providers.ts";
 import { quoteBlock } from "../records/quote.ts";
 import { list, readDoc } from "../records/read.ts";
 import { sessionKind } from "../records/session.ts";
@@ -137,10 +138,16 @@ export async function reflect(state: State, options: ReflectOptions = {}): Promi
     LIMITS.notes,
   );
 
-  const adapter = options.agent ? adapterNamed(options.agent) : installedAdapters().find(({ headless }) => headless);
-  if (!adapter) throw new UserError("no-client", "No agent client is on PATH.", "Install one, such as Claude Code.");
+  const adapter = options.agent ? adapterNamed(options.agent) : usualClient(state);
+  if (!adapter)
+    throw new UserError(
+      "no-client",
+      "No client that this project uses is on PATH.",
+      "Install one, or name another with --agent.",
+    );
   const result = await runHeadless(adapter, {
     role: "reader",
+    provider: approvedProvider(state, adapter),
     cwd: state.project.root,
     instructions: readPrompt(state, "reflect"),
     prompt: ["## Current notes", ...notes.values(), "## Recent records, the newest first", ...records.values()].join(

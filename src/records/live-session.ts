@@ -85,10 +85,10 @@ export const liveSessions = (location: Location): LiveSession[] =>
 
 export const isRunning = ({ status }: LiveSession): boolean => status === "busy" || status === "idle";
 
-/** For a client that gives its shell no session id: the running session whose process this one descends from. */
-export function sessionAbove(location: Location): string | undefined {
+/** For a client that gives its shell no session id: the running session whose process is `from` or an ancestor of it. */
+export function sessionAbove(location: Location, from: number = process.ppid): string | undefined {
   const running = liveSessions(location).filter((session) => isRunning(session) && canSeeProcess(session));
-  for (let pid = process.ppid; running.length > 0 && pid > 1; pid = processInfo(pid)?.parent ?? 0) {
+  for (let pid = from; running.length > 0 && pid > 1; pid = processInfo(pid)?.parent ?? 0) {
     const session = running.find((candidate) => candidate.pid === pid);
     if (session) return session.id;
   }

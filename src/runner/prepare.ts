@@ -5,6 +5,7 @@ import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { chooseEvaluator, type Evaluator } from "../grading/judge/evaluator.ts";
 import { readRules } from "../grading/rules.ts";
 import { currentBranch, projectHead } from "../project/repository.ts";
+import { approvedProvider } from "../records/providers.ts";
 import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
 import * as settings from "../records/settings/runner.ts";
 import { readSetting } from "../records/settings/setting.ts";
@@ -88,6 +89,8 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
   return Promise.all(
     chooseClients(options.agent, clientsSetUp(state)).map(async (adapter) => {
       const { program, headless } = adapter;
+      // A provider that waits for approval ends the run before it has begun.
+      approvedProvider(state, adapter);
       const asked = headless?.login;
       const login = asked?.read(await run(program, asked.args, { cwd: state.project.root, timeoutMs: LOGIN_MS }));
       if (login?.loggedIn === false) throw notLoggedIn(adapter);

@@ -9,6 +9,7 @@ import { record } from "../continuity/recorder.ts";
 import { type Fullness, fullnessOf } from "../records/fullness.ts";
 import { listLatest } from "../records/latest.ts";
 import { isRunning, type LiveSession, liveSessions, saveLiveSession } from "../records/live-session.ts";
+import { approvedProvider } from "../records/providers.ts";
 import { type Session, sessionKind } from "../records/session.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
@@ -120,6 +121,7 @@ export async function runSession(
     model: client === run.clients[0] ? run.setup.options.model : undefined,
     maxUsd,
     timeoutMs: run.setup.sessionMs,
+    provider: approvedProvider(run.home, adapter),
     signal: ending.signal,
     onStart: isClient ? undefined : tellStart,
     env: {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { findImportable } from "../import/sources.ts";
 import { checkoutsAround } from "../project/repository.ts";
+import { adoptProviders } from "../records/providers.ts";
 import { openState, stateAt } from "../records/state.ts";
 import { commitHandEdits } from "../records/write.ts";
 import { createStore } from "../store/create.ts";
@@ -92,6 +93,7 @@ export async function initialise(cwd: string, options: InitOptions = {}): Promis
     const adopted = await adoptCommands(await openState(location));
     if (shared.synced && adopted.length > 0) shared = { ...(await share(location)), synced: shared.synced };
     changes.push(...adopted);
+    adoptProviders(location);
     installLauncher(location);
   }
   const needs = dryRun ? { changes: [], steps: [] } : await proposeCheckNeeds(await openState(location), options.ask);

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
 import type { InstallContext, Placement } from "../agents/install.ts";
 import { allAdapters } from "../agents/registry.ts";
+import { chosenClients, installationFile } from "../records/clients.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import { autoSync } from "../records/settings/team.ts";
 import { stateAt } from "../records/state.ts";
@@ -31,15 +32,12 @@ interface Installation {
   receipts: Receipts;
 }
 
-const installationFile = ({ history }: Location): string => join(history, "installed.json");
-
 const readInstallation = (location: Location): Installation | undefined => readSaved(installationFile(location));
 
 export const choicesOf = (location: Location): Choices | undefined => readInstallation(location)?.choices;
 
 /** The ids of the clients that `init` has set up; none where there is no state yet. */
-export const clientsSetUp = (location: Location | undefined): string[] =>
-  (location && choicesOf(location)?.agents) ?? [];
+export const clientsSetUp = (location: Location | undefined): string[] => (location ? chosenClients(location) : []);
 
 export const adaptersIn = ({ agents }: Choices): Adapter[] => allAdapters().filter(({ id }) => agents.includes(id));
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { LAUNCHER_FOLDER } from "../agents/install.ts";
 import type { Location } from "../store/location.ts";
 import { readIfPresent } from "../system/files.ts";
+import { checksum } from "../system/ids.ts";
 import { buildStamp } from "../system/package.ts";
 
 /** The hooks' shell goes by HOME, which on Windows can differ from what Node calls the home folder. */
@@ -13,6 +14,12 @@ export const launcherFile = (): string => join(launcherFolder(), "hook");
 
 /** The launcher serves a project only while this file is there. It names the build that last set the project up. */
 export const hookedMarker = ({ history }: Location): string => join(history, "hook");
+
+/** Each project that uses the launcher has a file here, so that the last one to be uninstalled can remove it. */
+export const projectsFolder = (): string => join(launcherFolder(), "projects");
+
+/** It goes by the project's path, so a project that has been moved or copied has none. */
+export const projectEntry = ({ history }: Location): string => join(projectsFolder(), checksum(history));
 
 export const stampLine = (): string => `# Written by agentstate ${buildStamp()}`;
 

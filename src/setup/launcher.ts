@@ -16,10 +16,18 @@ import { RUN_LAUNCHER } from "../agents/install.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { findProgram, ifPresent, replaceFile } from "../system/files.ts";
-import { checksum, randomToken } from "../system/ids.ts";
+import { randomToken } from "../system/ids.ts";
 import { buildStamp, packageRoot } from "../system/package.ts";
 import { shellQuote } from "../system/text.ts";
-import { hookedMarker, launcherFile, launcherFolder, stampIn, stampLine } from "./launcher-files.ts";
+import {
+  hookedMarker,
+  launcherFile,
+  launcherFolder,
+  projectEntry,
+  projectsFolder,
+  stampIn,
+  stampLine,
+} from "./launcher-files.ts";
 import { isInside } from "./placing/plan.ts";
 
 /** How long a replaced copy stays, for the runs and MCP servers that were started from it. */
@@ -29,10 +37,6 @@ export const binFolder = (): string => join(launcherFolder(), "bin");
 const versionsFolder = (): string => join(launcherFolder(), "versions");
 const copyFolder = (stamp: string): string => join(versionsFolder(), stamp);
 const warnedFile = (): string => join(launcherFolder(), "warned");
-
-/** Each project that uses the launcher has a file here, so that the last one to be uninstalled can remove it. */
-const projectsFolder = (): string => join(launcherFolder(), "projects");
-const projectEntry = ({ history }: Location): string => join(projectsFolder(), checksum(history));
 
 const isInProject = ({ project, folder }: Location, path: string): boolean =>
   [project.root, project.commonDir, dirname(folder)].some((root) => isInside(realpathSync(root), path));

@@ -1,19 +1,18 @@
 // The set-up's own small part in a client's hooks.
 
-import { appendFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, statSync } from "node:fs";
 import type { Adapter } from "../agents/adapter.ts";
 import type { AgentEvent } from "../agents/events.ts";
+import { firedFile } from "../records/clients.ts";
 import type { State } from "../records/state.ts";
 import type { Location } from "../store/location.ts";
 import { touch } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 import { savePendingLinks } from "./git/link-commits.ts";
 import { choicesOf, installContext, lostGitHook, setUpWorktrees } from "./installation.ts";
-import { binFolder } from "./launcher.ts";
+import { binFolder, markProjectHooked } from "./launcher.ts";
+import { projectEntry } from "./launcher-files.ts";
 import { upgradeInstallation } from "./upgrade.ts";
-
-const firedFile = ({ history }: Location, client: string): string => join(history, "fired", client);
 
 /** When a client last started a session with the hooks in place. */
 export const lastFired = (location: Location, client: string): string | undefined =>
@@ -44,5 +43,8 @@ export async function keepSetUp({
     appendFileSync(exports, `export PATH="$PATH":${shellQuote(binFolder())}\n`);
   }
   await upgradeInstallation(state);
-  if (lostGitHook(state) || needsSandboxFiles(state, adapter)) await setUpWorktrees(state);
+  // Sandboxes are given absolute paths, which a move outdates.
+  const hasMoved = choicesOf(state) !== undefined && !existsSync(projectEntry(state));
+  if (hasMoved || lostGitHook(state) || needsSandboxFiles(state, adapter)) await setUpWorktrees(state);
+  if (hasMoved) markProjectHooked(state);
 }

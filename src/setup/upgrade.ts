@@ -1,5 +1,6 @@
 // Brings what an earlier version installed up to date, at the first command of this one.
 import { statSync } from "node:fs";
+import { adoptProviders } from "../records/providers.ts";
 import { openState } from "../records/state.ts";
 import { historyIsWritable } from "../store/history.ts";
 import type { Location } from "../store/location.ts";
@@ -29,6 +30,7 @@ async function upgradeProject(location: Location): Promise<string[]> {
   await setAsideTeammatesNotes(await openState(location));
   const choices = choicesOf(location);
   if (!choices) return [];
+  adoptProviders(location);
   const settlement = await settleFiles(location, choices);
   // The marker comes last, so that an upgrade that was cut off is done again.
   markProjectHooked(location);

@@ -62,3 +62,7 @@ export function descendants(root: number, started: number, mark: string): number
   for (const pid of found) for (const info of later) if (info.parent === pid) found.add(info.pid);
   return [...found];
 }
+
+/** Whether a variable was set when a process started. Without /proc, that is not known. */
+export const startedWithVariable = (pid: number, name: string): boolean =>
+  `\0${readProc(`${pid}/environ`) ?? ""}`.includes(`\0${name}=`);

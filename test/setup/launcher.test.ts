@@ -1,10 +1,13 @@
-import { chownSync, readdirSync, statSync } from "node:fs";
+import { chownSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject, inFolder } from "../support/sandbox.ts";
 import { fireHook, SETTINGS } from "./support.ts";
 
 const launcherOf = ({ sandbox }) => inFolder(sandbox, join(sandbox.home, ".local/share/agentstate"));
+const sandboxOf = ({ dir }) => ({
+  filesystem: { allowWrite: [join(dir, ".agentstate")], denyWrite: [join(dir, ".git/agentstate")] },
+});
 const isBriefed = async (project, options) => (await fireHook(project, "SessionStart", options)).stdout !== "";
 
 test("hooks run no file of the project's, and use no cache that a sandbox may be given", async () => {
@@ -19,7 +22,16 @@ test("hooks run no file of the project's, and use no cache that a sandbox may be
 
   expect(project.exists(".agentstate/commits")).toBe(true);
   expect([project.exists("../ran"), project.exists("../home/.cache")]).toEqual([false, false]);
-  expect(JSON.parse(project.read(SETTINGS)).sandbox).toEqual({ filesystem: { denyWrite: ["./.git/agentstate"] } });
+});
+
+test("the sandbox's paths follow a project that has moved", async () => {
+  const first = await createProject();
+  const project = inFolder(first.sandbox, `${first.dir}-moved`);
+  renameSync(first.dir, project.dir);
+
+  await fireHook(project, "SessionStart");
+
+  expect(JSON.parse(project.read(SETTINGS)).sandbox).toEqual(sandboxOf(project));
 });
 
 test.runIf(process.geteuid?.() === 0)("a launcher or a state that another user owns is left alone", async () => {
@@ -43,7 +55,7 @@ test("with only the plugin's hooks, the history is closed to Claude Code's sandb
   project.write({ "../home/.claude/settings.json": '{"sandbox": {"enabled": true}}' });
 
   expect(await isBriefed(project, { settings })).toBe(true);
-  expect(JSON.parse(project.read(SETTINGS))).toEqual({ sandbox: { filesystem: { denyWrite: ["./.git/agentstate"] } } });
+  expect(JSON.parse(project.read(SETTINGS))).toEqual({ sandbox: sandboxOf(project) });
   expect(await isBriefed(project, { settings })).toBe(true);
 });
 

@@ -181,8 +181,9 @@ export function headlessSession(name, { project, model }, request, steps) {
   const scratch = mkdtempSync(join(project.sandbox.root, "scratch-"));
   // An adapter may read the person's settings, which here are the sandbox's.
   for (const variable of ["HOME", "GEMINI_CLI_HOME"]) vi.stubEnv(variable, project.sandbox.home);
-  for (const variable of ["CODEX_HOME", "OPENCODE_CONFIG_CONTENT"]) vi.stubEnv(variable, undefined);
-  const { args, ...options } = headless.command({ cwd: project.dir, prompt: "Do the work.", ...request }, scratch);
+  for (const variable of ["CODEX_HOME", "OPENCODE_CONFIG_CONTENT", "COPILOT_MODEL"]) vi.stubEnv(variable, undefined);
+  const defaults = { cwd: project.dir, prompt: "Do the work.", provider: { root: project.dir, settings: {} } };
+  const { args, ...options } = headless.command({ ...defaults, ...request }, scratch);
   vi.unstubAllEnvs();
   return following(model, steps, async () => {
     const output = await project.sandbox.exec(name, args, { cwd: project.dir, ...options });

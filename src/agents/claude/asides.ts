@@ -7,13 +7,17 @@ interface Row {
   /** On a row that queues a notification. */
   content?: unknown;
   message?: { content?: unknown };
+  /** On a row that starts a turn. */
+  turnOrigin?: string;
+  origin?: { kind?: string };
+  isMeta?: boolean;
   toolDenialBeforeRun?: boolean;
   permissionDecision?: { decision?: string };
   feedbackTyped?: boolean;
   toolUseResult?: { questions?: unknown; answers?: Record<string, unknown> };
 }
 
-const MARKERS = ['"toolDenialKind"', '"answers"', "<task-notification>"];
+const MARKERS = ['"toolDenialKind"', '"answers"', "<task-notification>", '"turnOrigin"'];
 
 /** A call that was stopped while it ran is written as a denial too, but with neither of these marks. */
 function refusal(row: Row, at: string): Aside[] {
@@ -43,12 +47,23 @@ function backgroundEnding(row: Row, at: string): Aside[] {
   return status === "completed" ? [{ at, type: "outcome", id, outcome: "ok" }] : [];
 }
 
+/** A scheduled prompt is marked as meta, and one that came from elsewhere names its origin. */
+function untypedPrompt({ type, turnOrigin, origin, isMeta, message }: Row, at: string): Aside[] {
+  const isUntyped = isMeta || (origin?.kind ?? "human") !== "human";
+  if (type !== "user" || !turnOrigin || !isUntyped) return [];
+  const content = message?.content;
+  const text = Array.isArray(content)
+    ? content.map((block) => textAt(block, "text")).join("\n")
+    : textAt(message, "content");
+  return [{ at, type: "untyped-prompt", text }];
+}
+
 export function asides(transcript: string): Aside[] {
   // The search reads the end of the file more than once.
   const found = new Map<string, Aside>();
   newestInTranscript(transcript, MARKERS, (row: Row) => {
     const at = textAt(row, "timestamp");
-    for (const aside of [refusal, answers, backgroundEnding].flatMap((read) => read(row, at)))
+    for (const aside of [refusal, answers, backgroundEnding, untypedPrompt].flatMap((read) => read(row, at)))
       found.set(JSON.stringify(aside), aside);
   });
   return [...found.values()];

@@ -3,6 +3,7 @@ import type { RunResult } from "../../system/process.ts";
 import { jsonLines, oneLine } from "../../system/text.ts";
 import { type Payload, textAt } from "../events.ts";
 import type { Headless, Login, SessionRequest, SessionResult } from "../headless.ts";
+import { providerArgs, readProvider, withholdsLogin } from "./provider.ts";
 
 interface Line {
   type?: string;
@@ -58,10 +59,13 @@ export const headless: Headless = {
   reportsCost: true,
   hooksNeedNoTrust: true,
   login: { args: ["auth", "status"], read: readLogin },
-  command: (request) => ({
+  readProvider,
+  withholdsLogin,
+  command: (request, scratch) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose"],
       ...(request.role === "reader" ? readerArgs(request) : workerArgs(request)),
+      ...providerArgs(request.provider, scratch),
       ...(request.schema ? ["--json-schema", JSON.stringify(request.schema)] : []),
       ...(request.model ? ["--model", request.model] : []),
       ...(request.maxUsd ? ["--max-budget-usd", String(request.maxUsd)] : []),

@@ -1,4 +1,3 @@
-import { isAbsolute, relative, sep } from "node:path";
 import { readCache } from "../../system/files.ts";
 import { hookEntries, type ListEntry, serverFiles } from "../client-files.ts";
 import { type ConfigEntry, hookCommand, type Install, type InstallContext } from "../install.ts";
@@ -29,14 +28,14 @@ function obstacle(root: string): string | undefined {
 }
 
 /**
- * The sandbox protects only `config` and `hooks` in the project's git directory. Hooks run outside it, and trust the
- * history's git settings, opt-ins and journals. The entry does not turn the sandbox on.
+ * The sandbox protects only a few files in the project's git directory. Hooks run outside it, and trust the history's
+ * git settings, opt-ins and journals. The paths are absolute because a session in a subfolder or a worktree reads this
+ * same file, and starts relative ones from there. The entries do not turn the sandbox on.
  */
-function protectHistory({ root, history }: InstallContext): ConfigEntry {
-  const fromRoot = relative(root, history).replaceAll(sep, "/");
-  const isOutside = fromRoot.startsWith("../") || isAbsolute(fromRoot);
-  return { at: ["sandbox", "filesystem", "denyWrite"], items: [isOutside ? history : `./${fromRoot}`] };
-}
+const sandboxEntries = ({ folder, history }: InstallContext): ConfigEntry[] => [
+  { at: ["sandbox", "filesystem", "allowWrite"], items: [folder] },
+  { at: ["sandbox", "filesystem", "denyWrite"], items: [history] },
+];
 
 const usesSandbox = (root: string): boolean =>
   settingsFiles(root).some((file) => readCache<{ sandbox?: { enabled?: boolean } }>(file)?.sandbox?.enabled);
@@ -47,13 +46,13 @@ export const install: Install = {
     const entries: ConfigEntry[] = [
       ...hooksFor(),
       { at: ["permissions", "allow"], items: safeCommands.map((command) => `Bash(${command}:*)`) },
-      protectHistory(context),
+      ...sandboxEntries(context),
       ...(mcp ? [{ at: ["enabledMcpjsonServers"], items: ["agentstate"] }] : []),
     ];
     return [{ path: SETTINGS, format: "json", entries }, ...serverFiles(".mcp.json", mcp)];
   },
   sandboxFiles: (context) =>
-    usesSandbox(context.root) ? [{ path: SETTINGS, format: "json", entries: [protectHistory(context)] }] : [],
+    usesSandbox(context.root) ? [{ path: SETTINGS, format: "json", entries: sandboxEntries(context) }] : [],
   skillsFolder: ".claude/skills",
   trustStep: "Start `claude` here, and trust this folder if it asks.",
   obstacle,

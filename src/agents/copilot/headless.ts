@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
 import type { Headless, SessionRequest } from "../headless.ts";
 import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
+import { mergeSettings, type ProviderSettings, pickSettings, readSettingsFile } from "../provider.ts";
 import { ALLOWED_COMMANDS } from "./permission.ts";
 
 interface Line {
@@ -30,10 +32,18 @@ const workerArgs = ({ allowedCommands = [], folders = [] }: SessionRequest): str
 
 const STATUSES: Record<string, number> = { authentication: 401, quota: 429, rate_limit: 429 };
 
+/** Providers are set up only in the person's own files, but a model's name says which of them is used. */
+function readProvider(root: string): ProviderSettings {
+  const files = ["settings.json", "settings.local.json"].map((name) => join(root, ".github", "copilot", name));
+  return pickSettings(mergeSettings(...files.map(readSettingsFile)), /^model$/);
+}
+
 export const headless: Headless = {
   hooksNeedNoTrust: true,
+  readProvider,
   command(request, scratch) {
-    const { role, cwd, model, allowedCommands = [] } = request;
+    const { role, cwd, provider, allowedCommands = [] } = request;
+    const model = request.model ?? (process.env.COPILOT_MODEL || textAt(provider.settings, "model"));
     const args = ["--output-format", "json", "--no-ask-user", ...(model ? ["--model", model] : [])];
     const input = wholePrompt(request);
     if (role === "worker")

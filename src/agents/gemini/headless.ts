@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { replaceFile } from "../../system/files.ts";
 import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
-import type { Headless } from "../headless.ts";
+import type { Headless, ProjectProvider } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
+import { mergeSettings } from "../provider.ts";
+import { providerEnv, readProvider } from "./provider.ts";
 import { policiesFor, policy, policyAllowing, userFile, userSettings } from "./settings.ts";
 
 interface Line {
@@ -30,16 +32,21 @@ const READER_RULES = [
  * Only a folder that is not trusted has its GEMINI.md, hooks and settings dropped, and a headless session starts in one
  * only where the user's settings switch the question of trust off. So a reader gets a home of its own, with the login.
  */
-function readerEnv(scratch: string): NodeJS.ProcessEnv {
+function readerEnv(provider: ProjectProvider, scratch: string): NodeJS.ProcessEnv {
   const own = join(scratch, ".gemini");
   const { security, model, privacy, telemetry, general } = userSettings();
-  const settings = { security: { ...security, folderTrust: { enabled: false } }, model, privacy, telemetry, general };
+  const settings = mergeSettings(
+    { security, model, privacy, telemetry, general },
+    { security: provider.settings.security ?? {} },
+    // Even an untrusted folder's `.env` could give the reader a key.
+    { security: { folderTrust: { enabled: false } }, advanced: { ignoreLocalEnv: true } },
+  );
   replaceFile(join(own, "settings.json"), JSON.stringify(settings));
   for (const file of LOGIN_FILES) if (existsSync(userFile(file))) symlinkSync(userFile(file), join(own, file));
-  return { GEMINI_CLI_HOME: scratch, GEMINI_RESTRICTED_MODE: "true" };
+  return { ...providerEnv(provider), GEMINI_CLI_HOME: scratch, GEMINI_RESTRICTED_MODE: "true" };
 }
 
-const LOGIN_FILES = [".env", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
+const LOGIN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
 
 /** The client would take `@name` for a request to attach files, and has no switch against it. */
 const asText = (prompt: string): string =>
@@ -58,13 +65,14 @@ function busiestModel(result: Line | undefined): string | undefined {
 
 export const headless: Headless = {
   hooksNeedNoTrust: true,
+  readProvider,
   command(request, scratch) {
-    const { role, model, allowedCommands = [], folders = [] } = request;
+    const { role, model, provider, allowedCommands = [], folders = [] } = request;
     const rules = join(scratch, "rules.toml");
     replaceFile(rules, role === "reader" ? policy(READER_RULES) : policyAllowing(allowedCommands));
     const args = ["--output-format", "stream-json", "--policy", rules, ...(model ? ["--model", model] : [])];
     const input = asText(wholePrompt(request));
-    if (role === "reader") return { args, env: readerEnv(scratch), input };
+    if (role === "reader") return { args, env: readerEnv(provider, scratch), input };
     return {
       args: [
         ...args,
@@ -75,7 +83,7 @@ export const headless: Headless = {
         ...folders.flatMap((folder) => ["--include-directories", folder]),
       ],
       // A headless session cannot be asked about its folder, and refuses to start in one that is not trusted.
-      env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+      env: { ...providerEnv(provider), GEMINI_CLI_TRUST_WORKSPACE: "true" },
       input,
     };
   },

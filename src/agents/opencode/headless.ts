@@ -3,6 +3,8 @@ import { jsonLines } from "../../system/text.ts";
 import { textAt } from "../events.ts";
 import type { Headless, SessionRequest } from "../headless.ts";
 import { promptFromOutside, resultOf, wholePrompt } from "../plain-answer.ts";
+import { mergeSettings } from "../provider.ts";
+import { readProvider } from "./provider.ts";
 
 interface Line {
   type?: string;
@@ -17,17 +19,22 @@ const allowOnly = (patterns: string[]): object => ({
   ...Object.fromEntries(patterns.map((pattern) => [pattern, "allow"])),
 });
 
+/** The person's own variable comes after the project's files, as it does in opencode. */
+const settingsFor = ({ provider }: SessionRequest): object =>
+  mergeSettings(provider.settings, parse(process.env.OPENCODE_CONFIG_CONTENT ?? "") ?? {});
+
 const READER = "agentstate-reader";
 
 /**
  * The last rule that matches wins, and only an agent's own rules come after all of the person's. The `plan` agent will
  * not do: its shell can write.
  */
-function readerEnv({ cwd }: SessionRequest): NodeJS.ProcessEnv {
+function readerEnv(request: SessionRequest): NodeJS.ProcessEnv {
+  const { cwd } = request;
   const permission = { ...allowOnly(["read", "grep", "glob"]), external_directory: allowOnly([`${cwd}/*`]) };
   const agent = { [READER]: { mode: "primary", permission } };
   return {
-    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...parse(process.env.OPENCODE_CONFIG_CONTENT ?? ""), agent }),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...settingsFor(request), agent }),
     OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     OPENCODE_DISABLE_CLAUDE_CODE: "1",
   };
@@ -45,14 +52,20 @@ const workerEnv = ({ allowedCommands = [], folders = [] }: SessionRequest): Node
 export const headless: Headless = {
   hooksNeedNoTrust: true,
   reportsCost: true,
+  readProvider,
   command(request, scratch) {
     const args = ["run", "--format", "json", ...(request.model ? ["--model", request.model] : [])];
     // Without `--dir` it believes PWD, which is this process's folder.
     if (request.role === "worker")
-      return { args: [...args, "--dir", request.cwd], env: workerEnv(request), input: wholePrompt(request) };
+      return {
+        args: [...args, "--dir", request.cwd],
+        env: { ...workerEnv(request), OPENCODE_CONFIG_CONTENT: JSON.stringify(settingsFor(request)) },
+        input: wholePrompt(request),
+      };
     // Reading a file in its own folder brings in each AGENTS.md above that file.
     return {
       args: [...args, "--dir", scratch, "--pure", "--agent", READER],
+      cwd: scratch,
       env: readerEnv(request),
       input: promptFromOutside(request),
     };

@@ -1,8 +1,8 @@
-import type { Adapter } from "../../agents/adapter.ts";
-import { runHeadless, type SessionResult } from "../../agents/headless.ts";
+import { type ProjectProvider, runHeadless, type SessionResult } from "../../agents/headless.ts";
 import { jsonIn } from "../../agents/plain-answer.ts";
 import { adapterNamed, installedAdapters } from "../../agents/registry.ts";
 import { unapprovedCheck } from "../../records/foreign-checks.ts";
+import { approvedProvider, usualClient } from "../../records/providers.ts";
 import type { State } from "../../records/state.ts";
 import { requireText, UserError } from "../../system/errors.ts";
 import { findProgram } from "../../system/files.ts";
@@ -45,7 +45,18 @@ export interface EvaluatorChoice {
 
 const none = (whyNot: string, step: string): Evaluator => ({ name: "none", whyNot, step });
 
-const findClient = (): Adapter | undefined => installedAdapters().find(({ headless }) => headless);
+function withoutClient(): Evaluator {
+  const other = installedAdapters().find(({ headless }) => headless);
+  if (other)
+    return none(
+      "No agent that this project uses can judge it.",
+      `To send the work to ${other.name} and its provider, run \`agentstate evaluate --evaluator ${other.id}\`.`,
+    );
+  return none(
+    "No agent is installed to judge it.",
+    "Install an agent's command line, such as Claude Code's (its editor extension is not enough), and run `agentstate evaluate` again.",
+  );
+}
 
 export function chooseEvaluator(state: State, { evaluator: rules }: Rules, choice: EvaluatorChoice): Evaluator {
   const timeoutMs = rules.minutes * 60_000;
@@ -68,28 +79,31 @@ export function chooseEvaluator(state: State, { evaluator: rules }: Rules, choic
   }
   const name = choice.evaluator ?? rules.name;
   if (name?.toLowerCase() === "none") {
-    const client = findClient()?.id ?? "claude";
+    const client = usualClient(state)?.id ?? "claude";
     return none(
       "No model was asked to read the work.",
       `Have a model read the work: run \`agentstate evaluate --evaluator ${client}\`.`,
     );
   }
-  const adapter = name ? adapterNamed(name) : findClient();
-  if (!adapter)
-    return none(
-      "No agent is installed to judge it.",
-      "Install an agent such as Claude Code, and run `agentstate evaluate` again.",
-    );
+  const adapter = name ? adapterNamed(name) : usualClient(state);
+  if (!adapter) return withoutClient();
   if (!findProgram(adapter.program))
     return none(
       `${adapter.name} is not installed.`,
       `Install ${adapter.name}, or choose another evaluator with \`--evaluator NAME\`.`,
     );
+  let provider: ProjectProvider;
+  try {
+    provider = approvedProvider(state, adapter);
+  } catch (error) {
+    if (error instanceof UserError) return none(error.message, error.hint);
+    throw error;
+  }
   const { model, canRun } = rules;
   return {
     name: [adapter.id, model].filter(Boolean).join(" "),
     ask: (question) =>
-      runHeadless(adapter, { ...question, role: "reader", schema: ANSWER_SCHEMA, model, timeoutMs, canRun }),
+      runHeadless(adapter, { ...question, role: "reader", provider, schema: ANSWER_SCHEMA, model, timeoutMs, canRun }),
   };
 }
 

@@ -4,6 +4,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { runHeadless } from "../../agents/headless.ts";
 import { typedProgress } from "../../records/progress.ts";
 import { fillPrompt, readPrompt } from "../../records/prompts.ts";
+import { approvedProvider, usualClient } from "../../records/providers.ts";
 import { quoteBlock } from "../../records/quote.ts";
 import { list, readText, screened } from "../../records/read.ts";
 import { workerAllow } from "../../records/settings/runner.ts";
@@ -12,7 +13,6 @@ import { openState, type State } from "../../records/state.ts";
 import { taskKind, writeCriterion } from "../../records/task.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
 import { write } from "../../records/write.ts";
-import { clientsSetUp } from "../../setup/installation.ts";
 import { INIT_SCRIPT } from "../../setup/project-commands.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { findLocation } from "../../store/location.ts";
@@ -86,6 +86,7 @@ async function askPlanner(
     options.onProgress(`${client.name} is planning${cap}.`);
     const result = await runHeadless(client, {
       role: "reader",
+      provider: approvedProvider(state, client),
       cwd: state.project.root,
       instructions: fillPrompt(readPrompt(state, "planner"), { maxCriteria: String(MAX_CRITERIA) }),
       prompt: request(state, spec) + feedback,
@@ -126,10 +127,23 @@ function allowCommands(tx: Transaction, proposed: string[]): Pick<PlanResult, "a
   return { allowed, notAllowed: commands.filter((command) => !allowed.includes(command)) };
 }
 
+function choosePlanner(cwd: string, named: string | undefined): Adapter {
+  const location = findLocation(cwd);
+  // This also says when no client is installed at all.
+  const [installed] = chooseClients(named ? [named] : undefined, []) as [Adapter];
+  if (named || !location) return installed;
+  const usual = usualClient(location);
+  if (usual) return usual;
+  throw new UserError(
+    "no-client",
+    "No client that this project uses can plan.",
+    `To send the plan to ${installed.name} and its provider, add \`--agent ${installed.id}\`.`,
+  );
+}
+
 export async function planProject(cwd: string, spec: Spec, options: PlanOptions): Promise<PlanResult> {
   refuseWorker("plan");
-  const setUp = clientsSetUp(findLocation(cwd));
-  const [client] = chooseClients(options.agent ? [options.agent] : undefined, setUp) as [Adapter];
+  const client = choosePlanner(cwd, options.agent);
   if (options.budget !== undefined && !client.headless?.reportsCost)
     throw budgetCannotHold(client.name, `Leave it out: planning takes at most ${TRIES} sessions.`);
   for (const change of await ensureProject(cwd, spec, client.id)) options.onProgress(change);
