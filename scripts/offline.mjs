@@ -19,6 +19,15 @@ export const TEST_RUNNERS = {
   nyc: "nyc@18.0.0",
 };
 
+/** Packers, formatters and linters that must not notice agentstate. */
+export const PROJECT_TOOLS = {
+  prettier: "prettier@3.10.3",
+  "markdownlint-cli2": "markdownlint-cli2@0.22.1",
+  pnpm: "pnpm@10.18.3",
+  yarn: "yarn@1.22.22",
+  berry: "@yarnpkg/cli-dist@4.19.0",
+};
+
 const lockfile = new URL("../package-lock.json", import.meta.url);
 const folder = packageFolder(
   `offline-npm-${createHash("sha1").update(readFileSync(lockfile)).digest("hex").slice(0, 12)}`,
@@ -35,6 +44,7 @@ export function fetchForSlowSuite() {
   // lefthook's install script would put its hooks into this checkout.
   for (const spec of Object.values(HOOK_MANAGERS)) installPackage(spec, ["--ignore-scripts"]);
   for (const spec of Object.values(TEST_RUNNERS)) installPackage(spec, ["--ignore-scripts"]);
+  for (const spec of Object.values(PROJECT_TOOLS)) installPackage(spec, ["--ignore-scripts"]);
   makeOnce(folder, (partial) => {
     for (const name of ["package.json", "package-lock.json"])
       copyFileSync(new URL(name, lockfile), join(partial, name));

@@ -2,7 +2,11 @@
 export type ConfigEntry = { at: string[]; value: unknown } | { at: string[]; items: unknown[] };
 
 /** What agentstate needs in one file. `path` is from the checkout's root. All else in the file stays as it is. */
-export type Placement = { path: string } & (
+export type Placement = {
+  path: string;
+  /** What the change is for, where the file's name does not say: "keep the state out of Docker images". */
+  purpose?: string;
+} & (
   | { format: "json" | "jsonc" | "toml"; entries: ConfigEntry[] }
   /**
    * Lines go at the end of a `text` or a `script-end`, and just below the `#!` line of a `script`. A `wrapper` calls the

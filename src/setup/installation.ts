@@ -14,10 +14,21 @@ import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
 import { writeToolSettings } from "../store/tool-settings.ts";
 import { ifPresent, readIfPresent, readSaved, replaceFile } from "../system/files.ts";
+import { parse } from "../system/jsonc.lib.ts";
 import { type GitHookNeeds, planGitHooks } from "./git/hooks.ts";
 import { startCommand } from "./launcher.ts";
-import { applyEdits, hidingLines, receiptsAfter } from "./placing/apply.ts";
-import { type FileEdit, planFiles, type Receipts, receiptKey, withholdShared } from "./placing/plan.ts";
+import { applyEdits, hidingLines, isChange, receiptsAfter } from "./placing/apply.ts";
+import { findJsonLayout, formatJson } from "./placing/json-layout.ts";
+import {
+  type FileEdit,
+  holdsOnlyOwnParts,
+  isTakenOver,
+  planFiles,
+  type Receipts,
+  receiptKey,
+  withholdShared,
+} from "./placing/plan.ts";
+import { ignoreFiles, withIgnoreComments } from "./project-tools.ts";
 import { SAFE_COMMANDS } from "./safe-commands.ts";
 
 /** What the person asked `init` for. */
@@ -72,7 +83,30 @@ function clientFiles(location: Location, root: string, choices: Choices): Placem
   };
   return allAdapters()
     .flatMap(filesOf)
-    .map((placement) => ({ ...placement, path: join(root, placement.path) }));
+    .map((placement) => withIgnoreComments({ ...placement, path: join(root, placement.path) }));
+}
+
+/** The clients' files and the git hooks, with the ignore files that keep the project's tools from noticing them. */
+function wantedFiles(location: Location, roots: string[], choices: Choices, hooks: Placement[]): Placement[] {
+  const receipts = readInstallation(location)?.receipts ?? {};
+  const isOwn = (file: string): boolean => !existsSync(file) || receipts[receiptKey(location, file)]?.was === null;
+  const inCheckouts = roots.flatMap((root) => {
+    const files = clientFiles(location, root, choices);
+    const paths = files.map(({ path }) => path);
+    return [...files, ...ignoreFiles(location, root, paths, isOwn)];
+  });
+  return [...inCheckouts, ...hooks];
+}
+
+/** A file that holds anything of the person's keeps its layout. */
+function layOutOwnJson(location: Location, edits: FileEdit[]): void {
+  const changed = edits.filter((edit) => isChange(edit) && edit.receipt.format.startsWith("json"));
+  if (changed.length === 0) return;
+  const layout = findJsonLayout(dirname(location.folder));
+  for (const edit of changed) {
+    if (edit.after && edit.receipt.was === null && holdsOnlyOwnParts(edit.after, edit.receipt))
+      edit.after = formatJson(parse(edit.after), layout);
+  }
 }
 
 const gitHookNeeds = (location: Location, { agents }: Choices): GitHookNeeds => ({
@@ -102,10 +136,11 @@ async function settle(
   const { files, warnings } = choices
     ? await planGitHooks(location, roots, gitHookNeeds(location, choices))
     : { files: [], warnings: [] };
-  const wanted = choices ? [...roots.flatMap((root) => clientFiles(location, root, choices)), ...files] : [];
+  const wanted = choices ? wantedFiles(location, roots, choices, files) : [];
   const excludeKey = receiptKey(location, join(location.project.commonDir, "info", "exclude"));
   const { [excludeKey]: hidden, ...receipts } = earlier?.receipts ?? {};
   const edits = planFiles(location, wanted, receipts);
+  layOutOwnJson(location, edits);
   await withholdShared(location, roots, edits);
   for (const edit of edits) {
     if (edit.needsConsent && (await consent?.(edit.file, String(edit.refusal)))) edit.refusal = undefined;
@@ -133,12 +168,13 @@ export const settleFiles = (
     ? settle(location, choices, options)
     : withLock(join(location.history, "install-lock"), () => settle(location, choices, options));
 
-/** Whether one of agentstate's lines is gone from a git hook, as it is when Git LFS has written its own over it. */
-export function lostGitHook(location: Location): boolean {
-  return Object.entries(readInstallation(location)?.receipts ?? {}).some(
-    ([key, { format }]) =>
-      format === "script-end" && !readIfPresent(resolve(location.history, key))?.includes("# agentstate"),
-  );
+/** Whether Git LFS has written its own hook over agentstate's, or the person has written in a file that git is not shown. */
+export function wasChangedByOthers(location: Location): boolean {
+  return Object.entries(readInstallation(location)?.receipts ?? {}).some(([key, receipt]) => {
+    const read = (): string | undefined => readIfPresent(resolve(location.history, key));
+    if (receipt.format === "script-end") return !read()?.includes("# agentstate");
+    return receipt.format === "text" && receipt.was === null && isTakenOver(read(), receipt);
+  });
 }
 
 /** Brings every checkout in line with what the person last chose. A new worktree gets the clients' files this way. */

@@ -16,8 +16,8 @@ export const shownPath = ({ project }: Location, file: string): string => relati
 export function reportEdits(location: Location, { edits, warnings }: Settlement): Report {
   const verb = ({ before, after }: FileEdit): string =>
     before === null ? "Wrote" : after === null ? "Removed" : "Edited";
-  const cure = ({ needsConsent }: FileEdit): string =>
-    needsConsent ? "To change it all the same, run `agentstate init --edit-shared`." : "Mend it, then run this again.";
+  const cure = ({ needsConsent, purpose = "change it all the same" }: FileEdit): string =>
+    needsConsent ? `To ${purpose}, run \`agentstate init --edit-shared\`.` : "Mend it, then run this again.";
   return {
     changes: edits.filter(isChange).map((edit) => `${verb(edit)} ${shownPath(location, edit.file)}`),
     warnings: edits

@@ -9,7 +9,7 @@ import type { Location } from "../store/location.ts";
 import { touch } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 import { savePendingLinks } from "./git/link-commits.ts";
-import { choicesOf, installContext, lostGitHook, setUpWorktrees } from "./installation.ts";
+import { choicesOf, installContext, setUpWorktrees, wasChangedByOthers } from "./installation.ts";
 import { binFolder, markProjectHooked } from "./launcher.ts";
 import { projectEntry } from "./launcher-files.ts";
 import { upgradeInstallation } from "./upgrade.ts";
@@ -34,7 +34,11 @@ export async function keepSetUp({
   adapter: Adapter;
   event: AgentEvent;
 }): Promise<undefined> {
-  if (event.type === "stop") await savePendingLinks(state);
+  if (event.type === "stop") {
+    await savePendingLinks(state);
+    // This comes before the checkpoint, which saves only what git sees.
+    if (wasChangedByOthers(state)) await setUpWorktrees(state);
+  }
   if (event.type !== "start") return;
   touch(firedFile(state, adapter.id), new Date());
   const exports = process.env[adapter.install.environmentFile ?? ""];
@@ -45,6 +49,6 @@ export async function keepSetUp({
   await upgradeInstallation(state);
   // Sandboxes are given absolute paths, which a move outdates.
   const hasMoved = choicesOf(state) !== undefined && !existsSync(projectEntry(state));
-  if (hasMoved || lostGitHook(state) || needsSandboxFiles(state, adapter)) await setUpWorktrees(state);
+  if (hasMoved || wasChangedByOthers(state) || needsSandboxFiles(state, adapter)) await setUpWorktrees(state);
   if (hasMoved) markProjectHooked(state);
 }

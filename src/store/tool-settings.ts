@@ -5,15 +5,19 @@ import { dirname, join } from "node:path";
 import { readIfPresent, replaceFile } from "../system/files.ts";
 import type { Location } from "./location.ts";
 
+/** Makes Biome pass by the folder that holds it. */
+export const BIOME_SETTINGS = '{ "root": false, "files": { "includes": ["!**"] } }\n';
+
 const TOOL_SETTINGS: Record<string, string> = {
   // npm, pnpm and Yarn read this. A .gitignore would hide the files from the state's own history.
   ".npmignore": "*\n",
   // Prettier reads no ignore file below the top. It skips files without a pragma, unless it parses them as JSON.
   ".prettierrc.yaml": "requirePragma: true\nparser: yaml\n",
   ".markdownlint-cli2.yaml": 'ignores: ["**"]\n',
+  "biome.json": BIOME_SETTINGS,
 };
 
-/** They are not part of the state, so they are never committed. */
+/** They are not part of the state, so they are never committed or received. */
 export const isToolSettings = (path: string): boolean => Object.hasOwn(TOOL_SETTINGS, path);
 
 export function writeToolSettings({ history, folder }: Location): void {

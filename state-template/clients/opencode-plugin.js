@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { writeSync } from "node:fs";
 
 const HOOK_COMMAND = "{{command}}";
+const MCP_COMMAND = "{{server}}";
 const LONGEST_BACKOFF_MS = 120_000;
 const ATTENDED = !process.argv.includes("run");
 
@@ -83,6 +84,9 @@ export const Agentstate = async ({ client, directory }) => {
   };
 
   return {
+    async config(config) {
+      if (MCP_COMMAND) config.mcp = { agentstate: { type: "local", command: MCP_COMMAND }, ...config.mcp };
+    },
     event: async ({ event }) => events[event.type]?.(event.properties),
     // Event handlers are not waited for, and this is.
     dispose: () => endSessions("exit", () => true),

@@ -14,6 +14,8 @@ const MATCHERS = { BeforeTool: "^(run_shell_command|mcp_.*)$", PreCompress: "man
 /** The `tools.allowed` setting will not do: it denies every command that it does not list. */
 const POLICY = ".gemini/agentstate.toml";
 
+const IGNORE_FILE = ".gemini/agentstate.ignore";
+
 export const gemini: Adapter = {
   id: "gemini",
   name: "Gemini CLI",
@@ -31,12 +33,13 @@ export const gemini: Adapter = {
           ...hookEntries(events, handler, MATCHERS),
           // Any path here switches the usual folder off.
           { at: ["policyPaths"], items: [POLICY, "~/.gemini/policies"] },
+          { at: ["context", "fileFiltering", "customIgnoreFilePaths"], items: [IGNORE_FILE] },
           ...serverEntries("mcpServers", mcp),
         ],
       },
       { path: POLICY, format: "whole", text: `${policyAllowing(safeCommands)}\n` },
       // Its file tools refuse what git ignores.
-      { path: ".geminiignore", format: "text", lines: "!.agentstate/\n" },
+      { path: IGNORE_FILE, format: "whole", text: "!.agentstate/\n" },
     ],
     skillsFolder: SHARED_SKILLS,
     trustStep: "Start `gemini` in this folder, not one below it, and trust the folder.",

@@ -1,6 +1,6 @@
 // The hooks are called by the plugin in state-template/clients, which also gives the token counts.
 import type { Adapter } from "../adapter.ts";
-import { clientTemplate, SHARED_SKILLS, serverEntries } from "../client-files.ts";
+import { clientTemplate, SHARED_SKILLS } from "../client-files.ts";
 import {
   commonEvents,
   type Dialect,
@@ -14,7 +14,7 @@ import {
   toolFailure,
 } from "../dialect.ts";
 import { textAt } from "../events.ts";
-import { hookCommand, type Install, type Placement } from "../install.ts";
+import { hookCommand, type Install } from "../install.ts";
 import { headless } from "./headless.ts";
 
 const TOOLS: ToolNames = { command: /^bash$/, edit: /^(write|edit|apply_patch)$/, mcp: /_/ };
@@ -35,16 +35,10 @@ const dialect: Dialect = {
 };
 
 const files: Install["files"] = ({ mcp }) => {
-  const command = JSON.stringify(hookCommand("opencode", '"$1"'));
-  const text = clientTemplate("opencode-plugin.js").replace('"{{command}}"', () => command);
-  const plugin: Placement = { path: ".opencode/plugins/agentstate.js", format: "whole", text };
-  if (!mcp) return [plugin];
-  const entries = [
-    // opencode would add this itself, and uninstall would then leave it behind.
-    { at: ["$schema"], value: "https://opencode.ai/config.json" },
-    ...serverEntries("mcp", { type: "local", command: [mcp.command, ...mcp.args] }),
-  ];
-  return [plugin, { path: ".opencode/opencode.json", format: "jsonc", entries }];
+  const text = clientTemplate("opencode-plugin.js")
+    .replace('"{{command}}"', () => JSON.stringify(hookCommand("opencode", '"$1"')))
+    .replace('"{{server}}"', () => JSON.stringify(mcp ? [mcp.command, ...mcp.args] : null));
+  return [{ path: ".opencode/plugins/agentstate.js", format: "whole", text }];
 };
 
 export const opencode: Adapter = {

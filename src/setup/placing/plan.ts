@@ -11,7 +11,7 @@ import { type Part, partsOf } from "./parts.ts";
 import { isWrapper } from "./wrapper.ts";
 
 /** What agentstate did to one file. The person's own content is never copied: settings hold secrets. */
-interface Receipt {
+export interface Receipt {
   format: Placement["format"];
   parts: Part[];
   /** The white space that a blank file held, or null where agentstate made the file. */
@@ -32,6 +32,7 @@ export interface FileEdit {
   refusal?: string;
   /** The refusal goes if the person agrees. */
   needsConsent?: boolean;
+  purpose?: string;
 }
 
 export const receiptKey = ({ history }: Location, file: string): string => relative(history, file).replaceAll(sep, "/");
@@ -40,6 +41,17 @@ const unique = (parts: Part[]): Map<string, Part> => new Map(parts.map((part) =>
 
 /** One file can change between these two formats, when Git LFS comes or goes. */
 export const isScript = (format: Placement["format"]): boolean => format === "script" || format === "script-end";
+
+/** Whether a text holds nothing but the parts that a receipt lists. */
+export function holdsOnlyOwnParts(text: string, { format, parts }: Receipt): boolean {
+  const editor = EDITORS[format];
+  const rest = editor.remove(text.replace(/^\ufeff/, ""), parts.toReversed());
+  return rest.replace(/\s/g, "") === editor.blank.replace(/\s/g, "");
+}
+
+/** A text file that agentstate made is the person's once they write in it, and git must then see it. */
+export const isTakenOver = (text: string | null | undefined, receipt: Receipt): boolean =>
+  receipt.format === "text" && receipt.was === null && !holdsOnlyOwnParts(text ?? "", receipt);
 
 /** `wanted` holds absolute paths, all to this file. */
 function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit {
@@ -53,15 +65,17 @@ function planFile(file: string, wanted: Placement[], earlier: Receipt): FileEdit
     const before = bytes && !isToBeWrapped ? decodeText(bytes) : null;
     const mark = before?.startsWith("\ufeff") ? "\ufeff" : "";
     const isBlank = !before?.trim();
-    const was = isBlank ? before : earlier.was;
+    const was = isBlank ? before : isTakenOver(before, earlier) ? undefined : earlier.was;
     const parts = unique(wanted.flatMap(partsOf));
     const stale = earlier.parts.filter((part) => !parts.has(JSON.stringify(part))).reverse();
     const rest = isBlank ? earlierEditor.blank : earlierEditor.remove(String(before).slice(mark.length), stale);
     const { text, added } = editor.add(rest === earlierEditor.blank ? editor.blank : rest, [...parts.values()]);
     const kept = earlier.parts.filter((part) => !stale.includes(part));
-    const after = text === editor.blank && was !== undefined ? was : mark + text;
+    // White space that a layout left in an emptied file is not the person's.
+    const isEmptied = text === editor.blank || (was === null && /^\{\s*\}\s*$/.test(text));
+    const after = isEmptied && was !== undefined ? was : mark + text;
     const receipt = { ...earlier, format, was, parts: [...unique([...kept, ...added]).values()] };
-    return { file, before, after, receipt };
+    return { file, before, after, receipt, purpose: wanted[0]?.purpose };
   } catch (error) {
     if (error instanceof ContentError) return { ...edit, refusal: `${error.message} (line ${error.line})` };
     if (error instanceof Error && "syscall" in error) return { ...edit, refusal: error.message };

@@ -1,4 +1,5 @@
 // A remote's tree is anyone's input. It is checked before a file is written, and so is ours before it is sent.
+
 import { lstatSync } from "node:fs";
 import { join, posix } from "node:path";
 import { changesIn } from "../../project/trees.ts";
@@ -6,6 +7,7 @@ import { refuseNewerFormat } from "../../store/access.ts";
 import { MAX_FILE_BYTES } from "../../store/hand-edits.ts";
 import { historyGit, readObjects } from "../../store/history.ts";
 import { CONFIG_FILE, type Location } from "../../store/location.ts";
+import { isToolSettings } from "../../store/tool-settings.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { clip } from "../../system/text.ts";
@@ -28,6 +30,7 @@ export const isSafePath = (path: string): boolean =>
   Buffer.byteLength(path) <= 600 &&
   !/[\p{Cc}\\\ufffd\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/u.test(path) &&
   path.split("/").every((part) => !RESERVED.test(part) && Buffer.byteLength(part) <= 255) &&
+  !isToolSettings(path) &&
   // A file with such a name would stand where a kind's folder belongs.
   !/^[a-z]+$/.test(path);
 

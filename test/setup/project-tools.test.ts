@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { createProject } from "../support/sandbox.ts";
+import { everythingIn, fireHook } from "./support.ts";
+
+const Dockerfile = "FROM scratch\nCOPY . .\n";
+
+test("a project with a Dockerfile gets a .dockerignore, which git sees once the person writes in it", async () => {
+  const project = await createProject({ files: { Dockerfile } });
+  const rules = project.read(".dockerignore");
+  expect(rules.split("\n")).toEqual(
+    expect.arrayContaining([".agentstate", ".git/agentstate", ".claude/settings.local.json"]),
+  );
+  expect(await project.git("status", "--porcelain")).toBe("");
+
+  project.write({ ".dockerignore": "node_modules\n" });
+  await fireHook(project, "Stop");
+
+  expect(await project.git("status", "--porcelain")).toBe("?? .dockerignore");
+  expect(project.read(".dockerignore")).toContain("\n.agentstate\n");
+  await project.ok("uninstall");
+  expect(project.read(".dockerignore")).toBe("node_modules\n");
+});
+
+test.for([
+  ["node_modules\r\n.git/\r\n", [expect.stringContaining("To keep .agentstate out of Docker images")]],
+  ["**/.git\n/.agentstate/\n", []],
+  ["*\n!src\n", []],
+])(
+  "a tracked .dockerignore of %j is never changed unasked, and named if it lets the state in",
+  async ([rules, warnings]) => {
+    const project = await createProject({ files: { Dockerfile, ".dockerignore": rules }, init: false });
+
+    expect((await project.json("init")).warnings).toEqual(warnings);
+    expect(await project.git("status", "--porcelain")).toBe("");
+  },
+);
+
+test("JSON files follow the project's layout, and go without a trace", async () => {
+  const project = await createProject({ files: { "package.json": '{\r\n\t"name": "app"\r\n}\r\n' }, init: false });
+  const before = everythingIn(project);
+
+  await project.ok("init", "--mcp");
+
+  expect(project.read(".mcp.json")).toContain('\r\n\t\t\t"args": ["mcp"]\r\n');
+  expect((await project.json("init")).changes).toEqual([]);
+  await project.ok("uninstall");
+  expect(everythingIn(project)).toEqual(before);
+});
+
+test("the settings that hide the state from tools are not part of its history, and come back with the folder", async () => {
+  const project = await createProject({ init: ["--agent", "none"] });
+  await project.sh("git clean -ffdxq; agentstate task add Anything");
+
+  expect(project.read(".agentstate/.npmignore")).toBe("*\n");
+  expect(await project.stateGit("ls-files", ".*", "biome.json")).toBe("");
+});
