@@ -7,7 +7,7 @@ import { digestOutputOverKb } from "../records/settings/memory.ts";
 import { settingOrFallback } from "../records/settings/setting.ts";
 import type { State } from "../records/state.ts";
 import { redact } from "../system/redact.ts";
-import { clip, oneLine } from "../system/text.ts";
+import { clip, oneLine, printable } from "../system/text.ts";
 import { saveArtifact } from "./artifacts.ts";
 import { storeOutput } from "./outputs.ts";
 
@@ -16,7 +16,7 @@ type Event<Type> = Extract<Happening, { type: Type }>;
 export const guideSubagent = (state: State): Reply => ({ context: readPrompt(state, "subagent").trim() });
 
 export async function keepReport(state: State, { agentType, lastWords }: Event<"subagent-stop">): Promise<undefined> {
-  const report = redact(lastWords);
+  const report = redact(printable(lastWords));
   const firstLine = report.match(/[\p{L}\p{N}].*/u)?.[0];
   if (!firstLine) return;
   const title = clip(oneLine(`${REPORT_TITLE} (${agentType}): ${firstLine}`), 120);

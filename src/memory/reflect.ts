@@ -1,4 +1,5 @@
 // Has a fresh session distil recent records into notes. All that it proposes waits in `review`.
+
 import { join } from "node:path";
 import * as v from "valibot";
 import { listOf, objectOf, TEXT } from "../agents/answer-schema.ts";
@@ -21,6 +22,7 @@ import { verdictKind } from "../records/verdict.ts";
 import { write } from "../records/write.ts";
 import { errorMessage, UserError } from "../system/errors.ts";
 import { readCache, writeCache } from "../system/files.ts";
+import { redactDeep } from "../system/redact.ts";
 import { clip, oneLine, plural } from "../system/text.ts";
 import { age, timestamp } from "../system/time.ts";
 import { putNote } from "./edit-notes.ts";
@@ -115,7 +117,11 @@ function propose(tx: Transaction, answer: Answer, shown: Set<string>): Reflectio
     if (sources.length === 0 || !proposal.title.trim()) return [];
     const supersedes = proposal.supersedes.filter(isOldNote);
     const files = proposal.files.map((file) => join(tx.project.root, file)).filter((file) => insideProject(tx, file));
-    const { id } = putNote(tx, { ...proposal, supersedes, files }, { by: "reflect", proposed: true, sources });
+    const { id } = putNote(
+      tx,
+      { ...redactDeep(proposal), supersedes, files },
+      { by: "reflect", proposed: true, sources },
+    );
     return { id, sources, supersedes };
   });
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type PlanOptions, type PlanResult, planProject } from "../../runner/plan/plan.ts";
 import { readSpec, specFrom } from "../../runner/plan/spec.ts";
-import { redact } from "../../system/redact.ts";
+import { hideUncommittable } from "../../system/redact.ts";
 import { indent, plural } from "../../system/text.ts";
 import { drawTree } from "../../tasks/draw.ts";
 import { action, dollars, readStdin } from "../action.ts";
@@ -51,7 +51,7 @@ export function register(program: Command): void {
         const spec = file === "-" ? specFrom(readStdin()) : readSpec(resolve(file));
         const { seat } = command.optsWithGlobals();
         const result = await planProject(process.cwd(), spec, { ...options, seat, onProgress: warn });
-        return { json: result, text: redact(planText(result)) };
+        return { json: result, text: hideUncommittable(planText(result)) };
       }),
     );
 }
