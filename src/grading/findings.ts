@@ -4,8 +4,6 @@ import { changeIn } from "../records/verdict-words.ts";
 import { clip, oneLine } from "../system/text.ts";
 import type { Grade } from "./evaluation.ts";
 
-export { JUSTIFIED } from "../records/verdict-words.ts";
-
 /** The reason of a criterion that a failed check made it pointless to ask about. */
 export const NOT_ASKED = "The evaluator was not asked, because the checks did not all pass.";
 

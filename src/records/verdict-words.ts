@@ -45,7 +45,7 @@ export function describeSubject(criterion: Criterion, overall: VerdictDetail["re
   if (isCheck(criterion)) return `${KIND_WORDS[kind]} \`${text}\``;
   if (kind === "tampering")
     return `${isOpen ? "Is this change to tests or checks justified?" : "A change to tests or checks."} ${changeIn(text)}`;
-  return isOpen && kind === "prose" ? `Is this true? "${text}"` : text;
+  return isOpen ? `Is this true? "${text}"` : text;
 }
 
 /** With no task and no request, only the checks had a say, and they show no more than that nothing got worse. */

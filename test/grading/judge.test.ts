@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { evaluationText } from "../../src/cli/verdict-text.ts";
-import { findingsOf, JUSTIFIED, NOT_ASKED } from "../../src/grading/findings.ts";
+import { findingsOf, NOT_ASKED } from "../../src/grading/findings.ts";
+import { JUSTIFIED } from "../../src/records/verdict-words.ts";
 import { approving, configure, doTask, evaluate, scriptEvaluator, statusOf } from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
 
@@ -61,6 +62,26 @@ test("with no task and no request, a pass says only that nothing regressed", asy
   expect(await project.ok("show", report.match(/^e-\w+/m)[0])).toContain("Nothing regressed.");
 });
 
+test("untested hunks are put to the evaluator even if it has answered, unless it failed the work", async () => {
+  const project = await createProject();
+  const id = await doTask(project, { "made.txt": "a\n", "extra.js": "unchecked()\n" }, "--check", "test -f made.txt");
+  const evaluator = scriptEvaluator(project, (_, { prompt }) => ({
+    pass: false,
+    needsPerson: !prompt.includes("«extra.js», line 1"),
+  }));
+  const evaluateAgain = async (...flags) => {
+    if ((await statusOf(project, id)) !== "todo") await project.ok("task", "reopen", id);
+    await project.ok("task", "done", id);
+    const { exit } = await evaluate(project, ...evaluator.flags, ...flags);
+    return [exit, evaluator.prompts().length];
+  };
+  expect(await evaluateAgain()).toEqual([3, 1]);
+  expect(evaluator.prompts()[0]).toContain("| The work | passes | passes |");
+  expect(await evaluateAgain("--thorough")).toEqual([1, 2]);
+  expect(await evaluateAgain("--thorough")).toEqual([1, 2]);
+  expect(await evaluateAgain()).toEqual([1, 2]);
+});
+
 const grade = (kind, result, text, reason, finding?) => ({ kind, result, text, reason, finding, evidence: [] });
 
 function reportOf(result, criteria) {
@@ -87,7 +108,7 @@ test("what nobody has judged is put as a question, and each next step says what 
       - No model was asked.
     - question for you: Is this true? "It feels quick"
       - Only a person can tell.
-    - not proven: A check shows the work.
+    - not proven: Is this true? "A check shows the work."
 
     Next steps
 

@@ -2,11 +2,11 @@
 import { list } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { isPassed, verdictKind } from "../../records/verdict.ts";
+import { JUSTIFIED } from "../../records/verdict-words.ts";
 import { digest } from "../../system/digest.ts";
 import { listed } from "../../system/text.ts";
 import type { FileChange } from "../diff.ts";
 import type { Grade } from "../evaluation.ts";
-import { JUSTIFIED } from "../findings.ts";
 import { ungraded } from "../verdicts.ts";
 
 export interface Question {
