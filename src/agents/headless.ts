@@ -42,6 +42,8 @@ export interface SessionResult {
   /** The answer to `schema`, not yet validated. */
   answer?: unknown;
   costUsd: number;
+  /** A worker command failed because the shell could not find a program. */
+  lacksProgram?: boolean;
   /** The model that wrote the last message, where the client's output names it. */
   model?: string;
   /** When a usage limit ends, in milliseconds since 1970, where the client says. */

@@ -14,7 +14,7 @@ import { emit, isTerminal, print, styled, warn } from "./output.ts";
 const when = (time: number): string => new Date(time).toLocaleString();
 
 export function setupText(setup: RunSetup): string {
-  const { clients, seats, options, limits, profile, branch, maxAttempts, evaluator, countsCost, notional } = setup;
+  const { clients, seats, unseen, limits, profile, branch, maxAttempts, evaluator, countsCost, notional } = setup;
   const isProgram = clients[0]?.adapter.id === COMMAND_WORKER;
   const hours = Number(((limits.until - Date.now()) / 3_600_000).toFixed(1));
   const budget = countsCost
@@ -47,7 +47,10 @@ export function setupText(setup: RunSetup): string {
       ])
       .filter(Boolean)
       .join("; "),
-    Seats: options.seats && `${seats.join(", ")}, each in its own worktree; work lands on ${branch}`,
+    Seats: `${seats.join(", ")}, ${seats.length > 1 ? "each " : ""}in its own worktree; work lands on ${branch ?? "the detached HEAD"}`,
+    Unseen:
+      unseen.length > 0 &&
+      `uncommitted changes are not seen by workers, and stay as they are: ${clip(oneLine(unseen.join(", ")), 200)}`,
     Limits: `${plural(limits.maxSessions, "session")}, ${plural(hours, "hour")} (until ${when(limits.until)})${budget}, ${plural(maxAttempts, "attempt")} a task`,
     Profile: isProgram ? "none: a worker command runs with your own rights" : profiles.join("; "),
   };
@@ -82,8 +85,12 @@ function eventText(event: Exclude<RunEvent, { type: "tick" }>): string {
       return `${styled("cyan", `Session ${event.number}`)} (${event.client}): ${name}`;
     case "progress":
       return styled("dim", indent(event.text));
-    case "landed":
-      return `${event.verified ? styled("green", "Verified") : styled("yellow", "Not fully graded")}: ${name}${event.commit ? `, committed as ${event.commit.slice(0, 7)}` : ""}`;
+    case "landed": {
+      const label = event.verified ? styled("green", "Verified") : styled("yellow", "Not fully graded");
+      const commit = event.commit ? `, committed as ${event.commit.slice(0, 7)}` : "";
+      const waits = event.waitsBecause ? `. It waits on the runner's branch, because ${event.waitsBecause}` : "";
+      return `${label}: ${name}${commit}${waits}`;
+    }
     case "waiting":
       return `Waiting until ${when(event.until)}.`;
     case "notice":

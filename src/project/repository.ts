@@ -11,7 +11,12 @@ export interface Checkout {
   commonDir: string;
   /** The linked worktree's name, or undefined in the main checkout. */
   worktree?: string;
+  /** Set in a runner's worktree, whose refs and config are in this folder and not in `commonDir`. */
+  refsDir?: string;
 }
+
+/** What the file `commondir` holds in a runner's worktree: a folder inside the worktree's git directory. */
+export const OWN_COMMON_DIR = "own";
 
 /** The checkouts that hold `cwd`, nearest first. It reads git's files because hooks cannot afford to start git. */
 export function* checkoutsAround(cwd: string): Generator<Checkout> {
@@ -23,7 +28,10 @@ export function* checkoutsAround(cwd: string): Generator<Checkout> {
     if (!pointer) continue;
     const gitDir = resolve(root, pointer);
     const common = stats.isFile() ? readIfPresent(join(gitDir, "commondir"))?.trim() : undefined;
-    yield { root, gitDir, commonDir: resolve(gitDir, common ?? "."), worktree: common && basename(gitDir) };
+    const worktree = common && basename(gitDir);
+    if (common === OWN_COMMON_DIR)
+      yield { root, gitDir, commonDir: resolve(gitDir, "../.."), worktree, refsDir: join(gitDir, common) };
+    else yield { root, gitDir, commonDir: resolve(gitDir, common ?? "."), worktree };
   }
 }
 
@@ -48,8 +56,8 @@ function packedRef(commonDir: string, ref: string): string | undefined {
 }
 
 /** The checkout's commit, or undefined before the first. */
-export const projectHead = async ({ root, gitDir, commonDir }: Checkout): Promise<string | undefined> =>
-  looseHead(gitDir, commonDir) ?? resolveRevision(root).catch(() => undefined);
+export const projectHead = async ({ root, gitDir, commonDir, refsDir }: Checkout): Promise<string | undefined> =>
+  looseHead(gitDir, refsDir ?? commonDir) ?? resolveRevision(root).catch(() => undefined);
 
 /** The checked-out branch, or undefined where HEAD is detached. */
 export async function currentBranch({ root, gitDir }: Checkout): Promise<string | undefined> {

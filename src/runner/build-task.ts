@@ -3,7 +3,6 @@ import { handoffKind } from "../records/handoff.ts";
 import { listLatest } from "../records/latest.ts";
 import { isOwnHold } from "../records/lease.ts";
 import { readStoredDoc } from "../records/read.ts";
-import { snapshotOf } from "../records/snapshot.ts";
 import type { State } from "../records/state.ts";
 import { criteriaOf, type Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
@@ -34,7 +33,9 @@ import { allowedFor, describeDenial } from "./profile.ts";
 import { runSession, type SessionEnd } from "./session.ts";
 import { verifyAndLand } from "./verify.ts";
 import { abortAll } from "./watch.ts";
-import { setAside, takeUp, tidyAfterSession } from "./work.ts";
+import { restoreDependencies, setAside, takeUp, tidyAfterSession } from "./work.ts";
+import { snapshotDraft } from "./workspace/fold.ts";
+import { refreshRefs } from "./workspace/worktree.ts";
 
 /** Whether a session may start. Reaching a limit ends the run. */
 export function mayStart(run: Run, worker: Worker): boolean {
@@ -90,7 +91,10 @@ async function attempt(
   const reportsCost = adapter.headless?.reportsCost;
   const isCharged = reportsCost || (saved.limits.budgetGiven && adapter.id !== COMMAND_WORKER);
   const maxUsd = isCharged ? Math.max(0.01, Number(takeShare(run, worker).toFixed(2))) : undefined;
-  const before = (await snapshotOf(await stateOf(run, worker))).tree;
+  await restoreDependencies(run, worker, work);
+  const stateBefore = await stateOf(run, worker);
+  await refreshRefs(run.home.project, stateBefore.project, worker.seat);
+  const before = (await snapshotDraft(stateBefore, work)).tree;
   work.undecided = true;
   setPhase(run, worker, "working");
   save(run, Boolean(task.once));
@@ -110,6 +114,10 @@ async function attempt(
   } else if (end.outcome === "not-logged-in") {
     const { message, hint } = notLoggedIn(adapter);
     run.halt = { ending: "failed", reason: `${message} ${hint}` };
+    abortAll(run);
+  } else if (end.lacksProgram) {
+    const reason = `The worker command needs a program that is not installed, or not committed: ${clip(oneLine(end.text), 300)}`;
+    run.halt = { ending: "failed", reason };
     abortAll(run);
   }
 
@@ -154,7 +162,7 @@ async function holdAgain(state: State, id: string, evenIfDone: boolean): Promise
 
 async function leave(run: Run, worker: Worker, work: Work, why?: string): Promise<void> {
   const task = taskGraph(await stateOf(run, worker)).get(work.task);
-  await setAside(run, worker, work, why);
+  await setAside(run, worker, work, { why });
   if (task && why) run.emit({ type: "blocked", seat: worker.seat, task, text: why });
   if (why || task?.stored !== "blocked") return;
   run.emit({ type: "question", seat: worker.seat, task, text: task.why ?? "" });

@@ -2,17 +2,14 @@
 import { sleep } from "../system/time.ts";
 import { type Client, isStopping, type Run, setPhase, type Worker } from "./context.ts";
 import { restUntil } from "./decide.ts";
-import { standingBack } from "./work.ts";
 
 export const POLL_MS = 200;
 
 /** Waits by the wall clock, which goes on while a laptop sleeps. */
 export async function waitUntil(run: Run, worker: Worker, until: number): Promise<void> {
-  await standingBack(run, worker, async () => {
-    run.emit({ type: "waiting", seat: worker.seat, until });
-    setPhase(run, worker, "waiting");
-    while (Date.now() < until && !isStopping(run, worker)) await sleep(POLL_MS);
-  });
+  run.emit({ type: "waiting", seat: worker.seat, until });
+  setPhase(run, worker, "waiting");
+  while (Date.now() < until && !isStopping(run, worker)) await sleep(POLL_MS);
 }
 
 /** Returns false if the run should end instead. */

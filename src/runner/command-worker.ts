@@ -4,6 +4,7 @@ import type { Adapter } from "../agents/adapter.ts";
 import { fillPrompt } from "../records/prompts.ts";
 import { gist } from "../system/gist.ts";
 import { shellQuote } from "../system/text.ts";
+import { NOT_FOUND } from "./obstacles.ts";
 
 export const COMMAND_WORKER = "command";
 
@@ -34,6 +35,7 @@ export const commandWorker = (template: string): Adapter => ({
       outcome: code === 0 ? "finished" : code === EX_TEMPFAIL ? "usage-limit" : "failed",
       text: gist(`${stdout}\n${stderr}\n${code === 0 ? "" : `It exited with ${code}.`}`),
       costUsd: 0,
+      lacksProgram: code === NOT_FOUND,
       denials: [],
     }),
   },

@@ -10,28 +10,22 @@ import { redactDeep } from "../system/redact.ts";
 import type { InTurn } from "../system/time.ts";
 import { FRESH_HISTORY, type Halt, type TaskHistory } from "./decide.ts";
 import type { RunSetup } from "./prepare.ts";
-import type { Baseline } from "./workspace/baseline.ts";
-import type { LeftOut } from "./workspace/commit.ts";
+import type { Draft } from "./workspace/fold.ts";
+import type { Target } from "./workspace/target.ts";
 
 /** The task that a seat has in hand, from when it is taken until it has landed or is set aside. */
-export interface Work {
-  task: string;
-  /** The checkout that holds it, and whether that is a worktree of the run's own. */
+export interface Work extends Draft {
+  /** The worktree that holds it. */
   folder: string;
-  isolated: boolean;
-  base: Baseline;
-  /** The files as the run last left them. Unset while it may be changing them. */
-  left?: string;
+  /** The shelf holds the work, and the files may hold any part of it. */
+  isOnShelf?: boolean;
   /** A session has begun, and nothing has been decided about it yet. */
   undecided?: boolean;
-  /** The worker's own commit message. */
-  message?: string;
-  conflicts?: string[];
   /** init.sh has passed, so a failure from now on is this task's doing. */
   smokePassed?: boolean;
 }
 
-/** All that is needed to resume. `work`, `histories` and `leftOut` pass to the next run until one finishes. */
+/** All that is needed to resume. `work` and `histories` pass to the next run until one finishes. */
 export interface SavedRun extends LiveRun {
   /** When it was last known to be going. */
   alive: number;
@@ -47,7 +41,10 @@ export interface SavedRun extends LiveRun {
   work: Record<string, Work>;
   /** By task, for each one that the run has worked on. */
   histories: Record<string, TaskHistory>;
-  leftOut: LeftOut[];
+  /** The branch that work lands on, which a killed run keeps wherever the person has gone since. */
+  branch?: string;
+  /** What recovery has to tell the person, when the next run starts. */
+  untold?: string[];
   /** When it began, and the tasks that were then done but unverified or stale. */
   since: string;
   inherited: string[];
@@ -62,7 +59,7 @@ export type RunEvent =
   | { type: "started"; setup: RunSetup; resumed: boolean }
   | { type: "session"; seat: string; task: TaskName; client: string; number: number }
   | { type: "progress"; seat: string; text: string }
-  | { type: "landed"; seat: string; task: TaskName; verified: boolean; commit?: string }
+  | { type: "landed"; seat: string; task: TaskName; verified: boolean; commit?: string; waitsBecause?: string }
   | { type: "failed" | "blocked" | "question" | "regressed"; seat: string; task: TaskName; text: string }
   | { type: "waiting"; seat: string; until: number }
   | { type: "notice"; text: string }
@@ -79,6 +76,7 @@ export interface Run {
   home: Location;
   setup: RunSetup;
   saved: SavedRun;
+  target: Target;
   clients: Client[];
   workers: Worker[];
   /** Once set, no further session starts. */
@@ -87,7 +85,8 @@ export interface Run {
   graded: Set<string>;
   /** What the summary must repeat. */
   notices: Set<string>;
-  keptPersonsChanges?: boolean;
+  /** The one search for missing tools, which every seat waits for. */
+  toolsChecked?: Promise<void>;
   /** For what two seats must not do at once. */
   inTurn: InTurn;
   emit(event: RunEvent): void;
@@ -99,6 +98,8 @@ export interface Worker {
   seat: string;
   /** Unset until a seat's worktree is made. */
   checkout?: Checkout;
+  /** The commit at which the worktree is known to hold no changes. */
+  cleanAt?: string;
   /** Ends whatever it is doing. */
   abort: AbortController;
   /** By client: whether its hooks ran in this checkout last time. */
@@ -137,6 +138,12 @@ export const historyOf = ({ histories }: SavedRun, task: string): TaskHistory =>
 
 export function remember(saved: SavedRun, task: string, change: Partial<TaskHistory>): void {
   saved.histories[task] = redactDeep({ ...historyOf(saved, task), ...change });
+}
+
+/** Adds to what the task's next session is told about the earlier ones. */
+export function addNote(saved: SavedRun, task: string, note: string): void {
+  const others = historyOf(saved, task).notes.filter((earlier) => earlier !== note);
+  remember(saved, task, { notes: [...others, note] });
 }
 
 export function notice(run: Run, text: string): void {

@@ -1,25 +1,26 @@
 // From graded work to a commit on the branch.
 import { join } from "node:path";
 import { checkCommit } from "../grading/check-commit.ts";
-import { currentBranch, projectHead } from "../project/repository.ts";
-import { gitInProject } from "../project/trees.ts";
+import { projectHead } from "../project/repository.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
 import { withLock } from "../store/lock.ts";
-import { UserError } from "../system/errors.ts";
 import { clip } from "../system/text.ts";
 import { showTask } from "../tasks/view.ts";
-import { notice, type Run, save, stateOf, type Work, type Worker } from "./context.ts";
+import { type Run, save, stateOf, type Work, type Worker } from "./context.ts";
 import { retry, type Step } from "./decide.ts";
-import { followHead } from "./workspace/baseline.ts";
-import { commitWork } from "./workspace/commit.ts";
-import { catchUp, fastForward, tipOf } from "./workspace/worktree.ts";
-
-export const conflict = (paths: string[]): Step =>
-  retry(
-    `Other work landed first, and was merged into the files. Resolve the conflict markers in ${paths.join(", ")}, keeping what both sides need.`,
-  );
+import { refuseUnlessGitCanCommit } from "./obstacles.ts";
+import { commitDraft } from "./workspace/commit.ts";
+import { catchUp, resetToDraft } from "./workspace/fold.ts";
+import {
+  deliver,
+  describeWaitingWork,
+  hasWaitingBranch,
+  landWaitingWork,
+  readBuildTip,
+  type WaitingWork,
+} from "./workspace/target.ts";
 
 export function commitMessage(state: State, task: Task, work: Work, verified: boolean): string {
   const described = work.message ?? `${task.title}\n\n${clip(showTask(state, task.id).body, 2000)}`;
@@ -29,76 +30,72 @@ export function commitMessage(state: State, task: Task, work: Work, verified: bo
   return `${described.trim()}\n\nTask: ${task.id}\nVerdict: ${verdict}\n`;
 }
 
-/** Returns the finding where the project's hooks refuse the commit. */
-async function commit(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
-  const state = await stateOf(run, worker);
-  const { refusal, leftOut } = await commitWork(state, work.base, message, worker.abort.signal);
-  if (refusal) return retry(`git refused to commit the work:\n${refusal}`);
-  run.saved.leftOut.push(...leftOut);
-  for (const { text } of leftOut) notice(run, text);
-  return undefined;
+export interface Landing {
+  message: string;
+  /** Whether the work was evaluated as it stands, so that its checks need not run again on the same base. */
+  isGraded: boolean;
 }
 
-async function landInPlace(run: Run, worker: Worker, work: Work, message: string): Promise<Step | undefined> {
-  const state = await stateOf(run, worker);
-  if ((await currentBranch(state.project)) !== run.setup.branch)
-    throw new UserError(
-      "branch-changed",
-      "The checkout moved to another branch during the run.",
-      "Move back, then run again.",
-    );
-  work.base = await followHead(state, work.base);
-  const refused = await commit(run, worker, work, message);
-  work.base = await followHead(state, work.base);
-  return refused;
+export interface Landed {
+  /** Unset where the task changed nothing. */
+  commit?: string;
+  /** Why the commit is on the waiting branch, and not yet on the person's. */
+  waitsBecause?: string;
 }
 
-/** Merges, checks the merged code unless it is the code that was graded, and moves the base branch. */
-async function landFromWorktree(
+/** One task lands at a time, whichever run built it. */
+const withLandingLock = <T>({ home }: Run, action: () => Promise<T>): Promise<T> =>
+  withLock(join(home.history, "landing-lock"), action, Number.POSITIVE_INFINITY);
+
+async function landLocked(
   run: Run,
   worker: Worker,
   work: Work,
-  message: string,
-  graded: boolean,
-): Promise<Step | undefined> {
+  { message, isGraded }: Landing,
+): Promise<Step | Landed> {
   const state = await stateOf(run, worker);
-  const { project } = state;
-  const branch = String(run.setup.branch);
   const { signal } = worker.abort;
-  const gradedOn = graded ? work.base.head : undefined;
+  const onProgress = (text: string): void => run.emit({ type: "progress", seat: worker.seat, text });
+  const gradedOn = isGraded ? work.base : undefined;
   for (;;) {
-    const { base, conflicts } = await catchUp(state, work.base, branch);
-    Object.assign(work, { base, conflicts });
+    const tip = await readBuildTip(run.target);
+    const conflicts = await catchUp(state, work, tip);
     save(run, true);
-    if (conflicts.length > 0) return conflict(conflicts);
-    const refused = await commit(run, worker, work, message);
-    if (refused) return refused;
-    const [tip, merged] = [String(base.head), String(await projectHead(project))];
-    const onProgress = (text: string): void => run.emit({ type: "progress", seat: worker.seat, text });
+    if (conflicts.length > 0)
+      return retry(
+        `Other work landed first, and was merged into the files. Resolve the conflict markers in ${conflicts.join(", ")}, keeping what both sides need.`,
+      );
+    const refusal = await commitDraft(state, work, { home: run.home.project, message, signal });
+    if (refusal) {
+      // A key can expire, or its agent forget the passphrase, in the middle of a run.
+      await refuseUnlessGitCanCommit(run.home.project);
+      return retry(`git refused to commit the work:\n${refusal}`);
+    }
+    const commit = String(await projectHead(state.project));
     const checked =
-      tip === gradedOn ? undefined : await checkCommit(state, merged, tip, { tasks: [work.task], signal, onProgress });
+      tip === gradedOn ? undefined : await checkCommit(state, commit, tip, { tasks: [work.task], signal, onProgress });
     const passes = !signal.aborted && (!checked || checked.result === "pass");
-    const refusal = passes ? await fastForward(run.home.project, branch, merged) : undefined;
-    if (passes && !refusal) return undefined;
-    await gitInProject(project, ["reset", "--quiet", tip, "--"]);
-    if (!passes)
+    const delivery = passes ? await deliver(run.target, tip, commit) : undefined;
+    const made = commit === tip ? undefined : commit;
+    if (delivery?.outcome === "landed") return { commit: made };
+    if (delivery?.outcome === "waiting") return { commit: made, waitsBecause: delivery.why };
+    await resetToDraft(state, work);
+    if (!delivery)
       return retry(`Other work landed first. The checks fail on the merged code:\n${checked?.findings.join("\n")}`);
-    if ((await tipOf(project, branch)) === tip)
-      return { next: "block", why: `It passed, but could not land: ${refusal}` };
+    if (delivery.outcome === "refused") return { next: "block", why: `It passed, but could not land: ${delivery.why}` };
   }
 }
 
-/** One task lands at a time, whichever run built it. Returns what kept this one from landing. */
-export const land = (
-  run: Run,
-  worker: Worker,
-  work: Work,
-  message: string,
-  graded: boolean,
-): Promise<Step | undefined> =>
-  withLock(
-    join(run.home.history, "landing-lock"),
-    () =>
-      work.isolated ? landFromWorktree(run, worker, work, message, graded) : landInPlace(run, worker, work, message),
-    Number.POSITIVE_INFINITY,
-  );
+/**
+ * Puts the work on the newest code, commits it, checks that code unless it is what was graded, and delivers the commit.
+ * Returns the next step where the work must go back to a worker or to the person.
+ */
+export const land = (run: Run, worker: Worker, work: Work, landing: Landing): Promise<Step | Landed> =>
+  withLandingLock(run, () => landLocked(run, worker, work, landing));
+
+/** Lands what waited for the person's checkout, if that now allows it. Returns what still waits. */
+export async function settleWaitingWork(run: Run): Promise<WaitingWork | undefined> {
+  if (!(await hasWaitingBranch(run.target))) return undefined;
+  const why = await withLandingLock(run, () => landWaitingWork(run.target));
+  return why ? describeWaitingWork(run.target, why) : undefined;
+}

@@ -4,8 +4,9 @@ import type { Login } from "../agents/headless.ts";
 import { adapterNamed, installedAdapters } from "../agents/registry.ts";
 import { chooseEvaluator, type Evaluator } from "../grading/judge/evaluator.ts";
 import { readRules } from "../grading/rules.ts";
-import { currentBranch, projectHead } from "../project/repository.ts";
 import { approvedProvider } from "../records/providers.ts";
+import { resolveRevision } from "../project/repository.ts";
+import { uncommitted } from "../project/snapshot.ts";
 import { isGoing, type Limits, lastRuns, liveRuns } from "../records/run.ts";
 import * as settings from "../records/settings/runner.ts";
 import { readSetting } from "../records/settings/setting.ts";
@@ -19,16 +20,17 @@ import { run } from "../system/process.ts";
 import { COMMAND_WORKER, commandWorker } from "./command-worker.ts";
 import type { SavedRun } from "./context.ts";
 import { type LimitOptions, limitsFor } from "./limits.ts";
+import { findMissingProgram, missingTool, refuseUnlessGitCanCommit } from "./obstacles.ts";
 import { refuseWorker } from "./operator.ts";
 import { type Profile, readProfile } from "./profile.ts";
 import { readInitScript } from "./smoke.ts";
-import { refuseUnfinishedGit } from "./workspace/baseline.ts";
+import { findBranchInUse } from "./workspace/git-state.ts";
 
 export interface RunOptions extends LimitOptions {
   agent?: string[];
   workerCommand?: string;
   model?: string;
-  /** Gives each of this many workers a worktree. Without it, one worker uses the checkout as it is. */
+  /** How many workers there are. Without it there is one, at the seat that starts the run. */
   seats?: number;
   evaluator?: string;
   evaluatorCommand?: string;
@@ -47,6 +49,8 @@ export interface RunSetup {
   seats: string[];
   /** Where work lands. Unset on a detached HEAD. */
   branch?: string;
+  /** The person's uncommitted paths, which no worker sees. */
+  unseen: string[];
   limits: Limits;
   profile: Profile;
   initScript: string;
@@ -85,7 +89,11 @@ async function workersFor(state: State, options: RunOptions): Promise<RunSetup["
   if (options.workerCommand && options.agent)
     throw usageError("--agent and --worker-command each name the worker.", "Give one of them.");
   const template = options.workerCommand ?? (options.agent ? "" : readSetting(state, settings.workerCommand));
-  if (template) return [{ adapter: commandWorker(template) }];
+  if (template) {
+    const program = await findMissingProgram(template);
+    if (program) throw missingTool(program, "The worker command");
+    return [{ adapter: commandWorker(template) }];
+  }
   return Promise.all(
     chooseClients(options.agent, clientsSetUp(state)).map(async (adapter) => {
       const { program, headless } = adapter;
@@ -124,12 +132,10 @@ function seatNames({ seat }: State, count: number | undefined): string[] {
   return Array.from({ length: count }, (_, index) => checkSeatName(`${stem}-${index + 1}`));
 }
 
-/** Two workers in one seat would share a task, and two in one checkout would commit each other's work. */
-export function refuseClash(state: State, seats: string[], inPlace: boolean): void {
+/** Two workers in one seat would share a task and a worktree. */
+export function refuseClash(state: State, seats: string[]): void {
   const clash = liveRuns(state).find(
-    ({ seat, workers }) =>
-      seat === state.seat ||
-      workers.some((worker) => seats.includes(worker.seat) || (inPlace && worker.folder === state.project.root)),
+    ({ seat, workers }) => seat === state.seat || workers.some((worker) => seats.includes(worker.seat)),
   );
   if (!clash) return;
   throw new UserError(
@@ -139,14 +145,20 @@ export function refuseClash(state: State, seats: string[], inPlace: boolean): vo
   );
 }
 
+/** A killed run goes on landing on its own branch, wherever the person has gone since. */
+async function chooseBranch({ project }: State, killed: SavedRun | undefined): Promise<string | undefined> {
+  const stillExists = killed?.branch && (await resolveRevision(project.root, `refs/heads/${killed.branch}`));
+  return stillExists ? killed.branch : findBranchInUse(project);
+}
+
 export async function prepareRun(state: State, options: RunOptions): Promise<RunSetup> {
   refuseWorker("run");
   refuseReadOnlyHistory(state, "run");
-  refuseUnfinishedGit(state);
   const last = lastRunOf(state);
-  const limits = limitsFor(options, last && !last.ending && !isGoing(last) ? last.limits : undefined, Date.now());
+  const killed = last && !last.ending && !isGoing(last) ? last : undefined;
+  const limits = limitsFor(options, killed?.limits, Date.now());
   const seats = seatNames(state, options.seats);
-  refuseClash(state, seats, !options.seats);
+  refuseClash(state, seats);
   const open = tmuxSeats(state).find(({ seat }) => seats.includes(seat));
   if (open)
     throw new UserError(
@@ -154,18 +166,12 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
       `The seat ${open.seat} is open in tmux, and a run would take its task.`,
       "Give the run seats of its own with --seats N.",
     );
-  const branch = await currentBranch(state.project);
-  if (options.seats && !(branch && (await projectHead(state.project))))
-    throw new UserError(
-      "no-branch",
-      "--seats needs a branch with a commit, for work to land on.",
-      "Check one out first.",
-    );
   const clients = await workersFor(state, options);
   const grader = graderFor(state, options, clients);
   const countsCost = clients.some(({ adapter }) => adapter.headless?.reportsCost) || reportsCost(grader);
   if (options.budget !== undefined && !countsCost)
     throw budgetCannotHold(String(clients[0]?.adapter.name), "Limit the run with --until and --max-sessions instead.");
+  await refuseUnlessGitCanCommit(state.project);
   return {
     options,
     clients,
@@ -174,7 +180,8 @@ export async function prepareRun(state: State, options: RunOptions): Promise<Run
     countsCost: countsCost || Boolean(limits.budgetGiven),
     notional: clients.every(({ login }) => login?.subscription),
     seats,
-    branch,
+    branch: await chooseBranch(state, killed),
+    unseen: (await uncommitted(state.project)).map(({ path }) => path),
     limits,
     profile: readProfile(state),
     initScript: readInitScript(state),

@@ -8,12 +8,13 @@ import { endJob } from "../system/process.ts";
 import { isAlive } from "../system/process-table.ts";
 import { settleSession } from "./budget.ts";
 import { type SavedRun, saveRun, seatState } from "./context.ts";
+import { MAY_HAVE_HAPPENED } from "./decide.ts";
 import { lastRunOf } from "./prepare.ts";
 import { closeSessions } from "./session.ts";
+import { upgradeRun } from "./upgrade.ts";
 import { RENEW_MS } from "./watch.ts";
-import { tidy } from "./work.ts";
-import { workUntil } from "./workspace/baseline.ts";
-import { checkoutAt } from "./workspace/worktree.ts";
+import { mayHaveHappened, releaseTask, tidy } from "./work.ts";
+import { reopenWorktree } from "./workspace/worktree.ts";
 
 export const withRunLock = <T>(
   location: Location,
@@ -24,7 +25,7 @@ export const withRunLock = <T>(
 
 /** The caller holds the run's lock. */
 export async function recover(home: Location, saved: SavedRun): Promise<void> {
-  // After a power cut there is no watchdog, and the person may have worked on for days.
+  // After a power cut there is no watchdog, and the days until the next run are not charged for.
   const latest = saved.alive + 2 * RENEW_MS;
   const wasLongAgo = latest < Date.now() && !saved.jobs.some(({ pid, started }) => isAlive(pid, started));
   const died = wasLongAgo ? latest : Date.now();
@@ -34,13 +35,17 @@ export async function recover(home: Location, saved: SavedRun): Promise<void> {
     if (status.phase === "working" && saved.shares[status.seat]) settleSession(saved, status.seat, undefined, died);
     status.phase = "stopped";
   }
+  await upgradeRun(home, saved);
   for (const [seat, work] of Object.entries(saved.work)) {
-    const checkout = checkoutAt(work.folder);
-    if (!checkout) delete saved.work[seat];
-    if (!checkout || work.left) continue;
-    const state = await seatState(home, seat, checkout);
+    const worktree = await reopenWorktree(seat, work.folder);
+    const state = await seatState(home, seat, worktree);
     await closeSessions(state, saved.id);
-    work.left = wasLongAgo && !work.isolated ? await workUntil(state, work.base, died) : (await tidy(state, work)).tree;
+    if (worktree) {
+      await tidy(state, saved, work);
+      continue;
+    }
+    if (mayHaveHappened(state, work)) await releaseTask(state, saved, work.task, MAY_HAVE_HAPPENED);
+    delete saved.work[seat];
   }
   saveRun(home, saved, true);
 }

@@ -1,13 +1,14 @@
 // A whole run: start or resume, let the seats work until nothing is left, check the final code, and report.
 import { reflectIfConfigured } from "../memory/reflect.ts";
+import type { Checkout } from "../project/repository.ts";
 import type { State } from "../records/state.ts";
-import { taskGraph } from "../records/task-graph.ts";
 import { setUpClients } from "../setup/init.ts";
 import { asUserError } from "../system/errors.ts";
 import { newId } from "../system/ids.ts";
 import { executable } from "../system/package.ts";
 import { startWatchdog, watchJobs } from "../system/process.ts";
 import { processInfo } from "../system/process-table.ts";
+import { clip, shellQuote } from "../system/text.ts";
 import { takingTurns, timestamp } from "../system/time.ts";
 import { publishHolds } from "../team/sync/auto.ts";
 import { budgetLeft } from "./budget.ts";
@@ -27,6 +28,7 @@ import {
 } from "./context.ts";
 import { type Halt, LEAST_USD, MAY_HAVE_HAPPENED } from "./decide.ts";
 import { takeInbox, withdrawWrapUp } from "./inbox.ts";
+import { settleWaitingWork } from "./land.ts";
 import { notify } from "./notify.ts";
 import { clearStopRequest } from "./operator.ts";
 import { lastRunOf, type RunSetup, refuseClash } from "./prepare.ts";
@@ -36,10 +38,9 @@ import { unearnedIn } from "./standing.ts";
 import { openTasks, type RunSummary, recordRun, summarise, summaryText } from "./summary.ts";
 import { sweep } from "./sweep.ts";
 import { abortAll, watchRun } from "./watch.ts";
-import { shelveWork } from "./work.ts";
-import { takeBaseline } from "./workspace/baseline.ts";
-import { isDealtWith } from "./workspace/commit.ts";
-import { checkoutAt, removeWorktree, worktreeFolder } from "./workspace/worktree.ts";
+import { mayHaveHappened, shelveWork } from "./work.ts";
+import { openTarget } from "./workspace/target.ts";
+import { removeWorktreeIfSaved, reopenWorktree, worktreeFolder } from "./workspace/worktree.ts";
 
 interface RunControls {
   emit(event: RunEvent): void;
@@ -52,7 +53,7 @@ const WATCHDOG_PATIENCE_MS = 30_000;
 
 /** A killed run goes on as itself. After any other ending short of the finish, a new run takes over its work. */
 function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): SavedRun {
-  const { work = {}, histories = {}, leftOut = [] } = last?.ending === "finished" ? {} : (last ?? {});
+  const { work = {}, histories = {} } = last?.ending === "finished" ? {} : (last ?? {});
   const totals = { sessions: 0, costUsd: 0, verified: 0, fruitless: 0, unpriced: 0, priced: { usd: 0, hours: 0 } };
   const begun =
     last && !last.ending ? last : { ...totals, id: newId("run"), since: timestamp(), inherited: unearnedIn(state) };
@@ -60,7 +61,8 @@ function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): S
     ...begun,
     work,
     histories,
-    leftOut,
+    branch: setup.branch,
+    untold: undefined,
     ending: undefined,
     seat: state.seat,
     pid: process.pid,
@@ -73,24 +75,30 @@ function nextSaved(state: State, setup: RunSetup, last: SavedRun | undefined): S
     workers: setup.seats.map((seat) => ({
       seat,
       phase: "idle",
-      folder: setup.options.seats ? worktreeFolder(state, seat) : state.project.root,
+      folder: worktreeFolder(state, seat),
     })),
   };
+}
+
+async function removeWorktree(run: Run, seat: string, worktree: Checkout): Promise<void> {
+  const unsaved = await removeWorktreeIfSaved(run.home.project, worktree, seat);
+  if (unsaved.length === 0) return;
+  notice(
+    run,
+    `The worktree of ${seat} stays for the next run, since nothing else holds ${clip(unsaved.join(", "), 200)}. To discard it: git worktree remove --force ${shellQuote(worktree.root)}`,
+  );
 }
 
 /** Gives each seat the work that it had in hand. What belongs to a seat that this run lacks goes on the shelf. */
 async function handBackWork(run: Run): Promise<void> {
   for (const [seat, work] of Object.entries(run.saved.work)) {
-    const checkout = checkoutAt(work.folder);
+    const worktree = await reopenWorktree(seat, work.folder);
     const worker = run.workers.find(({ status }) => status.seat === seat && status.folder === work.folder);
-    if (worker) worker.checkout = checkout;
-    if (worker || !checkout) continue;
-    const state = await seatState(run.home, seat, checkout);
-    work.base = await takeBaseline(state, work);
-    const task = taskGraph(state).get(work.task);
-    const mayHaveHappened = work.undecided && task?.once && task.stored === "doing";
-    await shelveWork(state, run.saved, work, mayHaveHappened ? MAY_HAVE_HAPPENED : undefined);
-    if (work.isolated) await removeWorktree(run.home, seat, work.folder);
+    if (worker) worker.checkout = worktree;
+    if (worker || !worktree) continue;
+    const state = await seatState(run.home, seat, worktree);
+    await shelveWork(run, state, work, { why: mayHaveHappened(state, work) ? MAY_HAVE_HAPPENED : undefined });
+    await removeWorktree(run, seat, worktree);
   }
 }
 
@@ -142,28 +150,26 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
   const { saved, home } = run;
   for (const worker of run.workers) {
     await guarded(run, worker, () => leaveSeat(run, worker));
-    const { seat, folder } = worker.status;
-    if (run.setup.options.seats && !saved.work[seat]) await removeWorktree(home, seat, folder);
+    const { seat, checkout } = worker;
+    if (checkout && !saved.work[seat]) await guarded(run, worker, () => removeWorktree(run, seat, checkout));
     clearStopRequest(home, seat);
     withdrawWrapUp(home, seat);
     for (const text of takeInbox(home, seat)) notice(run, `The run ended before this reached ${seat}. ${text}`);
   }
+  const waiting = await settleWaitingWork(run);
   const state = await seatState(home, saved.seat);
   const open = openTasks(state, saved);
   // The next run answers for what this one's workers called done.
   for (const { id, status } of open) if (status === "done") remember(saved, id, {});
   const unreadable = [...state.problems.keys()].filter((path) => path.startsWith("tasks/"));
   for (const path of unreadable) notice(run, `.agentstate/${path} cannot be read; \`agentstate status\` says why.`);
-  const dealtWith = await Promise.all(saved.leftOut.map((file) => isDealtWith(home.project, file)));
-  saved.leftOut = saved.leftOut.filter((_, index) => !dealtWith[index]);
-  for (const { text } of saved.leftOut) notice(run, text);
   const ending: Halt =
-    open.length + unreadable.length + saved.leftOut.length === 0
+    open.length + unreadable.length === 0 && !waiting
       ? { ending: "finished", reason: "Nothing is left to do." }
       : { ending: "blocked", reason: "What is left waits for you, or for another seat." };
   // A run that was stopped, or reached a limit, spends nothing more.
   if (checked) await reflectWithinBudget(run, state);
-  const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open);
+  const summary = summarise(run, checked ? ending : (run.halt ?? STOPPED), open, waiting);
   await recordRun(state, saved, summary);
   const unsent = await publishHolds(state);
   if (unsent) summary.notices.push(`The state is not synced: ${unsent}`);
@@ -174,7 +180,7 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
 }
 
 async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunControls): Promise<RunSummary> {
-  refuseClash(state, setup.seats, !setup.options.seats);
+  refuseClash(state, setup.seats);
   const last = lastRunOf(state);
   if (last) await recover(state, last);
   // The hold on work in hand may have lapsed, and passed to another machine.
@@ -184,6 +190,7 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
     home: state,
     setup,
     saved,
+    target: await openTarget(state.project, setup.branch),
     clients: setup.clients.map(({ adapter }) => ({ adapter, restsUntil: 0, limitsInARow: 0 })),
     workers: saved.workers.map((status) => ({
       status,
@@ -200,6 +207,7 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   await recordRun(await seatState(state, state.seat), saved);
   save(run, true);
   emit({ type: "started", setup, resumed: saved.id === last?.id });
+  for (const text of last?.untold ?? []) notice(run, text);
 
   const cleanUp = [executable, "run", "--clean-up", "--seat", state.seat];
   const dismissWatchdog = startWatchdog(process.execPath, cleanUp, { cwd: state.project.root });
@@ -213,6 +221,7 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   try {
     const clients = run.clients.flatMap(({ adapter }) => (adapter.id === COMMAND_WORKER ? [] : adapter.id));
     for (const text of await setUpClients(state.project.root, clients)) emit({ type: "notice", text });
+    await settleWaitingWork(run);
     await handBackWork(run);
     return await conclude(run, await workUntilDone(run));
   } finally {

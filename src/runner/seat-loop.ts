@@ -1,6 +1,7 @@
 // One worker: take the next task, build it, look for what that broke, and again.
 
 import type { Task } from "../records/task.ts";
+import { taskGraph } from "../records/task-graph.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { sleep } from "../system/time.ts";
 import { tasksFor } from "../tasks/queue.ts";
@@ -77,11 +78,18 @@ export async function seatLoop(run: Run, worker: Worker): Promise<void> {
   } while (!isStopping(run, worker));
 }
 
-/** Work in the person's checkout stays there for the next run. A worktree's goes on the shelf, for any seat. */
+/**
+ * Unfinished work goes on the shelf, for any seat. A plain run keeps its hold on the task, and so takes it first next
+ * time. Work that nothing has been decided about stays in its worktree.
+ */
 export async function leaveSeat(run: Run, worker: Worker): Promise<void> {
   const work = run.saved.work[worker.seat];
-  if (work && !work.left) work.left = (await tidy(await stateOf(run, worker), work)).tree;
-  if (work?.isolated && !work.undecided) await setAside(run, worker, work);
+  if (work && worker.checkout) {
+    const state = await stateOf(run, worker);
+    await tidy(state, run.saved, work);
+    const keepsHold = !run.setup.options.seats && !taskGraph(state).get(work.task)?.once;
+    if (!work.undecided) await setAside(run, worker, work, { keepsHold });
+  }
   worker.status.task = undefined;
   setPhase(run, worker, "stopped");
   save(run, true);

@@ -1,5 +1,5 @@
 // One fresh session on one task.
-import { delimiter, sep } from "node:path";
+import { delimiter } from "node:path";
 import type { Happening } from "../agents/events.ts";
 import { runHeadless, type SessionResult } from "../agents/headless.ts";
 import { sessionId } from "../agents/presence.ts";
@@ -25,7 +25,8 @@ import type { SessionFacts } from "./decide.ts";
 import { askToWrapUp, leaveSteering, takeInbox, withdrawWrapUp } from "./inbox.ts";
 import { allowedFor } from "./profile.ts";
 import { workerPrompt } from "./prompt.ts";
-import { WORKER_IDENTITY } from "./workspace/baseline.ts";
+import { WORKER_IDENTITY } from "./workspace/own-refs.ts";
+import { worktreeEnvironment } from "./workspace/supplies.ts";
 
 export interface SessionEnd extends Omit<SessionResult, "outcome"> {
   outcome: SessionFacts["outcome"];
@@ -111,12 +112,13 @@ export async function runSession(
       askToWrapUp(state, seat, worker.stopAsked ? "the run is stopping." : "your context is nearly full.");
     }
   }, POLL_MS);
+  const environment = worktreeEnvironment(run.home.project, state.project);
   const result = await runHeadless(adapter, {
     role: "worker",
     cwd: state.project.root,
     prompt,
     allowedCommands: allowed,
-    folders: state.folder.startsWith(state.project.root + sep) ? [] : [state.folder],
+    folders: [state.folder],
     // One client's model means nothing to the next.
     model: client === run.clients[0] ? run.setup.options.model : undefined,
     maxUsd,
@@ -125,8 +127,9 @@ export async function runSession(
     signal: ending.signal,
     onStart: isClient ? undefined : tellStart,
     env: {
+      ...environment,
       ...WORKER_IDENTITY,
-      PATH: [process.env.PATH, binFolder()].join(delimiter),
+      PATH: [environment.PATH, binFolder()].join(delimiter),
       AGENTSTATE_RUN: run.saved.id,
       AGENTSTATE_SEAT: seat,
       AGENTSTATE_TASK: task.id,

@@ -13,7 +13,8 @@ import { timestamp } from "../system/time.ts";
 import type { Run, SavedRun } from "./context.ts";
 import type { Halt } from "./decide.ts";
 import { standingOf } from "./standing.ts";
-import { readShelf, showShelfCommand } from "./workspace/shelf.ts";
+import { describeShelved, readShelf } from "./workspace/shelf.ts";
+import { type WaitingWork, waitingText } from "./workspace/target.ts";
 
 const EXIT_CODES: Record<Ending, number> = {
   finished: 0,
@@ -37,6 +38,8 @@ export interface RunSummary extends RunTotals, Halt {
   exitCode: number;
   unpriced: number;
   open: OpenTask[];
+  /** Finished work that could not land on the person's branch. */
+  waiting?: WaitingWork;
   notices: string[];
 }
 
@@ -62,11 +65,15 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
   const isOpen = (task: Task): boolean =>
     task.stored === "done" ? isOwed(task) || isUnlanded(task) : task.stored !== "dropped" || graph.dropWaits(task);
   const shelf = readShelf(state);
+  const inWorktree = (id: string): string => {
+    const work = Object.values(saved.work).find(({ task }) => task === id);
+    return work ? ` Its work is in ${work.folder}.` : "";
+  };
   const open = graph.tasks
     .filter(isOpen)
     .sort((a, b) => Number(a.stored === "todo") - Number(b.stored === "todo") || byUrgency(a, b))
     .map((task) => {
-      const kept = shelf.has(task.id) ? ` Its work is kept: ${showShelfCommand(state.project, task.id)}` : "";
+      const kept = shelf.has(task.id) ? ` ${describeShelved(state.project, task.id)}` : inWorktree(task.id);
       return {
         id: task.id,
         title: task.title,
@@ -81,10 +88,18 @@ export function openTasks(state: State, saved: SavedRun): OpenTask[] {
   return [...deleted.sort((a, b) => compareText(a.id, b.id)), ...open];
 }
 
-export function summarise(run: Run, halt: Halt, open: OpenTask[]): RunSummary {
+export function summarise(run: Run, halt: Halt, open: OpenTask[], waiting?: WaitingWork): RunSummary {
   const { id, sessions, costUsd, notional, verified, unpriced } = run.saved;
   const totals = { sessions, costUsd, notional, verified, unpriced };
-  return redactDeep({ id, ...halt, exitCode: EXIT_CODES[halt.ending], ...totals, open, notices: [...run.notices] });
+  return redactDeep({
+    id,
+    ...halt,
+    exitCode: EXIT_CODES[halt.ending],
+    ...totals,
+    open,
+    waiting,
+    notices: [...run.notices],
+  });
 }
 
 export const notionalText = (notional: boolean): string => (notional ? " (notional: you are on a subscription)" : "");
@@ -92,7 +107,7 @@ export const notionalText = (notional: boolean): string => (notional ? " (notion
 const SHOWN = 15;
 
 export function summaryText(summary: RunSummary): string {
-  const { ending, reason, verified, sessions, costUsd, notional, unpriced, open, notices } = summary;
+  const { ending, reason, verified, sessions, costUsd, notional, unpriced, open, waiting, notices } = summary;
   const estimated = unpriced > 0 ? `, with an estimate for ${plural(unpriced, "session")} that reported no cost` : "";
   const more = open.length > SHOWN ? [`… and ${open.length - SHOWN} more: \`agentstate task list\``] : [];
   return [
@@ -102,6 +117,7 @@ export function summaryText(summary: RunSummary): string {
       ...open.slice(0, SHOWN).map(({ id, status, title, why }) => `${id} ${status}: ${title}${why ? `. ${why}` : ""}`),
       ...more,
       ...notices.slice(-SHOWN),
+      ...(waiting ? [waitingText(waiting)] : []),
     ].map((line) => `- ${line}`),
   ].join("\n");
 }

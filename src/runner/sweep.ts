@@ -11,6 +11,8 @@ import { refreshCheckout } from "./work.ts";
  * reopened or newly verified, or nothing if it was cut short.
  */
 export async function sweep(run: Run, worker: Worker, { final = false } = {}): Promise<number | undefined> {
+  // Whether a task is stale is asked of the worktree, never of the person's checkout.
+  if (!worker.checkout) await refreshCheckout(run, worker);
   const { graph, isGuarded, isOwed } = standingOf(await stateOf(run, worker), run.saved);
   // In this order: a task that lands in between must not be checked on code that lacks it.
   const guarded = graph.tasks.filter(isGuarded);

@@ -1,5 +1,6 @@
 // From a worker's "done" to a verdict, and what follows from it.
-import { projectHead } from "../project/repository.ts";
+
+import type { Snapshot } from "../project/snapshot.ts";
 import { tryGitIn } from "../project/trees.ts";
 import { find } from "../records/read.ts";
 import type { State } from "../records/state.ts";
@@ -11,15 +12,17 @@ import { finishTask } from "../tasks/lifecycle.ts";
 import { historyOf, type Run, remember, save, setPhase, stateOf, type Work, type Worker } from "./context.ts";
 import { retry, type Step } from "./decide.ts";
 import { grade } from "./grade.ts";
-import { commitMessage, conflict, land } from "./land.ts";
+import { commitMessage, land } from "./land.ts";
+import { findMissingForCheck } from "./obstacles.ts";
 import { smoke } from "./work.ts";
-import { workSnapshot } from "./workspace/baseline.ts";
+import { findConflictMarkers, snapshotDraft } from "./workspace/fold.ts";
+import { findUnfinishedOperation } from "./workspace/git-state.ts";
 import { clearShelf } from "./workspace/shelf.ts";
-import { stillInConflict } from "./workspace/worktree.ts";
+import { isWithin, readLentPaths } from "./workspace/supplies.ts";
 
 type Result = Step | "landed" | "interrupted";
 
-/** Work whose checks all pass is kept on the branch where only its prose could not be judged. Nothing builds on it. */
+/** Work whose checks all pass is kept on the branch where only its prose or its proof is lacking. Nothing builds on it. */
 function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined {
   const open = criteria.filter(({ result }) => result !== "pass");
   if (open.some(({ result }) => result === "fail")) return retry(findings.join("\n"));
@@ -27,7 +30,7 @@ function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined 
     return retry(
       `Its checks could not be run:\n${(findings.length > 0 ? findings : open.map(({ reason }) => reason)).join("\n")}`,
     );
-  return open.every(({ kind }) => kind === "prose") ? undefined : { next: "set-aside" };
+  return open.every(({ kind }) => kind === "prose" || kind === "proof") ? undefined : { next: "set-aside" };
 }
 
 export function countPass(run: Run, id: string): void {
@@ -42,14 +45,17 @@ export function countPass(run: Run, id: string): void {
 const GENERATED = /^(?:\.venv|node_modules|(?:.*\/)?__pycache__)(?=\/)/;
 
 /** What no snapshot holds would be neither graded nor committed, and what tools generate should not be. */
-async function uncommittable(state: State, { base }: Work, { once }: Task): Promise<Step | undefined> {
-  const { changed, skipped } = await workSnapshot(state, base);
-  const files = skipped
-    .filter(({ path }) => !base.untouchable.includes(path))
-    .map(({ path, reason }) => `${path} (${reason})`);
+async function findUncommittable(
+  state: State,
+  { base }: Work,
+  { once }: Task,
+  { changed, skipped }: Snapshot,
+): Promise<Step | undefined> {
+  const lent = readLentPaths(state.project);
+  const files = skipped.filter(({ path }) => !isWithin(lent, path)).map(({ path, reason }) => `${path} (${reason})`);
   // A `once` task gets no second session in which to tidy up.
   for (const folder of new Set(once ? [] : changed.flatMap((path) => path.match(GENERATED) ?? [])))
-    if ((await tryGitIn(state.project, ["cat-file", "-e", `${base.files}:${folder}`])).code !== 0)
+    if ((await tryGitIn(state.project, ["cat-file", "-e", `${base}:${folder}`])).code !== 0)
       files.unshift(`${folder}/ (generated)`);
   if (files.length === 0) return undefined;
   return retry(
@@ -57,15 +63,41 @@ async function uncommittable(state: State, { base }: Work, { once }: Task): Prom
   );
 }
 
+async function findMarkersLeft({ project }: State, { base }: Work, { tree }: Snapshot): Promise<Step | undefined> {
+  const paths = await findConflictMarkers(project, base, tree);
+  if (paths.length === 0) return undefined;
+  return retry(
+    `Resolve the conflict markers in ${paths.join(", ")}, keeping what both sides need. If a file is meant to hold such lines, give it \`conflict-marker-size=32\` in .gitattributes.`,
+  );
+}
+
+/** Another attempt would fail in the same way where a check's program is not installed. */
+async function findMissingTool(run: Run, state: State, { criteria }: VerdictDetail): Promise<Step | undefined> {
+  for (const { text } of criteria.filter((criterion) => isCheck(criterion) && criterion.result !== "pass")) {
+    const program = await findMissingForCheck(run.home.project, state.project, text);
+    if (program)
+      return {
+        next: "block",
+        why: `Its check \`${text}\` needs \`${program}\`, which is not installed, or not on PATH.`,
+      };
+  }
+  return undefined;
+}
+
 async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Result> {
   setPhase(run, worker, "evaluating");
   let state = await stateOf(run, worker);
-  const unresolved = stillInConflict(state.project, work.conflicts ?? []);
-  if (unresolved.length > 0) return conflict(unresolved);
+  const operation = findUnfinishedOperation(state.project);
+  if (operation)
+    return retry(
+      `A ${operation} is unfinished. Resolve its conflicts and complete it, or abort it. See \`git status\`.`,
+    );
   const broken = await smoke(run, worker, work);
   if (broken && work.smokePassed) return retry(`init.sh passed before this work, and fails now:\n${broken}`);
   let task = find(state, taskKind, work.task);
-  const misfit = await uncommittable(state, work, task);
+  const snapshot = await snapshotDraft(state, work);
+  const misfit =
+    (await findMarkersLeft(state, work, snapshot)) ?? (await findUncommittable(state, work, task, snapshot));
   if (misfit) return misfit;
 
   if (task.stored !== "done") task = await finishTask(state, task.id);
@@ -75,6 +107,8 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (!accepted && !evaluation) return "interrupted";
   state = await stateOf(run, worker);
   const verdict = evaluation?.verdicts.find((candidate) => candidate.task === task.id);
+  const missing = verdict && (await findMissingTool(run, state, verdict));
+  if (missing) return missing;
   if (verdict?.result === "fail") return retry(verdict.findings.join("\n") || "The evaluation failed.");
   const verified = verdict ? isPassed(verdict) : accepted;
   if (!verified) run.graded.add(task.id);
@@ -82,17 +116,17 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (unfit) return unfit;
 
   const message = commitMessage(state, task, work, verified);
-  const before = work.base.head;
-  const setback = await land(run, worker, work, message, !accepted);
-  if (setback) return setback;
+  const gradedOn = work.base;
+  const landed = await land(run, worker, work, { message, isGraded: !accepted });
+  if ("next" in landed) return landed;
 
-  const head = await projectHead(state.project);
   await clearShelf(state, task.id);
   if (verified) countPass(run, task.id);
   delete run.saved.work[worker.seat];
   save(run, true);
-  if (worker.smoke && (!work.isolated || work.base.head === before)) worker.smoke.head = head;
-  run.emit({ type: "landed", seat: worker.seat, task, verified, commit: head === before ? undefined : head });
+  // init.sh has just run on this very code, unless other work was merged in.
+  if (worker.smoke && work.base === gradedOn) worker.smoke.head = landed.commit ?? gradedOn;
+  run.emit({ type: "landed", seat: worker.seat, task, verified, ...landed });
   // The task may have made the project's skeleton.
   if (commandsToAdopt(state.project.root, state).length > 0)
     for (const text of await adoptCommands(state)) run.emit({ type: "notice", text });

@@ -6,6 +6,7 @@ import { endingText, lastRuns, liveRuns } from "../../records/run.ts";
 import type { State } from "../../records/state.ts";
 import { tmuxSeats } from "../../records/tmux-seat.ts";
 import { detachRun } from "../../runner/detach.ts";
+import { rehearseWorktree } from "../../runner/dry-run.ts";
 import { prepareRun, type RunOptions, type RunSetup } from "../../runner/prepare.ts";
 import { cleanUpAfterRun } from "../../runner/recover.ts";
 import { drive as driveSeat } from "../../runner/refresh/driver.ts";
@@ -79,7 +80,8 @@ async function inTmux(state: State, { agent, model, detach, drive }: Flags, args
 }
 
 async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
-  const checks = await rehearseChecks(state, { ...watching(), onProgress: warn });
+  const watched = { ...watching(), onProgress: warn };
+  const checks = [...(await rehearseChecks(state, watched)), ...(await rehearseWorktree(state, setup, watched))];
   const ready = readyTasks(state).length;
   const { limits, profile, seats, clients } = setup;
   const workers = clients.map(({ adapter, login }) => ({ id: adapter.id, ...login }));
@@ -127,7 +129,7 @@ export function register(program: Command): void {
     .option("--max-sessions <n>", "the most sessions to start (default: 200)", wholeNumber)
     .option("--evaluator <name>", "the client that judges prose criteria, or none")
     .option("--evaluator-command <command>", "a program that judges them")
-    .option("--dry-run", "check the login, the profile and the project's checks, and start nothing")
+    .option("--dry-run", "check the login, the profile, git and the project's checks, and start no session")
     .option("--detach", "go on in the background, after the terminal closes")
     .option("--list", "show the runs that are going, and their workers")
     .addOption(

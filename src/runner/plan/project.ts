@@ -31,14 +31,8 @@ export async function ensureProject(cwd: string, { file }: Spec, agent: string):
   const { project } = locate(cwd);
   if (isEmpty && project.root === cwd && !(await projectHead(project))) {
     if (own.length > 0) await gitInProject(project, ["--literal-pathspecs", "add", "--force", "--", ...own]);
-    await gitInProject(project, [
-      ...(await commitIdentity(project)),
-      "commit",
-      "--quiet",
-      "--allow-empty",
-      "-m",
-      "Start the project",
-    ]);
+    const env = await commitIdentity(project);
+    await gitInProject(project, ["commit", "--quiet", "--allow-empty", "-m", "Start the project"], { env });
     changes.push("Made the first commit.");
   }
   return changes;

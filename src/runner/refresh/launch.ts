@@ -57,7 +57,7 @@ async function start(state: State, { agent, model, args }: SeatOptions): Promise
       `${adapter.name} has no hooks here to brief it.`,
       `Run \`agentstate init --agent ${adapter.id}\`.`,
     );
-  refuseClash(state, [state.seat], true);
+  refuseClash(state, [state.seat]);
   rmSync(seatFile(state, state.seat), { force: true });
   const env = {
     // A seat that a coordinating agent opens is no part of that agent's session.

@@ -1,84 +1,91 @@
+// Makes a task's commit in the worktree, as the person's git would: with their identity, signature and hooks.
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import type { Checkout } from "../../project/repository.ts";
-import { carry, changesBetween, copyIntoProject, gitIn, withIndexOf } from "../../project/trees.ts";
+import { copyIntoProject, gitInProject, treeOf } from "../../project/trees.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
-import { tryGit } from "../../system/git.ts";
+import { askGit, tryGit } from "../../system/git.ts";
 import { redact } from "../../system/redact.ts";
-import { printable, shellQuote } from "../../system/text.ts";
-import { type Baseline, workSnapshot } from "./baseline.ts";
+import { printable } from "../../system/text.ts";
+import { type Draft, resetToDraft, snapshotDraft } from "./fold.ts";
+import { worktreeEnvironment } from "./supplies.ts";
 
-/** The person's own identity, or a stand-in where git knows none. */
-export async function commitIdentity({ root }: Checkout): Promise<string[]> {
-  const { code } = await tryGit(["var", "GIT_COMMITTER_IDENT"], { cwd: root });
-  return code === 0 ? [] : ["-c", "user.name=agentstate", "-c", "user.email=agentstate@localhost"];
+const STAND_IN = { name: "agentstate", email: "agentstate@localhost" };
+
+/**
+ * The environment that gives a commit the person's identity. Where git knows none it is a stand-in, unless
+ * `user.useConfigOnly` forbids one; git then refuses to commit.
+ */
+export async function commitIdentity({ root: cwd }: Checkout): Promise<NodeJS.ProcessEnv> {
+  // No other program inherits these, because git also sets them for its hooks.
+  const env = { GIT_AUTHOR_NAME: process.env.GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL: process.env.GIT_AUTHOR_EMAIL };
+  const identity: NodeJS.ProcessEnv = { ...env };
+  for (const role of ["AUTHOR", "COMMITTER"]) {
+    if ((await tryGit(["var", `GIT_${role}_IDENT`], { cwd, env })).code === 0) continue;
+    if ((await askGit(["config", "--bool", "user.useConfigOnly"], { cwd })) === "true") continue;
+    identity[`GIT_${role}_NAME`] = STAND_IN.name;
+    identity[`GIT_${role}_EMAIL`] = STAND_IN.email;
+  }
+  return identity;
 }
 
-/** What a commit leaves running is ended with it, so git's own packing would never finish. */
-const PACK_IN_FOREGROUND = ["-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"];
-
-/** A file that stays uncommitted, because the work in it cannot be parted from the person's changes. */
-export interface LeftOut {
-  path: string;
-  /** The commit that the work was built on. */
-  head?: string;
-  /** What the person is told. */
-  text: string;
-}
-
-function leaveOut({ head, files, untouchable }: Baseline, path: string): LeftOut {
-  const yours = untouchable.includes(path)
-    ? ""
-    : ` For your version: git show ${shellQuote(`${files.slice(0, 12)}:${path}`)}`;
-  return { path, head, text: `${path} is not committed: mixed with your own changes. Commit it yourself.${yours}` };
-}
-
-/** Whether the person has since committed the file, or taken the changes out of it. A run's commits name a verdict. */
-export async function isDealtWith(project: Checkout, { path, head }: LeftOut): Promise<boolean> {
-  const ask = (...args: string[]): Promise<string> => gitIn(project, ["--literal-pathspecs", ...args, "--", path]);
-  if (!(await ask("status", "--porcelain", "--untracked-files=all"))) return true;
-  const range = ["--ignore-missing", "HEAD", ...(head ? [`^${head}`] : [])];
-  return Boolean(await ask("rev-list", "-1", "--invert-grep", "--grep=^Verdict: ", ...range));
-}
-
-interface Committed {
-  /** What the project's hooks said, where they refused the commit. */
-  refusal?: string;
-  leftOut: LeftOut[];
-}
-
-/** Commits the task's work and nothing else, through the project's own hooks. The index is left to `followHead`. */
-export async function commitWork(
-  state: State,
-  base: Baseline,
-  message: string,
-  signal: AbortSignal,
-): Promise<Committed> {
-  const { project } = state;
-  const now = await workSnapshot(state, base);
-  const changed = [...(await changesBetween(project, base.files, now.tree)).keys()];
-  const isPersons = (path: string): boolean => base.untouchable.includes(path);
-  const only = changed.filter((path) => !isPersons(path));
-  const { tree, conflicts } = await carry(project, {
-    from: base.files,
-    to: now.tree,
-    onto: base.committed,
-    only: only.length < changed.length ? only : undefined,
+/** Makes a commit of no files, signed if the person's commits are. It is on no branch, and no hook runs. */
+export async function commitNothing(project: Checkout, message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {
+  const signs = (await askGit(["config", "--bool", "commit.gpgSign"], { cwd: project.root })) === "true";
+  const tree = await gitInProject(project, ["mktree"], { input: "", env });
+  return gitInProject(project, ["commit-tree", ...(signs ? ["-S"] : []), "-m", message, tree], {
+    env: { ...(await commitIdentity(project)), ...env },
+    timeoutMs: 60_000,
   });
-  const leftOut = [...conflicts, ...changed.filter(isPersons)].map((path) => leaveOut(base, path));
-  if (tree === base.committed) return { leftOut };
+}
+
+/** Arguments that make git find the project's hooks, also where they lie in an ignored folder of the person's. */
+export async function hookArguments(home: Checkout, worktree: Checkout): Promise<string[]> {
+  const folder = await askGit(["config", "--path", "core.hooksPath"], { cwd: worktree.root });
+  const isMissing = folder !== "" && !isAbsolute(folder) && !existsSync(join(worktree.root, folder));
+  return isMissing ? ["-c", `core.hooksPath=${join(home.root, folder)}`] : [];
+}
+
+interface CommitRequest {
+  /** The person's checkout. */
+  home: Checkout;
+  message: string;
+  signal: AbortSignal;
+}
+
+/** Commits the draft on its base, if it changes anything. Returns what git said if it, or a hook, refused. */
+export async function commitDraft(
+  state: State,
+  draft: Draft,
+  { home, message, signal }: CommitRequest,
+): Promise<string | undefined> {
+  const { project } = state;
+  const { tree } = await snapshotDraft(state, draft);
+  const isMerge = draft.merged.length > 0;
+  if (!isMerge && tree === (await treeOf(project, draft.base))) return undefined;
   await copyIntoProject(project, tree);
-  const identity = await commitIdentity(project);
-  const { code, stdout, stderr } = await withIndexOf(project, tree, (env) =>
-    tryGit([...identity, ...PACK_IN_FOREGROUND, "commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
-      cwd: project.root,
+  await gitInProject(project, ["read-tree", "--reset", tree]);
+  const mergeFiles = { MERGE_HEAD: `${draft.merged.join("\n")}\n`, MERGE_MODE: "no-ff" };
+  if (isMerge) {
+    for (const [name, text] of Object.entries(mergeFiles)) writeFileSync(join(project.gitDir, name), text);
+    await gitInProject(project, ["update-ref", "HEAD", draft.base]);
+  }
+  const args = [...(await hookArguments(home, project)), "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  const { code, stdout, stderr } = await tryGit(args, {
+    cwd: project.root,
+    env: {
+      ...worktreeEnvironment(home, project),
+      ...(await commitIdentity(home)),
       // agentstate's own hook links the commit to its task.
-      env: { ...env, AGENTSTATE: process.env.AGENTSTATE, AGENTSTATE_SEAT: state.seat },
-      input: redact(printable(message)),
-      signal,
-    }),
-  );
-  return {
-    leftOut,
-    refusal: code === 0 ? undefined : gist(`${stdout}\n${stderr}`) || `git commit exited with ${code}`,
-  };
+      AGENTSTATE: process.env.AGENTSTATE,
+      AGENTSTATE_SEAT: state.seat,
+    },
+    input: redact(printable(message)),
+    signal,
+  });
+  if (code === 0) return undefined;
+  for (const name of [...Object.keys(mergeFiles), "index.lock"]) rmSync(join(project.gitDir, name), { force: true });
+  await resetToDraft(state, draft);
+  return gist(`${stdout}\n${stderr}`) || `git commit exited with ${code}`;
 }

@@ -1,92 +1,138 @@
-// A seat's own worktree and branch, and how its work reaches the base branch.
-import { existsSync, rmSync } from "node:fs";
+// A seat's own worktree and branch: making them, mending them after a session, and removing them.
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
-import { basename, join } from "node:path";
-import { type Checkout, checkoutsAround, currentBranch, projectHead } from "../../project/repository.ts";
-import { carry, changeFiles, gitInProject, treeOf } from "../../project/trees.ts";
-import { snapshotOf } from "../../records/snapshot.ts";
-import type { State } from "../../records/state.ts";
+import { basename, dirname, join } from "node:path";
+import { type Checkout, projectHead } from "../../project/repository.ts";
+import { uncommitted } from "../../project/snapshot.ts";
+import { gitInProject, tryGitInProject } from "../../project/trees.ts";
 import type { Location } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
-import { readIfPresent } from "../../system/files.ts";
-import { gist } from "../../system/gist.ts";
-import { tryGit, WITHOUT_HOOKS } from "../../system/git.ts";
+import { ifPresent } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
-import type { Baseline } from "./baseline.ts";
+import { checkoutAt } from "./git-state.ts";
+import { copyProjectRefs, findWorkersRefs, separateRefs } from "./own-refs.ts";
+import { findUnsavedSubmodules } from "./submodules.ts";
+import { isWithin, listIgnored, readSuppliedPaths } from "./supplies.ts";
 
 /** Outside the project, where its test runners do not look, and outside .git, where clients refuse to write. */
 export function worktreeFolder({ project, history }: Location, seat: string): string {
   const home = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
-  return join(home, "agentstate", "worktrees", `${basename(project.root)}-${checksum(history).slice(-6)}`, seat);
+  const folder = join(home, "agentstate", "worktrees", `${basename(project.root)}-${checksum(history).slice(-6)}`);
+  return join(resolveLinks(folder), seat);
 }
 
-const branchOf = (seat: string): string => `agentstate/${seat.replaceAll(".", "-")}`;
-
-export const checkoutAt = (folder: string): Checkout | undefined =>
-  [...checkoutsAround(folder)].find(({ root, gitDir }) => root === folder && existsSync(gitDir));
-
-export async function removeWorktree({ project }: Location, seat: string, folder: string): Promise<void> {
-  await tryGit(["worktree", "remove", "--force", "--force", folder], { cwd: project.root });
-  rmSync(folder, { recursive: true, force: true });
-  await tryGit([...WITHOUT_HOOKS, "branch", "-D", branchOf(seat)], { cwd: project.root });
+/** Hooks and git name a checkout by its real path, so the runner must too, even before the folder exists. */
+function resolveLinks(path: string): string {
+  return ifPresent(() => realpathSync.native(path)) ?? join(resolveLinks(dirname(path)), basename(path));
 }
 
-/** A fresh worktree at the tip of `branch`. */
-export async function addWorktree(location: Location, seat: string, branch: string): Promise<Checkout> {
-  const folder = worktreeFolder(location, seat);
-  await removeWorktree(location, seat, folder);
-  const start = `refs/heads/${branch}`;
-  await gitInProject(location.project, [
-    "worktree",
-    "add",
-    "--quiet",
-    "--no-track",
-    "-b",
-    branchOf(seat),
-    folder,
-    start,
+export const WAITING_BRANCHES = "agentstate/waiting/";
+
+export function branchOf(seat: string): string {
+  const branch = `agentstate/${seat.replaceAll(".", "-")}`;
+  return `${branch}/` === WAITING_BRANCHES ? `${branch}-seat` : branch;
+}
+
+async function addWorktree({ project }: Location, seat: string, folder: string, start: string): Promise<Checkout> {
+  // Whatever is here is no worktree any more, perhaps because the project was moved. It may hold work.
+  if (existsSync(folder)) renameSync(folder, `${folder}.left-${Date.now()}`);
+  await tryGitInProject(project, ["worktree", "remove", "--force", "--force", folder]);
+  // The worktree gets copies of the person's private files.
+  mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
+  await gitInProject(project, ["worktree", "add", "--quiet", "--no-checkout", "--detach", folder, start]);
+  const worktree = checkoutAt(folder);
+  if (!worktree) throw new UserError("no-worktree", `git made no worktree in ${folder}.`, "See `git worktree list`.");
+  // git-crypt looks for its key in each worktree's own git directory.
+  if (existsSync(join(project.commonDir, "git-crypt")))
+    symlinkSync(join("..", "..", "git-crypt"), join(worktree.gitDir, "git-crypt"));
+  const separated = await separateRefs(worktree, branchOf(seat), start);
+  await gitInProject(separated, ["symbolic-ref", "HEAD", `refs/heads/${branchOf(seat)}`]);
+  await gitInProject(separated, ["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
+  return separated;
+}
+
+/** The worktree that an earlier run left in a folder, if it was ever checked out. */
+export async function reopenWorktree(seat: string, folder: string): Promise<Checkout | undefined> {
+  const worktree = checkoutAt(folder);
+  if (!worktree || !existsSync(join(worktree.gitDir, "index"))) return undefined;
+  const head = await projectHead(worktree);
+  const separated = head ? await separateRefs(worktree, branchOf(seat), head) : worktree;
+  repairWorktree(separated);
+  return separated;
+}
+
+/** The seat's worktree. A new one starts at the commit `start`. */
+export async function openWorktree(home: Location, seat: string, start: string): Promise<Checkout> {
+  const folder = worktreeFolder(home, seat);
+  const earlier = await reopenWorktree(seat, folder);
+  if (earlier) return earlier;
+  const wasNeverFilled = ifPresent(() => readdirSync(folder))?.join() === ".git";
+  if (wasNeverFilled) rmSync(folder, { recursive: true });
+  return addWorktree(home, seat, folder, start);
+}
+
+/** Undoes what a killed or careless worker can do to the worktree's git files. Nothing else may be running there. */
+export function repairWorktree({ root, gitDir, refsDir }: Checkout): void {
+  // Without this file, git would go on to look for a repository in the folders above.
+  if (!existsSync(join(root, ".git"))) writeFileSync(join(root, ".git"), `gitdir: ${gitDir}\n`);
+  removeLocks(gitDir);
+  if (refsDir && existsSync(join(refsDir, "packed-refs.new"))) rmSync(join(refsDir, "packed-refs.new"));
+}
+
+/** Links are not followed, so the locks of the person's own git commands are out of reach. */
+function removeLocks(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory() && entry.name !== "objects") removeLocks(join(folder, entry.name));
+    else if (entry.name.endsWith(".lock")) rmSync(join(folder, entry.name), { force: true });
+  }
+}
+
+/** Lets the next session see the project's branches as they now are. */
+export const refreshRefs = (home: Checkout, worktree: Checkout, seat: string): Promise<void> =>
+  copyProjectRefs(home, worktree, [branchOf(seat)]);
+
+/** Dependencies and caches, which tools make again by themselves. */
+export const REGENERATED: RegExp =
+  /(?:^|\/)(?:node_modules|\.?venv|__pycache__|\.\w+_cache|[^/]+\.egg-info|[^/]+\.pyc)(?:\/|$)|^target(?:\/|$)/;
+
+/** What would be lost with the worktree: all that is neither committed, nor supplied by the runner, nor regenerated. */
+export async function findUnsaved(home: Checkout, worktree: Checkout): Promise<string[]> {
+  const [changes, ignored, submodules, refs] = await Promise.all([
+    uncommitted(worktree),
+    listIgnored(worktree),
+    findUnsavedSubmodules(home, worktree),
+    findWorkersRefs(worktree),
   ]);
-  const checkout = checkoutAt(folder);
-  if (!checkout) throw new UserError("no-worktree", `git made no worktree in ${folder}.`, "Run without --seats.");
-  if (existsSync(join(folder, ".gitmodules")))
-    await gitInProject(checkout, ["submodule", "update", "--init", "--recursive"]);
-  return checkout;
+  const supplied = readSuppliedPaths(worktree);
+  const files = [...changes.map(({ path }) => path), ...ignored];
+  const unsaved = files.filter((path) => !isWithin(supplied, path) && !REGENERATED.test(path));
+  return [...new Set([...unsaved, ...submodules, ...refs])];
 }
 
-export const tipOf = (project: Checkout, branch: string): Promise<string> =>
-  gitInProject(project, ["rev-parse", `refs/heads/${branch}`]);
-
-/** For a worktree with no work in hand. */
-export async function moveToTip(project: Checkout, branch: string): Promise<void> {
-  await gitInProject(project, ["reset", "--quiet", "--hard", `refs/heads/${branch}`, "--"]);
+export async function deleteWorktree(home: Checkout, { root }: Checkout): Promise<void> {
+  // A worktree that is half deleted must not be reopened, or its missing files would look like a worker's work.
+  const trash = `${root}.removed`;
+  rmSync(trash, { recursive: true, force: true });
+  renameSync(root, trash);
+  await tryGitInProject(home, ["worktree", "remove", "--force", "--force", root]);
+  rmSync(trash, { recursive: true, force: true });
 }
 
-/** Puts the uncommitted work on top of what has landed meanwhile. Conflicts are left in the files for the worker. */
-export async function catchUp(
-  state: State,
-  base: Baseline,
-  branch: string,
-): Promise<{ base: Baseline; conflicts: string[] }> {
-  const { project } = state;
-  const tip = await tipOf(project, branch);
-  if (tip === base.head && tip === (await projectHead(project))) return { base, conflicts: [] };
-  const [now, onto] = await Promise.all([snapshotOf(state), treeOf(project, tip)]);
-  const { tree, conflicts } = await carry(project, { from: base.committed, to: now.tree, onto, markers: true });
-  // The files go first: if this is killed halfway, doing it again gives the same result.
-  await changeFiles(project, now.tree, tree);
-  await gitInProject(project, ["reset", "--quiet", tip, "--"]);
-  return { base: { ...base, head: tip, committed: onto, files: onto, staged: onto }, conflicts };
-}
-
-export const stillInConflict = ({ root }: Checkout, paths: string[]): string[] =>
-  paths.filter((path) => /^(?:<{7} landed|>{7} yours)\r?$/m.test(readIfPresent(join(root, path)) ?? ""));
-
-/** Moves the base branch forward to a commit, and its files too where it is checked out. Returns git's refusal. */
-export async function fastForward(base: Checkout, branch: string, commit: string): Promise<string | undefined> {
-  const args =
-    (await currentBranch(base)) === branch
-      ? ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]
-      : ["fetch", "--quiet", ".", `${commit}:refs/heads/${branch}`];
-  const { code, stderr } = await tryGit([...WITHOUT_HOOKS, ...args], { cwd: base.root });
-  return code === 0 ? undefined : gist(stderr, 400);
+/** Removes the worktree if all that it holds is saved. Otherwise it stays, and this returns what is not. */
+export async function removeWorktreeIfSaved(home: Checkout, worktree: Checkout, seat: string): Promise<string[]> {
+  const unsaved = await findUnsaved(home, worktree);
+  if (unsaved.length > 0) return unsaved;
+  await deleteWorktree(home, worktree);
+  // Version 0.1 kept the seat's branch in the project. Git deletes it only if it has been merged.
+  await tryGitInProject(home, ["branch", "--delete", branchOf(seat)]);
+  return [];
 }

@@ -1,0 +1,99 @@
+// What a worktree needs besides the committed files: the clients' files, `check-files`, submodules and an environment.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { borrowVenv, checkoutEnvironment, lendFiles } from "../../grading/checkout/environment.ts";
+import { readRules } from "../../grading/rules.ts";
+import type { Checkout } from "../../project/repository.ts";
+import { ignoredPaths } from "../../project/snapshot.ts";
+import { gitInProject } from "../../project/trees.ts";
+import type { State } from "../../records/state.ts";
+import { setUpWorktrees } from "../../setup/installation.ts";
+import type { Location } from "../../store/location.ts";
+import { readCache, replaceFile } from "../../system/files.ts";
+import { listSubmodules } from "./submodules.ts";
+
+/** The paths in a worktree that are no worker's work, and that the runner can provide again. */
+interface Supplies {
+  /** The ignored paths that set up the clients. */
+  clients?: string[];
+  /** What was copied or linked from the person's checkout. */
+  lent: string[];
+  /** The ignored paths that init.sh made. */
+  generated: string[];
+}
+
+const suppliesFile = ({ gitDir }: Checkout): string => join(gitDir, "agentstate-supplies.json");
+
+const readSupplies = (worktree: Checkout): Supplies =>
+  readCache<Supplies>(suppliesFile(worktree)) ?? { lent: [], generated: [] };
+
+const saveSupplies = (worktree: Checkout, supplies: Supplies): void =>
+  replaceFile(suppliesFile(worktree), JSON.stringify(supplies));
+
+const withoutSlash = (path: string): string => path.replace(/\/$/, "");
+
+export const isWithin = (paths: string[], path: string): boolean =>
+  paths.some((folder) => `${withoutSlash(path)}/`.startsWith(`${withoutSlash(folder)}/`));
+
+export const listIgnored = async (worktree: Checkout): Promise<string[]> =>
+  (await ignoredPaths(worktree)).map(withoutSlash);
+
+/** The person's own files, which must never be committed or shelved, whether or not git ignores them. */
+export const readLentPaths = (worktree: Checkout): string[] => readSupplies(worktree).lent;
+
+export const readSuppliedPaths = (worktree: Checkout): string[] => Object.values(readSupplies(worktree)).flat();
+
+async function recordIgnored<T>(worktree: Checkout, kind: keyof Supplies, action: () => Promise<T>): Promise<T> {
+  const before = await listIgnored(worktree);
+  const result = await action();
+  const after = await listIgnored(worktree);
+  const supplies = readSupplies(worktree);
+  const known = supplies[kind] ?? [];
+  supplies[kind] = after.filter((path) => known.includes(path) || !before.includes(path));
+  saveSupplies(worktree, supplies);
+  return result;
+}
+
+/** Runs set-up commands, and notes the ignored paths that they make. */
+export const recordGenerated = <T>(worktree: Checkout, action: () => Promise<T>): Promise<T> =>
+  recordIgnored(worktree, "generated", action);
+
+/** Whether something that init.sh made has been deleted, as `git clean -x` does. */
+export const lacksGenerated = (worktree: Checkout): boolean =>
+  readSupplies(worktree).generated.some((path) => !existsSync(join(worktree.root, path)));
+
+/** Provides the clients' files and `check-files`, or whichever of them a worker has deleted. */
+export async function supplyFiles(home: Location, state: State): Promise<void> {
+  const { project: worktree } = state;
+  const { clients } = readSupplies(worktree);
+  if (!clients?.every((path) => existsSync(join(worktree.root, path))))
+    await recordIgnored(worktree, "clients", () => setUpWorktrees(home));
+  const rules = readRules(state);
+  const missing = rules.checkFiles.filter(
+    (path) => existsSync(join(home.project.root, path)) && !existsSync(join(worktree.root, path)),
+  );
+  lendFiles(home.project.root, worktree.root, missing);
+  const canInstall = rules.install(worktree.root).length > 0;
+  const borrowed = canInstall ? [] : borrowVenv(home.project.root, worktree.root);
+  if (missing.length + borrowed.length === 0) return;
+  const supplies = readSupplies(worktree);
+  saveSupplies(worktree, { ...supplies, lent: [...new Set([...supplies.lent, ...missing, ...borrowed])] });
+}
+
+/** Checks out the submodules that the person has, from their clones, so that nothing is fetched from elsewhere. */
+export async function supplySubmodules(home: Checkout, worktree: Checkout): Promise<void> {
+  for (const { name, path, original } of await listSubmodules(home, worktree)) {
+    if (!original) continue;
+    const fromClone = ["-c", "protocol.file.allow=always", "-c", `submodule.${name}.url=${original.root}`];
+    await gitInProject(worktree, [...fromClone, "submodule", "--quiet", "update", "--init", "--checkout", "--", path]);
+    await supplySubmodules(original, { ...worktree, root: join(worktree.root, path) });
+  }
+}
+
+/** Points search paths, and Python's editable installs, at the worktree where they pointed at the person's checkout. */
+export function worktreeEnvironment(home: Checkout, worktree: Checkout): NodeJS.ProcessEnv {
+  const { CI, AGENTSTATE, ...moved } = checkoutEnvironment(home.root, worktree.root, worktree.gitDir);
+  // A tool that is installed only in the person's checkout, such as their client, is still found.
+  const searched = [moved.PATH, process.env.PATH].flatMap((path) => path?.split(delimiter) ?? []);
+  return { ...moved, PATH: [...new Set(searched)].join(delimiter) };
+}
