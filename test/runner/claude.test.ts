@@ -42,7 +42,7 @@ test("plan, then run, takes six tasks to verified through every kind of trouble"
     seen[name] = { ...request, at: Date.now() };
     return typeof step === "function" ? step() : step;
   };
-  const write = (name, text = name) => writeFile(join(project.dir, `${name}.txt`), `${text}\n`);
+  const write = (name, text = name) => writeFile(`${name}.txt`, `${text}\n`);
   const done = (name) => [bash(`agentstate task done ${id(name)}`), END];
   const never = () => new Promise(() => {});
   let [running, resetsAt] = [];

@@ -1,11 +1,10 @@
-import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createProject } from "../support/sandbox.ts";
 import { expectExit, processesIn, standIn, until } from "./support.ts";
 
 test("work that breaks init.sh, or that a commit hook refuses, goes back to its worker", async () => {
   const project = await standIn(
-    `case $N in 1) touch broken;; 2) rm broken; touch untidy; echo true > .agentstate/init.sh;; 3) rm untidy;; esac; build`,
+    `case $N in 1) touch broken;; 2) rm broken; touch untidy; echo true > $APP/.agentstate/init.sh;; 3) rm untidy;; esac; build`,
     { a: {} },
   );
   project.write({
@@ -52,12 +51,12 @@ test("in a repository with no commit, the checks are found once the skeleton exi
 
   expect(project.sessions()).toEqual(["a", "b", "b"]);
   expect(project.output("prompt-b-2")).toContain("npm test");
-  expect(await project.git("log", "--format=%s")).toBe("Make b\nScaffold");
+  expect(await project.git("log", "--format=%s")).toBe("Make b\nScaffold\nStart the project");
 });
 
 test.each([
   ["the skeleton brings", ":"],
-  ["wait for approval", "echo 'install: [npm ci]' >> .agentstate/config.yaml"],
+  ["wait for approval", "echo 'install: [npm ci]' >> $APP/.agentstate/config.yaml"],
 ])("install commands that %s do not leave later checks without their dependencies", async (_, edit) => {
   const project = await standIn(
     `[ $T = b ] || { mkdir lib; echo '{"name":"lib"}' > lib/package.json; echo node_modules > .gitignore
@@ -103,7 +102,7 @@ test("the person's evaluator command grades the prose, and its cost counts again
 
 test("a worker cannot weaken the tasks that come after its own", async () => {
   const project = await standIn(
-    `case $T$N in a1) agentstate task edit b --remove-criterion 1 --check true; sed -i 's/test -f c.txt/true/' .agentstate/tasks/c.md; build;;
+    `case $T$N in a1) agentstate task edit b --remove-criterion 1 --check true; sed -i 's/test -f c.txt/true/' $APP/.agentstate/tasks/c.md; build;;
      ?1) agentstate task done $T;; *) build;; esac`,
     { a: {}, b: {}, c: {} },
   );
@@ -118,7 +117,7 @@ test.each([
   ["its status", "s/^status: done/status: todo/"],
   ["all of its fields", "/^[a-z]*: /d"],
 ])("a worker cannot have a once task done again by editing %s", async (_, edit) => {
-  const project = await standIn(`build; [ $T = mail ] || sed -i '${edit}' .agentstate/tasks/mail.md`, {
+  const project = await standIn(`build; [ $T = mail ] || sed -i '${edit}' $APP/.agentstate/tasks/mail.md`, {
     mail: { once: true },
     next: { after: ["mail"] },
   });
@@ -134,7 +133,7 @@ test.each([
 
 test("a worker cannot take once from its own task, or from one that has not begun", async () => {
   const project = await standIn(
-    "sed -i /^once/d .agentstate/tasks/*.md; touch $T$N; [ $N = 1 ] && agentstate handoff --did Sent --next 'Send the mail again'; exit 1",
+    "sed -i /^once/d $APP/.agentstate/tasks/*.md; touch $T$N; [ $N = 1 ] && agentstate handoff --did Sent --next 'Send the mail again'; exit 1",
     { a: { once: true }, b: { once: true } },
   );
 
@@ -143,21 +142,8 @@ test("a worker cannot take once from its own task, or from one that has not begu
   expect(project.sessions()).toEqual(["a", "b"]);
 });
 
-test("verified work that is mixed with the person's own keeps each run from finishing until they commit it", async () => {
-  const project = await standIn("echo $T >> draft.txt; build", { a: {}, b: {} });
-  project.write({ "draft.txt": "mine\n" });
-
-  expectExit(await project.start("--max-sessions", "1"), 6);
-  await project.ok("task", "drop", "b");
-  expect(expectExit(await project.start(), 5)).toContain("draft.txt is not committed");
-
-  await project.commit("By hand", { "draft.txt": "a\n" });
-  project.write({ "draft.txt": "mine\na\n" });
-  expectExit(await project.start(), 0);
-});
-
 test("deleting a task's file does not finish the run", async () => {
-  const project = await standIn("rm .agentstate/tasks/*.md", { a: {}, b: {} });
+  const project = await standIn("rm $APP/.agentstate/tasks/*.md", { a: {}, b: {} });
 
   expect(expectExit(await project.start(), 5)).toMatch(/a deleted: .*b deleted: /s);
 });
@@ -186,37 +172,6 @@ test("a once task whose runner was killed is not done again by a run with other 
 
   expect(expectExit(await project.start(), 5)).toContain("It must happen only once");
   expect(project.sessions()).toEqual(["mail"]);
-});
-
-test("what the person writes after a power cut is not taken for the task's work", async () => {
-  const project = await standIn("[ $N = 1 ] && touch half.txt $OUT/busy && sleep 600; build", { a: {} });
-  const running = project.start();
-  await project.reached("busy");
-  const file = ".git/agentstate/runs/main/run.json";
-  await until(() => JSON.parse(project.read(file)).jobs.length > 0);
-  const asCut = JSON.parse(project.read(file));
-  running.child.kill("SIGKILL");
-  await until(() => processesIn(project.sandbox).length === 0);
-  const hourAgo = new Date(Date.now() - 3_600_000);
-  utimesSync(`${project.dir}/half.txt`, hourAgo, hourAgo);
-  project.write({ [file]: JSON.stringify({ ...asCut, alive: hourAgo.getTime() }), "mine.txt": "Mine.\n" });
-
-  expectExit(await project.start(), 0);
-
-  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nhalf.txt");
-  expect(await project.git("status", "--porcelain")).toBe("?? mine.txt");
-});
-
-test("what the person writes during a wait is kept, although a worker then writes over it", async () => {
-  const project = await standIn("[ $N != 1 ] || exit 75; echo theirs > README.md; build", { a: {} });
-  const running = project.start();
-  await until(async () => (await project.json("run", "--list"))[0]?.workers[0].phase === "waiting");
-  project.write({ "README.md": "Mine.\n" });
-
-  const command = expectExit(await running, 5).match(/For your version: (.*)/)[1];
-
-  await project.git("gc", "--quiet", "--prune=now");
-  expect((await project.sh(command)).stdout).toBe("Mine.\n");
 });
 
 test("the time limit ends a session that will not", async () => {

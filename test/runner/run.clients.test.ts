@@ -22,23 +22,27 @@ test("at a usage limit the next client takes over, and no attempt is used", asyn
   expect(await statuses(project)).toEqual({ a: "verified" });
 });
 
-test.each(["codex", "opencode", "gemini", "copilot"])(
-  "%s is briefed and builds a task in a seat's worktree",
+test.each(["claude", "codex", "opencode", "gemini", "copilot"])(
+  "%s is briefed and steered by its hooks, and builds a task in its worktree",
   async (name) => {
     const { project, model } = await projectWith(name);
     await project.ok("rule", "add", "Never use semicolons");
     addTasks(project, { a: {} });
     // Codex's sandbox keeps git's directory read-only, and the others allow only the profile's commands.
+    const move = bash(`${name === "codex" ? "" : "git "}mv README.md a.txt`);
     model.steps = [
-      bash(`${name === "codex" ? "" : "git "}mv README.md a.txt`),
+      () => project.ok("steer", "Prefer green").then(() => move),
       bash("agentstate task done a"),
       { text: "Finished." },
     ];
 
-    expectExit(await project.run("run", "--seats", "1", "--max-sessions", "1"), 0);
+    const output = expectExit(await project.run("run", "--max-sessions", "1", "--evaluator", "none"), 0);
 
+    expect(output).not.toContain("ran no hooks");
     expect(model.requests[0].text).toContain("Never use semicolons");
+    expect(model.requests.at(-1).text).toContain("Prefer green");
     expect(await project.git("ls-files")).toBe("a.txt");
+    expect((await project.git("worktree", "list")).split("\n")).toHaveLength(1);
   },
 );
 

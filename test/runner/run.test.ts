@@ -58,43 +58,45 @@ test("a question is notified, other tasks go on, and the answer reaches the next
   expect(project.output("notified")).toMatch(/^question: Make a: Red or \$\(blue\)\?\nblocked: .*\nfinished: /);
 });
 
-test("the person's uncommitted changes are neither swept in nor lost", async () => {
-  const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n7\n${last}\n`;
+test("the person's uncommitted changes are neither seen, swept in nor lost", async () => {
   const project = await standIn(
-    `sed s/^8/eight/ shared.txt > new && mv new shared.txt; git checkout -q HEAD edited.txt; rm idea.txt; echo more >> draft.txt
+    `cat staged.txt edited.txt > $OUT/seen; git checkout -q .; git clean -fdxq
      echo a > a.txt; git add -A; git commit -qm "feat: add a"; agentstate task done a`,
     { a: {} },
-    { files: { "shared.txt": lines(1, 8), "staged.txt": "old\n", "edited.txt": "old\n" } },
+    { files: { "staged.txt": "old\n", "edited.txt": "old\n" } },
   );
   const mine = { "staged.txt": "mine\n", "edited.txt": "mine\n", "idea.txt": "mine\n", ".env": "A=1\n" };
-  project.write({ ...mine, "shared.txt": lines("one", 8), "draft.txt": "mine\n" });
+  project.write(mine);
   await project.git("add", "staged.txt");
   const status = await project.git("status", "--porcelain");
 
-  const output = expectExit(await project.start(), 5);
+  const output = expectExit(await project.start(), 0);
 
+  expect(output).toMatch(/uncommitted changes are not seen.*idea\.txt/);
+  expect(project.output("seen")).toBe("old\nold\n");
   expect(await project.git("log", "--format=%an %s")).toBe("Test feat: add a\nTest First commit");
-  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt\nshared.txt");
-  expect(`${await project.git("show", "HEAD:shared.txt")}\n`).toBe(lines(1, "eight"));
-  expect(project.read("shared.txt")).toBe(lines("one", "eight"));
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt");
   for (const [path, text] of Object.entries(mine)) expect(project.read(path)).toBe(text);
   expect(await project.git("status", "--porcelain")).toBe(status);
-  expect(output).toContain("draft.txt is not committed: mixed with your own changes");
+  expect((await project.git("worktree", "list")).split("\n")).toHaveLength(1);
 });
 
-test("what git ignored stays out although the task rewrites .gitignore, and work that no commit can hold is not done", async () => {
+test("check-files reach the worker and no commit, and work that no commit can hold is not done", async () => {
   const project = await standIn(
-    `case $N in 1) echo dist > .gitignore; echo A=1 > .env; mkdir .venv; touch .venv/x;; 2) printf 'diary\\n.env\\n.venv\\n' >> .gitignore;; esac; build`,
-    { a: {} },
+    `case $N in 1) cp diary/monday $OUT/seen; echo dist > .gitignore; echo A=1 > .env; mkdir .venv; touch .venv/x; git add -A; git commit -qm All;;
+     2) printf '.env\n.venv\n' >> .gitignore;; esac; build`,
+    { a: { check: "test -f a.txt -a -f diary/monday" } },
     { files: { ".gitignore": "diary\n" } },
   );
   project.write({ "diary/monday": "Mine.\n" });
+  await project.ok("config", "check-files", '["diary"]');
 
-  expectExit(await project.start(), 0);
+  const output = expectExit(await project.start(), 0);
 
-  expect(project.output("prompt-a-2")).toMatch(/cannot be committed.*\.venv\/ .*\.env .*diary\/monday/s);
+  expect(project.output("seen")).toBe("Mine.\n");
+  expect(project.output("prompt-a-2")).toMatch(/cannot be committed.*\.venv\/ .*\.env /s);
   expect(await project.git("ls-files")).toBe(".gitignore\na.txt");
-  expect(project.read("diary/monday")).toBe("Mine.\n");
+  expect(output).toMatch(/worktree of main stays.* \.env\. To discard/);
 });
 
 test("a once task gets one session, and nothing is built on a drop or a done that nobody verified", async () => {

@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import { inFolder } from "../support/sandbox.ts";
 import { expectExit, processesIn, standIn, statuses, until } from "./support.ts";
 
-const AFTER_A = "until git cat-file -e main:a.txt; do sleep 0.1; done";
+const AFTER_A = "until git -C $APP cat-file -e main:a.txt; do sleep 0.1; done";
 
 test("work that passes alone and fails once merged does not land", async () => {
   const project = await standIn(
     `touch $OUT/$T; await a; await b
-     case $T$N in a1) touch left;; b1) touch right; ${AFTER_A};; b2) git ls-tree --name-only main > $OUT/main; rm right;; esac; build`,
+     case $T$N in a1) touch left;; b1) touch right; ${AFTER_A};; b2) git -C $APP ls-tree --name-only main > $OUT/main; rm right;; esac; build`,
     { a: {}, b: { check: "test -f b.txt && ! test -e left -a -e right" } },
   );
 
@@ -17,16 +17,6 @@ test("work that passes alone and fails once merged does not land", async () => {
   expect(project.output("prompt-b-2")).toContain("The checks fail on the merged code");
   expect(project.output("main")).toBe("README.md\na.txt\nleft\n");
   expect(await project.git("ls-files")).toBe("README.md\na.txt\nb.txt\nleft");
-});
-
-test("work that would overwrite the person's changes is kept, and they stay", async () => {
-  const project = await standIn("echo theirs > README.md; build", { a: {} });
-  project.write({ "README.md": "mine\n" });
-
-  expect(expectExit(await project.start("--seats", "1"), 5)).toMatch(/could not land.*README\.md/);
-
-  expect(project.read("README.md")).toBe("mine\n");
-  expect(await project.storeGit("show", "refs/agentstate/shelf/a/to:README.md")).toBe("theirs");
 });
 
 test("a coordinating agent starts, lists and stops workers, and a stopped one's work passes on", async () => {
@@ -62,7 +52,7 @@ async function shareWithOther(project) {
 }
 
 test("a task that another machine took while it was free is not tried again here", async () => {
-  const project = await standIn("agentstate task reopen a; agentstate sync; cd ../other; agentstate task take", {
+  const project = await standIn("agentstate task reopen a; agentstate sync; cd $APP/../other; agentstate task take", {
     a: {},
   });
   await shareWithOther(project);
@@ -90,7 +80,7 @@ test("a run does not resume a task that has passed to another machine", async ()
 
 test("with a remote, two machines never build the same task", async () => {
   const tasks = { a: {}, b: {}, c: {}, d: {} };
-  const project = await standIn(`touch $OUT/$(basename $PWD); await app; await other; build`, tasks);
+  const project = await standIn(`touch $OUT/$(basename $(dirname $PWD) | cut -d- -f1); await app; await other; build`, tasks);
   const other = await shareWithOther(project);
   await project.ok("config", "auto-sync", "on");
   await other.ok("review", "approve", ...(await other.json("review")).map(({ id }) => id));

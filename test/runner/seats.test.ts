@@ -4,7 +4,7 @@ import { expectExit, standIn } from "./support.ts";
 test("seats work at once in their own worktrees, and a conflict goes back to its worker", async () => {
   const project = await standIn(
     `touch $OUT/$T; await a; await b; git branch --show-current >> $OUT/branches
-     case $T$N in a1) echo a > list;; b1) echo b > list; until git cat-file -e main:a.txt; do sleep 0.1; done;;
+     case $T$N in a1) echo a > list;; b1) echo b > list; until git -C $APP cat-file -e main:a.txt; do sleep 0.1; done;;
      b2) cp list $OUT/conflict;; b3) printf 'a\\nb\\n' > list;; esac; build`,
     { a: {}, b: {}, c: { after: ["a", "b"], check: "grep -q a list && grep -q b list && test -f c.txt" } },
     { files: { list: "none\n", mine: "old\n" } },

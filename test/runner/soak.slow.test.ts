@@ -14,7 +14,7 @@ case $N in
   3) agentstate task done $T;;
   4) build;;
 esac
-runner=$(sed 's/.*"pid":\\([0-9]*\\),"started":[0-9]*,"limits".*/\\1/' .git/agentstate/runs/main/run.json)
+runner=$(sed 's/.*"pid":\\([0-9]*\\),"started":[0-9]*,"limits".*/\\1/' $APP/.git/agentstate/runs/main/run.json)
 echo $started $(date +%s%3N) $(awk '/VmRSS/ { print $2 }' /proc/$runner/status) $(ls /proc/$runner/fd | wc -l) >> $OUT/times
 [ $N != 2 ] || kill -9 $$`;
 

@@ -19,15 +19,15 @@ export const addTasks = (project, tasks) =>
   );
 
 /**
- * A project whose worker is a shell script. It sees the task as $T, how many sessions the task has had as $N, and a
- * folder for signals as $OUT. `build` does the task well.
+ * A project whose worker is a shell script. It sees the task as $T, how many sessions the task has had as $N, a
+ * folder for signals as $OUT, and the person's checkout as $APP. `build` does the task well.
  */
 export async function standIn(script, tasks, options = {}) {
   const project = await createProject({ init: ["--agent", "none"], ...options });
   const out = join(project.sandbox.root, "out");
   writeFiles(out, {
     sessions: "",
-    "worker.sh": `T=$1 OUT='${out}'
+    "worker.sh": `T=$1 OUT='${out}' APP='${project.dir}'
 echo "$T" >> "$OUT/sessions"; N=$(grep -cx "$T" "$OUT/sessions"); cat > "$OUT/prompt-$T-$N"
 build() { echo "$T" > "$T.txt"; agentstate task done "$T"; }
 await() { until [ -e "$OUT/$1" ]; do sleep 0.05; done; }

@@ -66,7 +66,7 @@ test("a spec becomes a verified Python app, although the run is killed and resum
   const project = inFolder(sandbox, join(sandbox.root, "app"));
   mkdirSync(project.dir);
   project.write({ "SPEC.md": SPEC });
-  const writing = (files) => Object.entries(files).map(([path, text]) => writeFile(join(project.dir, path), text));
+  const writing = (files) => Object.entries(files).map(([path, text]) => writeFile(path, text));
 
   claude.steps = [structured(PLAN)];
   expect(await project.ok("plan", "SPEC.md")).toMatch(/3 tasks added.*agentstate run --dry-run/);
@@ -115,6 +115,7 @@ test("a spec becomes a verified Python app, although the run is killed and resum
     ...PLAN.tasks.map(({ title }) => title),
   ]);
   expect(await project.git("status", "--porcelain")).toBe("?? ideas.txt");
+  expect((await project.sh("sh .agentstate/init.sh")).code).toBe(0);
   expect((await project.sh('.venv/bin/tally "To be or not to go"')).stdout).toBe("to\n");
   expect(processesIn(sandbox)).toEqual([]);
 });
