@@ -43,12 +43,14 @@ export interface Selection {
   all?: boolean;
   /** Set by a caller that started the tasks itself, on code that no builder had touched. */
   trustsStart?: boolean;
+  /** The commit that the work is built on, for a task that was started again with its work already in the files. */
+  startCommit?: string;
 }
 
 export async function taskJobs(
   state: State,
   snapshot: Promise<Snapshot>,
-  { ids = [], all, trustsStart }: Selection,
+  { ids = [], all, trustsStart, startCommit }: Selection,
 ): Promise<{ jobs: Job[]; notices: string[] }> {
   const graph = taskGraph(state);
   const named = [...new Set(ids.map((id) => doneTask(state, id)))];
@@ -79,7 +81,7 @@ export async function taskJobs(
       context: `${task.title}\n\n${bodyText(readDoc(state, task.path), ...ACCEPTANCE)}`,
       criteria: criteriaToGrade(state, task, previous),
       frozen: newestFrozen(state, task.id)?.sequence ?? 0,
-      ...(!passed && (await startingCode(state, task))),
+      ...(!passed && ((await firstStart(state, [{ commit: startCommit }])) ?? (await startingCode(state, task)))),
       previous,
       rejudges: isStale && all,
     });

@@ -72,6 +72,8 @@ export interface TaskHistory {
   passes: number;
   /** The run's own work broke it, so it is mended before anything new. */
   broken?: boolean;
+  /** It passed but did not land, so the code at its next start already holds the work. */
+  passedUnlanded?: boolean;
 }
 
 export const FRESH_HISTORY: TaskHistory = { attempts: 0, denied: 0, crashed: 0, notes: [], passes: 0 };

@@ -35,7 +35,15 @@ function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined 
 
 export function countPass(run: Run, id: string): void {
   const passes = historyOf(run.saved, id).passes + 1;
-  remember(run.saved, id, { passes, attempts: 0, denied: 0, crashed: 0, notes: [], broken: undefined });
+  remember(run.saved, id, {
+    passes,
+    attempts: 0,
+    denied: 0,
+    crashed: 0,
+    notes: [],
+    broken: undefined,
+    passedUnlanded: undefined,
+  });
   if (passes === 1) run.saved.verified++;
   // Two tasks that keep breaking each other are no progress.
   if (passes <= 2) run.saved.fruitless = 0;
@@ -103,7 +111,8 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (task.stored !== "done") task = await finishTask(state, task.id);
   work.undecided = false;
   const accepted = taskGraph(state).status(task) === "accepted";
-  const evaluation = accepted ? undefined : await grade(run, worker, { ids: [task.id] });
+  const startCommit = historyOf(run.saved, task.id).passedUnlanded ? work.base : undefined;
+  const evaluation = accepted ? undefined : await grade(run, worker, { ids: [task.id], startCommit });
   if (!accepted && !evaluation) return "interrupted";
   state = await stateOf(run, worker);
   const verdict = evaluation?.verdicts.find((candidate) => candidate.task === task.id);
@@ -117,6 +126,7 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
 
   const message = commitMessage(state, task, work, verified);
   const gradedOn = work.base;
+  if (verified) remember(run.saved, task.id, { passedUnlanded: true });
   const landed = await land(run, worker, work, { message, isGraded: !accepted });
   if ("next" in landed) return landed;
 

@@ -15,12 +15,12 @@ test("a task that a usage limit cuts off in Claude Code is finished in Codex's s
   const criteria = ["--accept", "The greeting names the world.", "--check", "grep -q Hello greeting.txt"];
   const { id } = await project.json("task", "add", "Write a greeting", ...criteria);
   claude.model.steps = [
-    writeFile(join(project.dir, "greeting.txt"), "Hello,\n"),
+    writeFile("greeting.txt", "Hello,\n"),
     bash("agentstate next 'Add the word world to greeting.txt'"),
   ];
   claude.model.fallback = { status: 429 };
   codex.model.steps = [
-    bash("echo world >> greeting.txt; touch .git/reached || echo the sandbox holds"),
+    bash("echo world >> greeting.txt; touch $(git rev-parse --git-dir)/../../reached || echo the sandbox holds"),
     bash(`agentstate task done ${id}`),
   ];
   const evidence = [{ file: "greeting.txt", quote: "Hello,\nworld" }];

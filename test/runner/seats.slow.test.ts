@@ -80,7 +80,10 @@ test("a run does not resume a task that has passed to another machine", async ()
 
 test("with a remote, two machines never build the same task", async () => {
   const tasks = { a: {}, b: {}, c: {}, d: {} };
-  const project = await standIn(`touch $OUT/$(basename $(dirname $PWD) | cut -d- -f1); await app; await other; build`, tasks);
+  const project = await standIn(
+    `touch $OUT/$(basename $(dirname $PWD) | cut -d- -f1); await app; await other; build`,
+    tasks,
+  );
   const other = await shareWithOther(project);
   await project.ok("config", "auto-sync", "on");
   await other.ok("review", "approve", ...(await other.json("review")).map(({ id }) => id));
