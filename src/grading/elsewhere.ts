@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { type Checkout, checkoutsAround } from "../project/repository.ts";
 import { uncommitted } from "../project/snapshot.ts";
+import { WAITING_BRANCHES } from "../records/run.ts";
 import { readIfPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 
@@ -33,4 +34,12 @@ export async function isElsewhere(
 export async function onOtherBranches({ root: cwd }: Checkout, head: string | undefined): Promise<Set<string>> {
   const args = ["rev-list", "--max-count=5000", "--format=%T", "--branches", "--not", head ?? "--branches", "--"];
   return new Set(String((await tryGit(args, { cwd })).stdout).match(/[0-9a-f]{40,}/g));
+}
+
+/** The tasks whose commits wait on a branch of the runner's, and are not behind `head`. */
+export async function findWaitingTasks({ root: cwd }: Checkout, head: string | undefined): Promise<Set<string>> {
+  const format = "--format=%(trailers:key=Task,valueonly)";
+  const range = [`--branches=${WAITING_BRANCHES}*`, "--not", head ?? "--branches"];
+  const { stdout } = await tryGit(["rev-list", format, ...range, "--"], { cwd });
+  return new Set(stdout.toString().split("\n"));
 }

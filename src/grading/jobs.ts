@@ -13,7 +13,7 @@ import { readVerdict } from "../records/verdict-report.ts";
 import { historyGit } from "../store/history.ts";
 import { UserError } from "../system/errors.ts";
 import { compareText } from "../system/text.ts";
-import { isElsewhere, onOtherBranches } from "./elsewhere.ts";
+import { findWaitingTasks, isElsewhere, onOtherBranches } from "./elsewhere.ts";
 
 /** One verdict to reach: on a task, or on all that changed. */
 export interface Job {
@@ -58,6 +58,7 @@ export async function taskJobs(
   const jobs: Job[] = [];
   const notices: string[] = [];
   const whereabouts = new Map<string, boolean>();
+  let waiting: Set<string> | undefined;
   for (const task of named.length > 0 ? named : graph.tasks.filter(({ stored }) => stored === "done").sort(byUrgency)) {
     const verdict = graph.standingVerdict(task);
     const passed = verdict && isPassed(verdict) ? verdict : undefined;
@@ -69,7 +70,8 @@ export async function taskJobs(
       const place = `${commit} ${worktree}`;
       if (!whereabouts.has(place))
         whereabouts.set(place, await isElsewhere(state.project, (await snapshot).head, commit, worktree));
-      if (whereabouts.get(place)) {
+      if (passed) waiting ??= await findWaitingTasks(state.project, (await snapshot).head);
+      if (whereabouts.get(place) || waiting?.has(task.id)) {
         notices.push(`${task.id} was done on another branch or checkout. Evaluate it there, or name it here.`);
         continue;
       }

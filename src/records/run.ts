@@ -69,6 +69,9 @@ export interface LiveRun extends RunTotals {
   ending?: Ending;
 }
 
+/** Finished work that could not land on a branch waits on the branch of the same name under this prefix. */
+export const WAITING_BRANCHES = "agentstate/waiting/";
+
 /** Holds a seat's run, and what the operator leaves for that seat. */
 export const runFolder = ({ history }: Location, seat: string): string => join(history, "runs", seat);
 

@@ -15,7 +15,7 @@ import { removeLauncher } from "./launcher.ts";
 import { applyEdits } from "./placing/apply.ts";
 import { planFiles, receiptKey } from "./placing/plan.ts";
 import { type Report, reportEdits } from "./report.ts";
-import { findUnlandedWork } from "./unlanded-work.ts";
+import { findUnlandedWork, findWorkThatStays } from "./unlanded-work.ts";
 
 interface UninstallOptions {
   /** Also delete the state, its history and the snapshots. */
@@ -73,6 +73,7 @@ export async function uninstall(location: Location, options: UninstallOptions): 
     if (!dryRun) await purge(location);
     changes.push("Deleted .agentstate/, its history and the snapshots");
     changes.push(...unlanded.map((work) => `Deleted with them: ${work}`));
+    for (const work of await findWorkThatStays(location.project)) changes.push(`Left a run's unlanded work in ${work}`);
   }
   return { changes, warnings };
 }

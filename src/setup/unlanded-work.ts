@@ -1,19 +1,35 @@
 // Finds the work that exists only in the private store, which `uninstall --purge` would delete.
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { type FileSnapshot, readSnapshot } from "../project/file-snapshots/format.ts";
 import { listSnapshotRefs, newestOfEach } from "../project/file-snapshots/refs.ts";
 import { listRefs, REF_PREFIX, storeGitArguments } from "../project/kept-refs.ts";
 import { storeFolder } from "../project/private-store.ts";
-import { type Checkout, projectHead } from "../project/repository.ts";
+import { type Checkout, OWN_COMMON_DIR, projectHead } from "../project/repository.ts";
 import { uncommitted } from "../project/snapshot.ts";
-import { changesBetween, findTree, treeOf } from "../project/trees.ts";
-import { ifPresent } from "../system/files.ts";
+import { changesBetween, findTree, gitInProject, treeOf } from "../project/trees.ts";
+import { WAITING_BRANCHES } from "../records/run.ts";
+import { ifPresent, readIfPresent } from "../system/files.ts";
 import { clip, oneLine, shellQuote } from "../system/text.ts";
 
 /** A sentence for each piece, with the way to look at it. */
 export async function findUnlandedWork(project: Checkout): Promise<string[]> {
   return [...(await findRunnersWork(project)), ...(await findSnapshotWork(project))];
+}
+
+/** The runner's branches and worktrees. They hold work that has not landed, and a purge leaves them alone. */
+export async function findWorkThatStays(project: Checkout): Promise<string[]> {
+  const args = ["for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/${WAITING_BRANCHES}`];
+  const branches = (await gitInProject(project, args)).split("\n").filter(Boolean);
+  const work = branches.map((branch) => `the branch ${branch}`);
+  const worktrees = join(project.commonDir, "worktrees");
+  for (const name of ifPresent(() => readdirSync(worktrees)) ?? []) {
+    const gitDir = join(worktrees, name);
+    const dotGit = readIfPresent(join(gitDir, "gitdir"))?.trim();
+    if (dotGit && existsSync(join(gitDir, OWN_COMMON_DIR)))
+      work.push(`the worktree ${dirname(resolve(gitDir, dotGit))}`);
+  }
+  return work;
 }
 
 async function findRunnersWork(project: Checkout): Promise<string[]> {

@@ -9,6 +9,7 @@ async function setUp(tasks, options = {}) {
   const sandbox = createSandbox();
   const { model, session } = await addClaude(sandbox);
   const project = await createProject({ sandbox, ...options });
+  await project.ok("config", "evaluator", "none");
   addTasks(project, tasks);
   return { project, model, session };
 }

@@ -80,7 +80,7 @@ test("plan, then run, takes six tasks to verified through every kind of trouble"
       findings: [],
     }),
   ];
-  running = project.run("run");
+  running = project.run("run", "--evaluator", "none");
   const first = expectExit(await running, null);
   await until(() => processesIn(sandbox).length === 0);
   const second = expectExit(await project.run("run"), 0);

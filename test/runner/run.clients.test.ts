@@ -13,7 +13,7 @@ test("at a usage limit the next client takes over, and no attempt is used", asyn
   model.fallback = { status: 429 };
   codex.model.steps = [bash("echo a > a.txt && agentstate task done a"), { text: "Finished." }];
 
-  const output = expectExit(await project.run("run", "--agent", "claude,codex"), 0);
+  const output = expectExit(await project.run("run", "--agent", "claude,codex", "--evaluator", "none"), 0);
 
   expect(output).toMatch(/Codex.* reports no cost/);
   expect(output).toContain("1 task verified in 1 session");

@@ -80,7 +80,7 @@ test("a spec becomes a verified Python app, although the run is killed and resum
     bash(`${PYTEST} -q tests/test_count.py`),
     () => new Promise(() => {}),
   ];
-  await project.ok("run", "--until", "60h", "--budget", "150", "--detach");
+  await project.ok("run", "--until", "60h", "--budget", "150", "--evaluator", "none", "--detach");
   await expect.poll(() => claude.steps.length, { timeout: 400_000, interval: 200 }).toBe(0);
   expect(await project.ok("run", "--list")).toMatch(/1 verified.*working \S+ Count words/s);
 
@@ -90,13 +90,15 @@ test("a spec becomes a verified Python app, although the run is killed and resum
 
   project.write({ "ideas.txt": "Count letters too.\n" });
   const asked = claude.requests.length;
-  const evidence = [{ file: "README.md", quote: 'tally "some text"' }];
+  const passing = (quote) =>
+    structured({ criteria: [{ n: 1, pass: true, reason: "It does.", evidence: [quote] }], findings: [] });
   codex.steps = [
     ...[bash("sed -i 's/text.split/text.lower().split/' src/tally/count.py"), ...done("Count words")],
+    passing({ file: "src/tally/count.py", quote: "text.lower().split()" }),
     ...writing(COMMAND),
     bash(`printf '\\n[project.scripts]\\ntally = "tally.cli:main"\\n' >> pyproject.toml`),
     ...done("Add the command"),
-    structured({ criteria: [{ n: 1, pass: true, reason: "It does.", evidence }], findings: [] }),
+    passing({ file: "README.md", quote: 'tally "some text"' }),
   ];
   const output = expectExit(await project.run("run", "--agent", "codex"), 0);
 

@@ -3,11 +3,11 @@
 import { type Checkout, currentBranch, projectHead, resolveRevision } from "../../project/repository.ts";
 import { uncommitted } from "../../project/snapshot.ts";
 import { changesBetween, gitInProject, tryGitInProject } from "../../project/trees.ts";
+import { WAITING_BRANCHES } from "../../records/run.ts";
 import { gist } from "../../system/gist.ts";
 import { clip, oneLine, plural, shellQuote } from "../../system/text.ts";
 import { commitNothing } from "./commit.ts";
 import { checkoutAt, findUnfinishedOperation, isAncestor } from "./git-state.ts";
-import { WAITING_BRANCHES } from "./worktree.ts";
 
 export interface Target {
   /** The checkout that the run was started in. */

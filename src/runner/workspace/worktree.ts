@@ -14,6 +14,7 @@ import { basename, dirname, join } from "node:path";
 import { type Checkout, projectHead } from "../../project/repository.ts";
 import { uncommitted } from "../../project/snapshot.ts";
 import { gitInProject, tryGitInProject } from "../../project/trees.ts";
+import { WAITING_BRANCHES } from "../../records/run.ts";
 import type { Location } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
@@ -34,8 +35,6 @@ export function worktreeFolder({ project, history }: Location, seat: string): st
 function resolveLinks(path: string): string {
   return ifPresent(() => realpathSync.native(path)) ?? join(resolveLinks(dirname(path)), basename(path));
 }
-
-export const WAITING_BRANCHES = "agentstate/waiting/";
 
 export function branchOf(seat: string): string {
   const branch = `agentstate/${seat.replaceAll(".", "-")}`;
