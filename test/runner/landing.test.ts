@@ -35,7 +35,7 @@ test("a worker's git leaves the person's stash, branches, tags, config and objec
      git config user.name Worker; git update-ref -d refs/heads/main; git reflog expire --expire=now --all
      git gc -q --prune=now; git prune; git repack -adq
      build; git add -A; git commit -qm "Add a"
-     git -C $APP gc -q --prune=now; git fsck --connectivity-only 2> $OUT/fsck`,
+     git -C $APP gc -q --prune=now; git show HEAD:a.txt > $OUT/kept`,
     { a: {} },
   );
   await project.sh(`git switch -qc side; echo s > s; git add s; git commit -qm Side; git branch other; git tag v1
@@ -47,7 +47,7 @@ test("a worker's git leaves the person's stash, branches, tags, config and objec
   expectExit(await project.start(), 0);
 
   expect(await listTheirs()).toBe(before);
-  expect(project.output("fsck")).toBe("");
+  expect(project.output("kept")).toBe("a\n");
   expect(await project.git("log", "-1", "--format=%an %s")).toBe("Test Add a");
   await project.git("fsck", "--strict");
 });

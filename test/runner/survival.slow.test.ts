@@ -158,7 +158,7 @@ test.each(SEEDS)("every commit and byte of the person's survives, with seed %i",
   for (const killAfter of [1 + random.below(3), Number.POSITIVE_INFINITY]) {
     const sessionsBefore = project.sessions().length;
     const running = project.start(...flags);
-    let result;
+    let result = null;
     running.then((ended) => {
       result = ended;
     });

@@ -68,6 +68,19 @@ test("a killed run lands on its own branch, although the person has switched to 
   expect(await project.subjects()).toEqual([]);
 });
 
+test("a branch that the person deletes and prunes during a run does not trouble the worktree", async () => {
+  const project = await standIn(
+    `[ $T = a ] && (cd $APP; git branch -D side; git reflog expire --expire=now --all; git gc -q --prune=now)
+     git branch --format='%(refname:short)' > $OUT/branches; build`,
+    { a: {}, b: {} },
+  );
+  await project.sh("git switch -qc side; git commit -q --allow-empty -m Side; git switch -q main");
+
+  expectExit(await project.start(), 0);
+
+  expect(project.output("branches")).toBe("agentstate/main\nmain\n");
+});
+
 test("work lands on a detached HEAD", async () => {
   const project = await standIn("build", { a: {}, b: {} });
   await project.git("switch", "-q", "--detach");

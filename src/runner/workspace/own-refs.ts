@@ -56,6 +56,8 @@ export async function separateRefs(worktree: Checkout, branch: string, commit: s
   mkdirSync(join(own, "refs"), { recursive: true });
   linkSharedFolders(worktree, own);
   replaceFile(join(own, "config"), await composeConfig(worktree));
+  // Git takes this folder for a main checkout's, which must have a HEAD. Its branch never exists.
+  replaceFile(join(own, "HEAD"), "ref: refs/heads/agentstate-unborn\n");
   if (existsSync(join(commonDir, "reftable"))) replaceFile(join(own, "reftable", "tables.list"), "");
   // This is far quicker than copying thousands of tags one by one.
   else ifPresent(() => copyFileSync(join(commonDir, "packed-refs"), join(own, "packed-refs")));
@@ -65,52 +67,67 @@ export async function separateRefs(worktree: Checkout, branch: string, commit: s
   return separated;
 }
 
-interface Ref {
-  id: string;
-  byWorker: boolean;
-}
-
-async function readRefs(checkout: Checkout): Promise<Map<string, Ref>> {
-  const format = "--format=%(refname) %(objectname) %(symref) %(committeremail)";
-  const refs = new Map<string, Ref>();
-  for (const line of (await gitInProject(checkout, ["for-each-ref", format])).split("\n")) {
-    const [name, id, pointsTo, email] = line.split(" ");
+/** Each ref's object, by its name. No object is read, since the person may have pruned what an old copy names. */
+async function readRefs(checkout: Checkout): Promise<Map<string, string>> {
+  const listing = await gitInProject(checkout, ["for-each-ref", "--format=%(refname) %(objectname) %(symref)"]);
+  const refs = new Map<string, string>();
+  for (const line of listing.split("\n")) {
+    const [name, id, pointsTo] = line.split(" ");
     const belongsToOneCheckout = /^refs\/(?:bisect|worktree|rewritten)\//.test(name ?? "");
-    if (name && id && !pointsTo && !belongsToOneCheckout)
-      refs.set(name, { id, byWorker: email === `<${WORKER_EMAIL}>` });
+    if (name && id && !pointsTo && !belongsToOneCheckout) refs.set(name, id);
   }
   return refs;
 }
 
-/**
- * Brings the worktree's copies of the project's refs up to date. The person's stash is never copied. A branch or a
- * stash that holds a worker's commits is left as it is, and so are the branches in `inUse`.
- */
-export async function copyProjectRefs(project: Checkout, worktree: Checkout, inUse: string[]): Promise<void> {
-  linkSharedFolders(project, join(worktree.gitDir, OWN_COMMON_DIR));
+interface Comparison {
+  /** The project's refs, without the person's stash. */
+  originals: Map<string, string>;
+  copies: Map<string, string>;
+  /** The worktree's refs that hold a worker's commit. */
+  workers: string[];
+}
+
+async function compareRefs(project: Checkout, worktree: Checkout): Promise<Comparison> {
   const [originals, copies] = await Promise.all([readRefs(project), readRefs(worktree)]);
   originals.delete("refs/stash");
-  const mayChange = (name: string): boolean =>
-    !copies.get(name)?.byWorker && !inUse.some((branch) => name === `refs/heads/${branch}`);
-  const deletions = [...copies.keys()].filter((name) => !originals.has(name) && mayChange(name));
-  const staying = [...copies.keys()].filter((name) => !mayChange(name));
+  const differing = [...copies].filter(([name, id]) => originals.get(name) !== id);
+  if (differing.length === 0) return { originals, copies, workers: [] };
+  const args = [
+    "rev-list",
+    "--no-walk",
+    "--ignore-missing",
+    "--fixed-strings",
+    `--committer=${WORKER_EMAIL}`,
+    "--stdin",
+  ];
+  const byWorker = await gitInProject(worktree, args, { input: differing.map(([, id]) => `${id}\n`).join("") });
+  return { originals, copies, workers: differing.filter(([, id]) => byWorker.includes(id)).map(([name]) => name) };
+}
+
+/**
+ * Brings the worktree's copies of the project's refs up to date. The worktree's own branch is left as it is, and so is
+ * a branch or stash that holds a worker's commit.
+ */
+export async function copyProjectRefs(project: Checkout, worktree: Checkout, ownBranch: string): Promise<void> {
+  linkSharedFolders(project, join(worktree.gitDir, OWN_COMMON_DIR));
+  const { originals, copies, workers } = await compareRefs(project, worktree);
+  const staying = [...workers, `refs/heads/${ownBranch}`];
   // Git cannot have both `a` and `a/b`.
   const collides = (name: string): boolean =>
-    staying.some((other) => other.startsWith(`${name}/`) || name.startsWith(`${other}/`));
-  const updates = [...originals].filter(
-    ([name, { id }]) => copies.get(name)?.id !== id && mayChange(name) && !collides(name),
-  );
-  const batches = [
-    deletions.map((name) => `delete ${name}\n`),
-    updates.map(([name, { id }]) => `update ${name} ${id}\n`),
-  ];
-  for (const commands of batches) {
+    staying.some((other) => `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`));
+  const deletions = [...copies.keys()]
+    .filter((name) => !originals.has(name) && !staying.includes(name))
+    .map((name) => `delete ${name}\n`);
+  const updates = [...originals]
+    .filter(([name, id]) => copies.get(name) !== id && !collides(name))
+    .map(([name, id]) => `update ${name} ${id}\n`);
+  for (const commands of [deletions, updates]) {
     if (commands.length > 0)
       await gitInProject(worktree, ["update-ref", "--no-deref", "--stdin"], { input: commands.join("") });
   }
 }
 
 /** The stash and the branches in which a worker has left commits, which go when the worktree does. */
-export async function findWorkersRefs(worktree: Checkout): Promise<string[]> {
-  return [...(await readRefs(worktree))].filter(([, { byWorker }]) => byWorker).map(([name]) => name);
+export async function findWorkersRefs(project: Checkout, worktree: Checkout): Promise<string[]> {
+  return (await compareRefs(project, worktree)).workers;
 }

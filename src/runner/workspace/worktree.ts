@@ -97,7 +97,7 @@ function removeLocks(folder: string): void {
 
 /** Lets the next session see the project's branches as they now are. */
 export const refreshRefs = (home: Checkout, worktree: Checkout, seat: string): Promise<void> =>
-  copyProjectRefs(home, worktree, [branchOf(seat)]);
+  copyProjectRefs(home, worktree, branchOf(seat));
 
 /** Dependencies and caches, which tools make again by themselves. */
 export const REGENERATED: RegExp =
@@ -109,7 +109,7 @@ export async function findUnsaved(home: Checkout, worktree: Checkout): Promise<s
     uncommitted(worktree),
     listIgnored(worktree),
     findUnsavedSubmodules(home, worktree),
-    findWorkersRefs(worktree),
+    findWorkersRefs(home, worktree),
   ]);
   const supplied = readSuppliedPaths(worktree);
   const files = [...changes.map(({ path }) => path), ...ignored];
