@@ -26,7 +26,7 @@ function install(sandbox, program) {
 /** The task `shelved` gets stuck and `cut` hangs. Once `upgraded` is signalled, each finishes what it finds. */
 const WORKER = `if [ -e $OUT/upgraded ]; then cat half-$T.txt > $OUT/found-$T; build; exit; fi
 echo "half of $T" > half-$T.txt
-if [ $T = shelved ]; then agentstate task block shelved "Which colour?"; else touch $OUT/busy; sleep 600; fi`;
+if [ $T = shelved ]; then agentstate task block shelved --why "Which colour?"; else touch $OUT/busy; sleep 600; fi`;
 
 test("a state of the first release opens whole, with its snapshots, shelf, interrupted run and remote", async () => {
   const sandbox = createSandbox();

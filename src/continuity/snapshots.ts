@@ -87,7 +87,7 @@ const LEFT_OUT_SHOWN = 5;
 /** For `status`: the files that the seat's latest checkpoint could not save. */
 export function leftOutWarnings(state: State): string[] {
   const latest = readCache<LatestCheckpoint>(latestCheckpointFile(state));
-  const leftOut = (latest?.leftOut ?? []).filter(({ path }) => existsSync(join(state.project.root, path)));
+  const leftOut = latest?.leftOut ?? [];
   if (leftOut.length === 0) return [];
   const names = leftOut.slice(0, LEFT_OUT_SHOWN).map(({ path, reason }) => `${clip(oneLine(path), 120)} (${reason})`);
   const rest = leftOut.length - names.length;

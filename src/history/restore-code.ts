@@ -12,9 +12,8 @@ import {
   WAYS_BACK,
   withSnapshotLock,
 } from "../project/file-snapshots/refs.ts";
-import { alsoReading } from "../project/file-snapshots/whole-trees.ts";
 import { readObjectsInBatches } from "../project/object-batches.ts";
-import { snapshotRepository } from "../project/private-store.ts";
+import { alsoReading, snapshotRepository } from "../project/private-store.ts";
 import { type Checkout, projectHead } from "../project/repository.ts";
 import { statInCheckout, uncommitted } from "../project/snapshot.ts";
 import { captureLimits, snapshotRetention } from "../records/snapshot.ts";

@@ -1,8 +1,7 @@
 // Works out which working files differ from the code that is to be restored. It changes nothing.
 import { join } from "node:path";
 import { modeOf, readWorkingFile } from "../project/file-snapshots/capture.ts";
-import { alsoReading } from "../project/file-snapshots/whole-trees.ts";
-import { makeObject, objectFormat, snapshotRepository } from "../project/private-store.ts";
+import { alsoReading, makeObject, objectFormat, snapshotRepository } from "../project/private-store.ts";
 import { type Checkout, projectHead } from "../project/repository.ts";
 import { type Change, statInCheckout } from "../project/snapshot.ts";
 import {

@@ -1,8 +1,7 @@
 // Looks into the snapshots without restoring them.
 import { gitInSnapshots, readSnapshot, readSnapshotBlob } from "../project/file-snapshots/format.ts";
 import { listSnapshotRefs, type SnapshotRef } from "../project/file-snapshots/refs.ts";
-import { alsoReading } from "../project/file-snapshots/whole-trees.ts";
-import { snapshotRepository } from "../project/private-store.ts";
+import { alsoReading, snapshotRepository } from "../project/private-store.ts";
 import type { Checkout } from "../project/repository.ts";
 import type { LeftOutFile } from "../project/snapshot.ts";
 import { listTree, tryGitIn } from "../project/trees.ts";

@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
+import { keepLfsContent, sweepLfsContent } from "./kept-lfs.ts";
 import { readObjectsInBatches } from "./object-batches.ts";
 import {
   createPrivateStore,
@@ -64,13 +65,14 @@ async function copyIntoStore(project: Checkout, ids: string[]): Promise<void> {
     const args = [`--git-dir=${project.commonDir}`, ...LIST_OBJECTS, "--ignore-missing", "--stdin"];
     return (await gitIn(project, args, { input: `${revisions.join("\n")}\n` })).split("\n").filter(Boolean);
   };
-  const sides = await Promise.all([
+  const [added, replaced] = await Promise.all([
     listObjects([...ids, "^HEAD", "^HEAD^{tree}"]),
     listObjects(["HEAD^{tree}", ...ids.map((id) => `^${id}^{tree}`)]),
   ]);
   const repository = treeRepository(project);
-  const borrowed = [...ids, ...sides.flat()].filter((id) => !existsSync(looseObjectFile(repository, id)));
+  const borrowed = [...ids, ...added, ...replaced].filter((id) => !existsSync(looseObjectFile(repository, id)));
   for await (const object of readObjectsInBatches(project, borrowed)) writeLooseObject(repository, object);
+  await keepLfsContent(project, added);
 }
 
 /** Once a day, deletes the old objects that no ref keeps. `git prune` would stop at one that the project has lost. */
@@ -80,10 +82,13 @@ async function sweepIfDue(project: Checkout): Promise<void> {
   markSwept(repository);
   const kept = new Set((await gitInStore(project, [...LIST_OBJECTS, "--all"])).split("\n"));
   const objects = join(repository, "objects");
+  const staying: string[] = [];
   for (const folder of readdirSync(objects).filter((name) => /^[0-9a-f]{2}$/.test(name))) {
     for (const name of readdirSync(join(objects, folder))) {
       const file = join(objects, folder, name);
       if (!kept.has(folder + name) && statSync(file).mtimeMs < Date.now() - UNKEPT_LIFE_MS) rmSync(file);
+      else staying.push(folder + name);
     }
   }
+  await sweepLfsContent(project, staying);
 }

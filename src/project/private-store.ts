@@ -22,6 +22,11 @@ export function objectFolders(project: Checkout): string[] {
   return folders.filter((folder) => existsSync(folder));
 }
 
+/** Lets a git command read another repository's objects. The quotes allow a colon in its path. */
+export const alsoReading = (repository: string): NodeJS.ProcessEnv => ({
+  GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(repository, "objects")),
+});
+
 /** The hash function that names the project's objects, and therefore the store's. */
 export function objectFormat({ commonDir }: Checkout): "sha1" | "sha256" {
   const config = readIfPresent(join(commonDir, "config")) ?? "";

@@ -16,7 +16,7 @@ import { ifPresent } from "../system/files.ts";
 import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
 import { randomToken } from "../system/ids.ts";
 import type { RunOptions, RunResult } from "../system/process.ts";
-import { createPrivateStore, treeRepository } from "./private-store.ts";
+import { alsoReading, createPrivateStore, treeRepository } from "./private-store.ts";
 import type { Checkout } from "./repository.ts";
 
 /**
@@ -31,8 +31,9 @@ export function privateEnvironment(project: Checkout): NodeJS.ProcessEnv {
     // In a sandbox the whole git directory is read-only. Git can still read, and it reports any write itself.
     if (!["EROFS", "EACCES", "EPERM"].includes(String(errorCode(error)))) throw error;
   }
-  const folder = existsSync(objects) ? { GIT_OBJECT_DIRECTORY: objects } : {};
-  return { ...folder, GIT_QUARANTINE_PATH: objects };
+  if (!existsSync(objects)) return { GIT_QUARANTINE_PATH: objects };
+  // Git has no use for the store as an alternate of itself, but Git LFS then looks there for content.
+  return { ...alsoReading(treeRepository(project)), GIT_OBJECT_DIRECTORY: objects, GIT_QUARANTINE_PATH: objects };
 }
 
 const inPrivate = (project: Checkout, options: RunOptions): RunOptions => ({

@@ -31,7 +31,8 @@ function listingText({ snapshots, older }: SnapshotListing): string {
     const name = ref.replace(/^refs\/agentstate\/(?:snapshots\/)?/, "");
     const changed = [...files, ...deleted];
     const notSaved = leftOut.length > 0 ? ` (${leftOut.length} left out)` : "";
-    return `${name}  ${age(time)}  ${plural(changed.length, "file")}${notSaved}: ${clip(oneLine(changed.join(", ")), 60)}`;
+    const names = changed.length > 0 ? `: ${clip(oneLine(changed.join(", ")), 60)}` : "";
+    return `${name}  ${age(time)}  ${plural(changed.length, "file")}${notSaved}${names}`;
   });
   if (older > 0) lines.push(`and ${older} older; --limit shows more`);
   return lines.join("\n") || "No snapshots.";

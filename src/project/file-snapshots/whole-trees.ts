@@ -1,8 +1,7 @@
 // Converts between a file snapshot and a whole tree of the project, which is what `diff` compares and `sync` sends.
-import { join } from "node:path";
 import { nulSeparated } from "../../system/git.ts";
 import { readObjectsInBatches } from "../object-batches.ts";
-import { snapshotRepository, treeRepository, writeLooseObject } from "../private-store.ts";
+import { alsoReading, snapshotRepository, treeRepository, writeLooseObject } from "../private-store.ts";
 import { type Checkout, projectHead } from "../repository.ts";
 import {
   ABSENT_MODE,
@@ -17,11 +16,6 @@ import {
 } from "../trees.ts";
 import { LINK_MODE } from "./capture.ts";
 import { addSnapshotObject, type FileSnapshot, hasSnapshotObject, readSnapshotBlob, writeSnapshot } from "./format.ts";
-
-/** Lets a git command read another repository's objects. The quotes allow a colon in its path. */
-export const alsoReading = (repository: string): NodeJS.ProcessEnv => ({
-  GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(repository, "objects")),
-});
 
 /** The tree that the snapshot's files sat on, or undefined where the project no longer has it. */
 export const findBaseTree = (project: Checkout, { base }: FileSnapshot): Promise<string | undefined> =>

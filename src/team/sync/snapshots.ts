@@ -12,13 +12,9 @@ import {
   SEAT_SNAPSHOTS,
   withSnapshotLock,
 } from "../../project/file-snapshots/refs.ts";
+import { buildWholeTree, findBaseTree, importWholeTree } from "../../project/file-snapshots/whole-trees.ts";
 import {
   alsoReading,
-  buildWholeTree,
-  findBaseTree,
-  importWholeTree,
-} from "../../project/file-snapshots/whole-trees.ts";
-import {
   createPrivateStore,
   objectFormat,
   storeFolder,
