@@ -23,7 +23,7 @@ export const TEST_RUNNERS = {
 export const PROJECT_TOOLS = {
   prettier: "prettier@3.10.3",
   "markdownlint-cli2": "markdownlint-cli2@0.22.1",
-  pnpm: "pnpm@10.18.3",
+  pnpm: "pnpm@12.31.0",
   yarn: "yarn@1.22.22",
   berry: "@yarnpkg/cli-dist@4.19.0",
 };

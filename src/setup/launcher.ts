@@ -5,8 +5,8 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   realpathSync,
-  renameSync,
   rmSync,
   statSync,
   utimesSync,
@@ -16,7 +16,6 @@ import { RUN_LAUNCHER } from "../agents/install.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { findProgram, ifPresent, replaceFile } from "../system/files.ts";
-import { randomToken } from "../system/ids.ts";
 import { buildStamp, packageRoot } from "../system/package.ts";
 import { shellQuote } from "../system/text.ts";
 import {
@@ -117,13 +116,9 @@ const copyIsWhole = (): boolean => packageFiles().every((path) => existsSync(joi
 
 /** Each file takes its name whole, so several projects can make the same copy at once. */
 function copyPackage(): void {
-  for (const path of packageFiles()) {
-    const target = join(copyFolder(buildStamp()), path);
-    const staged = `${target}.${randomToken(8)}`;
-    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    copyFileSync(join(packageRoot, path), staged);
-    renameSync(staged, target);
-  }
+  mkdirSync(versionsFolder(), { recursive: true, mode: 0o700 });
+  for (const path of packageFiles())
+    replaceFile(join(copyFolder(buildStamp()), path), readFileSync(join(packageRoot, path)), { mode: 0o600 });
 }
 
 function removeOldCopies(replacedStamp: string | undefined): void {

@@ -19,7 +19,8 @@ export function withIgnoreComments(placement: Placement): Placement {
   const { path, text } = placement;
   if (path.endsWith(".js")) {
     const heading = ["format", "lint", "assist"].map((part) => `// biome-ignore-all ${part}: generated\n`).join("");
-    const code = text.replace(/^(import|const|export) /gm, "// prettier-ignore\n$&");
+    // Prettier's comment covers one statement, so the plugin is a single function.
+    const code = text.replace(/^export /m, "// prettier-ignore\n$&");
     return { ...placement, text: `${heading}/* eslint-disable */\n${code}` };
   }
   if (basename(path) !== "SKILL.md") return placement;
@@ -37,7 +38,9 @@ function hideFromPackers(root: string, file: string, isOwn: IsOwn): Placement[] 
   const path = join(folder, existsSync(join(folder, ".npmignore")) ? ".npmignore" : ".gitignore");
   const isIgnored = linesOf(readIfPresent(path) ?? "").some((line) => line === "*" || line === basename(file));
   if (!isOwn(path) && (isIgnored || !existsSync(join(root, "package.json")))) return [];
-  return [{ path, format: "text", lines: `/${basename(file)}`, purpose: `keep ${basename(file)} out of npm packages` }];
+  // Yarn 2 and later start the first pattern at the package's top. Only they understand the second.
+  const lines = `/${basename(file)}\n./${basename(file)}`;
+  return [{ path, format: "text", lines, purpose: `keep ${basename(file)} out of npm packages` }];
 }
 
 /** Biome takes a skill's front matter for headings. Told to use git's ignore files, it never sees the skill. */

@@ -1,13 +1,13 @@
 // Written by `agentstate init`. opencode has no command hooks, so this plugin calls them, with Claude Code's fields.
-import { execFile } from "node:child_process";
-import { writeSync } from "node:fs";
+export async function Agentstate({ client, directory }) {
+  const { execFile } = await import("node:child_process");
+  const { writeSync } = await import("node:fs");
 
-const HOOK_COMMAND = "{{command}}";
-const MCP_COMMAND = "{{server}}";
-const LONGEST_BACKOFF_MS = 120_000;
-const ATTENDED = !process.argv.includes("run");
+  const HOOK_COMMAND = "{{command}}";
+  const MCP_COMMAND = "{{server}}";
+  const LONGEST_BACKOFF_MS = 120_000;
+  const ATTENDED = !process.argv.includes("run");
 
-export const Agentstate = async ({ client, directory }) => {
   const sessions = new Map();
   const parents = new Map();
   let queue = Promise.resolve();
@@ -133,4 +133,4 @@ export const Agentstate = async ({ client, directory }) => {
       else if (context) result.output += `\n\n${context}`;
     },
   };
-};
+}

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createProject, createSandbox } from "../support/sandbox.ts";
 import { addToolchain } from "../support/toolchains.ts";
-import { everythingIn, fireHook, linkedSubjects, pretendOldGit } from "./support.ts";
+import { fireHook, linkedSubjects, pretendOldGit } from "./support.ts";
 
 async function projectWithRemote() {
   const project = await createProject({ sandbox: await pretendOldGit(createSandbox()), init: false });
@@ -52,9 +52,8 @@ test("LFS installs itself after init, and the next session puts agentstate's lin
   expect(project.read(".git/hooks/post-commit")).toMatch(/git lfs post-commit "\$@"\n$/);
 });
 
-test("where LFS comes to the machine after init, a push still uploads", async () => {
+test("where LFS comes to the machine after init, a push still uploads, and doctor --fix makes room for its hooks", async () => {
   const project = await projectWithRemote();
-  const before = Object.keys(everythingIn(project)).filter((path) => path.startsWith(".git/hooks"));
   await setUpWithAutoSync(project);
   addToolchain(project.sandbox, "git-lfs");
   await project.git("lfs", "install", "--skip-repo");
@@ -62,6 +61,6 @@ test("where LFS comes to the machine after init, a push still uploads", async ()
   await expectUpload(project);
 
   await project.ok("doctor", "--fix");
-  await project.ok("uninstall");
-  expect(Object.keys(everythingIn(project)).filter((path) => path.startsWith(".git/hooks"))).toEqual(before);
+  await project.git("lfs", "install");
+  expect(project.read(".git/hooks/post-merge")).toContain("git lfs post-merge");
 });

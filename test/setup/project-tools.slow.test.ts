@@ -49,7 +49,8 @@ test("npm, pnpm and both Yarns pack the same files as before", async () => {
   const packs = [
     listed("npm pack --pack-destination ..", "../app-1.0.0.tgz"),
     listed("pnpm pack --out ../out.tgz"),
-    `${listed("yarn pack --filename ../out.tgz")} `.replace("| sort", "| grep '[.]' | sort"),
+    // Yarn 1 lists a folder even where it packs nothing in it.
+    "yarn pack --filename ../out.tgz >/dev/null && tar tvzf ../out.tgz | awk '/^-/ { print $NF }' | sort",
     listed("berry pack --out ../out.tgz"),
   ];
   const before = await runAll(project, packs);

@@ -36,3 +36,13 @@ test.for(PLACES)("Claude Code's sandbox, started %s, can write nothing that hook
   expect((await project.sh("find . -name made.txt")).stdout).toContain("made.txt");
   expect(await project.stateGit("grep", "-l", "From the sandbox", "HEAD", "--", "tasks")).toContain("tasks/");
 });
+
+test("Gemini CLI's file tools can read the state, though git ignores it", async () => {
+  const { project, session } = await projectWith("gemini");
+  project.write({ ".agentstate/notes/diet.md": "# Diet\n\nWalruses eat clams.\n" });
+  const read = { tool: "Read", input: { file_path: join(project.dir, ".agentstate/notes/diet.md") } };
+
+  const { requests } = await session(project, "Go.", [read]);
+
+  expect(JSON.stringify(requests.at(-1).body.contents.at(-1))).toContain("Walruses eat clams.");
+});

@@ -14,7 +14,7 @@ export const withFault = (fault, log) => ({ NODE_OPTIONS, FAULT: fault, FAULT_LO
 export const callsIn = (log) => readFileSync(log, "utf8").trimEnd().split("\n");
 
 const VARIES =
-  /\b[a-z]{1,3}-[0-9a-z]{8,9}\b|\d{4}-?\d\d-?\d\dT[\d:.]+Z|auto \w{4}|(?:\b\w\w\/)?[0-9a-f]{38,40}|(?<=tmp_obj_|runtime\.|agentstate\.)\w{8,10}\b|\d+-[\d-]*\w{8}\b/g;
+  /\b[a-z]{1,3}-[0-9a-z]{8,9}\b|\d{4}-?\d\d-?\d\dT[\d:.]+Z|auto \w{4}|(?:\b\w\w\/)?[0-9a-f]{38,40}|(?<=tmp_obj_|agentstate\.)\w{8,10}\b|\d+-[\d-]*\w{8}\b/g;
 
 /** Without the ids and times that differ from run to run. */
 const steady = (text) => text.replace(VARIES, "…");
@@ -60,7 +60,9 @@ function traces(folder, before) {
  * A loop's later rounds, told by the calls around them, are left out.
  */
 function faultsAt(calls, only) {
-  const alike = calls.map((call) => steady(call).replace(/(runtime|skills|staging|tasks|documents)\S*\/\S+/, "$1"));
+  const alike = calls.map((call) =>
+    steady(call).replace(/(versions|dist|state-template|skills|staging|tasks|documents)\S*\/\S+/, "$1"),
+  );
   const places = alike.map((_, index) => alike.slice(Math.max(0, index - 4), index + 5).join());
   return calls.flatMap((call, index) => {
     if (places.indexOf(places[index]) < index || !call.match(only)) return [];

@@ -7,7 +7,7 @@ export function register(program: Command): void {
   program
     .command("reflect")
     .description("Have a fresh session propose notes from recent work; it calls a model, and says what that cost")
-    .option("--agent <name>", "the client to use (default: the first one installed)")
+    .option("--agent <name>", "the client to use (default: the project's usual one)")
     .option("--model <name>", "the model to use")
     .option("--max-usd <amount>", "the most to spend, where the client can enforce it (default: 1)", dollars)
     .option("--since <date>", "read from this day on (default: since the last reflection)")

@@ -8,7 +8,7 @@ const name = (): v.GenericSchema<unknown, string> => v.pipe(v.string("it must be
 export const evaluatorName: Setting<string | undefined> = {
   key: "evaluator",
   about:
-    "The client that judges prose criteria, or `none`. By default, a run's own client, or else the first installed.",
+    "The client that judges prose criteria, or `none`. By default, a run's own client, or else the project's usual one.",
   schema: name,
   fallback: undefined,
 };
