@@ -78,7 +78,9 @@ test("every view shows a real project, live and as a shared file", async () => {
     await go(page, "board");
     await shows("board", { '[aria-label="Done, not verified"]': "Search products" });
     await go(page, "seats");
-    await shows("seats", { '[aria-label^="Context 84% full"]': "", ".seat": "Lock the stock row" });
+    await shows("seats", { ".seat": "Lock the stock row" });
+    // A running session is not part of the shared file.
+    expect(await page.locator('[aria-label^="Context 84% full"]').count()).toBe(page === live ? 1 : 0);
     await go(page, "timeline");
     await shows("timeline", { ".row": "Reservations expire" });
     await page.click('a.row[href*="open=handoff"]');
