@@ -78,6 +78,11 @@ test("a gist keeps to its limit, and names failures with long names", () => {
   expect(text.match(/rounds the tax of case \d\./g)).toHaveLength(10);
 });
 
+test("a gist of a long success keeps its one warning", () => {
+  const routine = "sent to a reader\n".repeat(500);
+  expect(gist(`${routine}WARNING: 300 were skipped\n${routine}`)).toMatch(/^WARNING: 300 were skipped\nLast lines:/);
+});
+
 test("an artifact is saved from a file or stdin, exactly where it is not prose", async () => {
   const project = await createProject();
   const [path, summary, ...rest] = (

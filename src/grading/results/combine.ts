@@ -2,7 +2,7 @@
 import type { ConsoleFindings } from "../../system/test-output/findings.ts";
 import { toToolRun } from "./console-runs.ts";
 import type { TestCounts, TestResults } from "./results.ts";
-import { hasFailure, type ToolRun } from "./run.ts";
+import { countTests, hasFailure, type ToolRun } from "./run.ts";
 
 export interface Ending {
   passed: boolean;
@@ -54,6 +54,7 @@ function addConsoleRuns(
   let doubt: string | undefined;
   for (const output of printed.tools) {
     const { tool, kind } = output.format;
+    if (kind === "launcher") continue;
     const run = toToolRun(output);
     if (reportedTools.has(tool) || (hasJunit && kind === "runner")) {
       // A JUnit file does not say whether its runner reached the end.
@@ -73,10 +74,12 @@ function addConsoleRuns(
 
 /** Catches a second run that its probe did not reach, as in a package that clears its environment. */
 function hasUnreportedFailures(printed: ToolRun, reported: ToolRun[]): boolean {
-  // These also count a test whose subtest failed.
-  if (["TAP", "node:test", "Go"].includes(printed.tool)) return false;
+  // Go names a test whose subtest failed, and node:test counts one, where their reports do neither.
+  if (printed.tool === "Go") return false;
+  const named = countTests(printed.tests).failed;
+  const counted = printed.tool === "node:test" ? 0 : (printed.counts?.failed ?? 0);
   const failures = reported.reduce((sum, run) => sum + (run.counts?.failed ?? 0) + run.errors.length, 0);
-  return (printed.counts?.failed ?? 0) > failures;
+  return Math.max(named, counted) > failures;
 }
 
 function sumCounts(runs: ToolRun[]): TestCounts | undefined {
@@ -97,7 +100,10 @@ function findNothingRan(runs: ToolRun[], printed: ConsoleFindings, { passed }: E
 }
 
 /** In a workspace, one package's known failure must not stand for another that failed without naming any. */
-function findUnexplainedFolder(runs: ToolRun[], { failedFolders }: ConsoleFindings): string | undefined {
+function findUnexplainedFolder(
+  runs: ToolRun[],
+  { failedFolders, failedPackages = 0 }: ConsoleFindings,
+): string | undefined {
   const places = runs
     .filter(hasFailure)
     .flatMap((run) => [run.folder, ...[...run.errors, ...run.tests.filter(isFailed)].map(({ file }) => file)]);
@@ -105,7 +111,9 @@ function findUnexplainedFolder(runs: ToolRun[], { failedFolders }: ConsoleFindin
   const isExplained = (folder: string): boolean =>
     places.some((place) => `/${place}/`.includes(`/${folder.replace(/^\.\.\.\//, "")}/`));
   const folder = failedFolders.find((failed) => !isExplained(failed));
-  return folder && `${folder} failed without naming a failure.`;
+  if (folder) return `${folder} failed without naming a failure.`;
+  const named = new Set(runs.filter(hasFailure).map((run) => run.folder)).size;
+  return named < failedPackages ? `${failedPackages} packages failed, and only ${named} named a failure.` : undefined;
 }
 
 const isFailed = ({ status }: { status: string }): boolean => status === "failed";

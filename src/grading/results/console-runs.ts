@@ -5,10 +5,10 @@ import { countTests, type ToolRun } from "./run.ts";
 
 export function toToolRun(output: ToolOutput): ToolRun {
   const { format, folder, findings, totals, endedEarly } = output;
-  const describe = ({ name, file, details }: Finding) => ({
+  const describe = ({ name, file, position, details }: Finding) => ({
     name,
     file: file && folder && !file.startsWith(`${folder}/`) ? posix.join(folder, file) : (file ?? folder),
-    message: details.join("\n") || undefined,
+    message: position ? `At ${file}:${position}` : details.join("\n") || undefined,
   });
   const tests = findings.flatMap((found) =>
     found.status === "error" ? [] : { ...describe(found), status: found.status },

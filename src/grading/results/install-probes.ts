@@ -30,6 +30,9 @@ export function installProbes(setting: Setting, reports: string): NodeJS.Process
     NODE_OPTIONS: joinPresent([env.NODE_OPTIONS, preload], " "),
     PYTHONPATH: joinPresent([probes, env.PYTHONPATH], delimiter),
     PATH: joinPresent([shims, env.PATH], delimiter),
+    // tox keeps other variables from its commands. Version 3 reads the first of these, and version 4 the second.
+    TOX_TESTENV_PASSENV: joinPresent([env.TOX_TESTENV_PASSENV, "AGENTSTATE_* PYTHONPATH"], " "),
+    TOX_OVERRIDE: joinPresent([env.TOX_OVERRIDE, "testenv.pass_env+=AGENTSTATE_*,PYTHONPATH"], ";"),
     CTEST_OUTPUT_ON_FAILURE: env.CTEST_OUTPUT_ON_FAILURE ?? "1",
     // An evaluation may itself be started by a test. These would make the check's runner take itself for a part of that.
     NODE_TEST_CONTEXT: undefined,

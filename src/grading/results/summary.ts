@@ -1,5 +1,7 @@
 import { gist } from "../../system/gist.ts";
-import { clip } from "../../system/text.ts";
+import { FAILURES_SHOWN, renderSummary } from "../../system/test-output/summary.ts";
+import { printable } from "../../system/text.ts";
+import { failuresIn, labelOf, subtract } from "../checks/compare.ts";
 import type { RunError, TestResult, TestResults } from "./results.ts";
 
 export interface SummaryOptions {
@@ -15,9 +17,17 @@ export function describeFailures(
   output: string,
   { limit = 1000, excused = [] }: SummaryOptions = {},
 ): string {
-  const failures = [...results.tests.filter((test) => test.status === "failed"), ...results.errors].filter(
-    (failure) => !excused.some(({ name, file }) => name === failure.name && file === failure.file),
-  );
-  if (failures.length === 0) return gist(output, limit);
-  return clip(failures.map(({ name, message }) => (message ? `${name}\n  ${message}` : name)).join("\n"), limit);
+  const all = subtract(failuresIn(results), excused);
+  if (all.length === 0) return gist(output, limit);
+  const failures = all
+    .slice(0, FAILURES_SHOWN)
+    .map((failure) => ({ title: labelOf(failure), details: failure.message?.split("\n") ?? [] }));
+  // A script's own words are all there is to go on where its failures come with no message.
+  const isExplained = failures.some(({ details }) => details.length > 0);
+  const tail = isExplained
+    ? []
+    : printable(output.slice(-limit))
+        .split("\n")
+        .filter((line) => line.trim());
+  return renderSummary({ failures, failureCount: all.length, trouble: [], tail }, limit);
 }

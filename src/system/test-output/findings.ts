@@ -37,6 +37,8 @@ export interface ConsoleFindings {
   tools: ToolOutput[];
   /** The packages of a workspace whose script failed. */
   failedFolders: string[];
+  /** How many of them there were, where pnpm says. It names no folder when it runs one package at a time. */
+  failedPackages?: number;
   /** The sign that whatever started the tools left some of them out. */
   stopped?: string;
   foundNoTests?: string;
@@ -61,6 +63,8 @@ export interface Notes {
   recentLines(): string[];
   /** What concerns the whole command. */
   command: Omit<ConsoleFindings, "tools">;
+  /** Where it is false, the output may be endless and a format must not remember its tests. */
+  keepsPasses: boolean;
   folder?: string;
 }
 
@@ -69,8 +73,11 @@ export type Rule = [pattern: RegExp, read: (groups: string[], line: string) => u
 
 export interface Format {
   tool: string;
-  /** A linter reports every error, where a compiler's first may hide the rest. */
-  kind: "runner" | "linter" | "compiler";
+  /**
+   * A linter reports every error, where a compiler's first may hide the rest. A launcher names only the step that
+   * failed, which fails alike whatever went wrong inside it, so grading does not compare its findings.
+   */
+  kind: "runner" | "linter" | "compiler" | "launcher";
   /** Starts on one package's output. */
   start(notes: Notes): { rules: Rule[]; finish?(): void };
 }

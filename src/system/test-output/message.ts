@@ -5,10 +5,12 @@ const MAX_LINE_LENGTH = 400;
 
 const NOISE = [
   /^(?:at |❯ |File "|goroutine \d|Traceback \(most|Node\.js v\d|note: run with `RUST_BACKTRACE|stack backtrace)/,
+  /^(?:\S+\.go:\d+ \+0x|created by |testing\.tRunner|[\w./*()-]+\(\{?0x)/, // Go's stack
   /^# .*:\d+:in /, // Ruby's stack
   /^(?:>\s*)?\d*\s*[|│]/, // an excerpt of the source
   /^[-=_~^⎯─━{}[\]().,\s]*(?:\[\d+\/\d+\]⎯*)?$/, // rules, carets and lone brackets
   /^(?:Message|Stack):$/,
+  /^(?:generatedMessage: |code: 'ERR_ASSERTION|operator: '|diff: ')/, // the fields of Node's AssertionError
   /^(?:node:internal\S*:\d+|throw err?;)$/, // where Node rethrew an error
 ];
 

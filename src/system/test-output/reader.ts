@@ -127,7 +127,9 @@ export class ConsoleReader {
         if (!this.named.has(key)) return add(given);
         const finding = this.named.get(key);
         if (!finding) return { ...given, details: [] };
-        if (finding.details.length === 0) explain(finding);
+        // The later mention is the one that explains.
+        finding.details = [];
+        explain(finding);
         return finding;
       },
       addTotals({ passed, failed = 0, skipped = 0 }) {
@@ -152,6 +154,7 @@ export class ConsoleReader {
       },
       recentLines: () => stream.recent,
       command: this.found,
+      keepsPasses: this.maxFailures === undefined,
       folder,
     };
   }

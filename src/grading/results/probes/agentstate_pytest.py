@@ -85,13 +85,18 @@ class Listener:
             self.report.write("error", name=name, file=self.file_of(report), message=describe_failure(report))
 
     def pytest_runtest_logreport(self, report):
-        """A test's set-up, call and tear-down are reported apart, and make one result."""
+        """A test's set-up, call and tear-down are reported apart, and make one result. A failed subtest makes its own."""
         name = getattr(report, "agentstate_name", report.nodeid.partition("::")[2])
         result = self.running.setdefault(report.nodeid, {"name": name, "file": self.file_of(report), "status": "passed"})
         if report.outcome == "rerun":
             del self.running[report.nodeid]
             return
-        if report.failed and result["status"] != "failed":
+        if report.failed and hasattr(report, "context"):
+            subtest = report.head_line.partition(" ")[2]
+            self.report.write("test", **dict(result, name=name + " " + subtest, status="failed", message=describe_failure(report)))
+        elif report.failed and result["status"] == "failed":
+            self.report.write("error", name="Tear-down of " + name, file=result["file"], message=describe_failure(report))
+        elif report.failed:
             result.update(status="failed", message=describe_failure(report))
         elif report.skipped and result["status"] == "passed":
             result["status"] = "skipped"

@@ -7,7 +7,9 @@ function watchRun(runner) {
   // In parallel mode a test arrives as a copy that has only some of its methods.
   const nameOf = (test) => (test.titlePath ? test.titlePath().join(" > ") : test.fullTitle());
   const fileOf = (test) => test.file ?? test.parent?.file ?? undefined;
+  const total = runner.grepTotal(runner.suite);
   let reported = 0;
+  let lostSuite = false;
 
   function noteTest(test, status, message) {
     reported++;
@@ -21,6 +23,8 @@ function watchRun(runner) {
     if (test.type === "test") {
       noteTest(test, "failed", message);
     } else {
+      // The tests of that suite cannot run, like those of a file that does not load, and the others still do.
+      lostSuite ||= test.type === "hook" && !test.parent?.root;
       // A hook's title ends in the name of whichever test was next.
       report.error({ name: nameOf(test).replace(/ (?:for|in) ".*"$/, ""), file: fileOf(test), message });
     }
@@ -28,7 +32,8 @@ function watchRun(runner) {
   runner.once("end", () => {
     const bailed = runner.failures > 0 && runner.suite.bail();
     if (bailed) report.stopped("Mocha stopped at the first failure.");
-    else if (reported < runner.total) report.stopped(`Mocha ran only ${reported} of ${runner.total} tests.`);
+    else if (runner._abort || (reported < total && !lostSuite))
+      report.cut(`Mocha ran only ${reported} of ${total} tests.`);
     report.end();
   });
 }

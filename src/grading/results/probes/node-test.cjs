@@ -15,7 +15,7 @@ function onLastPlan(stream, listener) {
 function watchRun(stream) {
   process.env.AGENTSTATE_TEST_REPORTS = reportsFolder();
   process.env.AGENTSTATE_TEST_PARENT = process.pid;
-  const report = claimReport(TOOL);
+  const report = claimReport(TOOL, { keepsPreload: true });
   const titles = [];
   const stderrByFile = new Map();
 
@@ -68,4 +68,10 @@ function watchFile(stream) {
   onLastPlan(stream, report.end);
 }
 
-module.exports = { watchFile, watchRun };
+/** A file can also exit after it has declared its tests, and before the first of them begins. */
+function reportExitBeforeTests() {
+  const usesNodeTest = process.moduleLoadList.includes("NativeModule test");
+  if (usesNodeTest) openReport(TOOL, process.env.AGENTSTATE_TEST_REPORTS, process.argv[1]);
+}
+
+module.exports = { reportExitBeforeTests, watchFile, watchRun };

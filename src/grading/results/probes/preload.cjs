@@ -6,7 +6,10 @@ const Module = require("node:module");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
-const { reportsFolder } = require("./report.cjs");
+const { removePreload, reportsFolder } = require("./report.cjs");
+
+/** The module that makes Jest's totals, since Jest 24 and before it. */
+const JEST_RESULTS = ["@jest/test-result", "./testResultHelpers"];
 
 /** Mocha and node:test announce a run through an event emitter that nothing outside them can reach. */
 function findEmitter(onEmit) {
@@ -39,7 +42,7 @@ function watchCommonJs() {
   const load = Module._load;
   Module._load = function (request, parent, ...rest) {
     const exported = load.call(this, request, parent, ...rest);
-    if (request === "@jest/test-result" && /@jest.core/.test(parent?.filename)) {
+    if (JEST_RESULTS.includes(request) && /@jest.core|jest-cli.build/.test(parent?.filename)) {
       return require("./jest.cjs").watchResults(exported);
     }
     if (request === "./run-status" && /\bava.lib/.test(parent?.filename)) require("./ava.cjs").watchClass(exported);
@@ -68,12 +71,27 @@ function watchForRunners() {
   }
 }
 
-if (isMainThread && reportsFolder()) {
-  watchForRunners();
-} else if (isMainThread && process.env.NODE_TEST_CONTEXT && process.env.AGENTSTATE_TEST_PARENT === `${process.ppid}`) {
+/** node:test runs each file in a process of its own. */
+function watchTestFile() {
+  const nodeTest = require("./node-test.cjs");
+  let hasBegun = false;
+  let ranOutOfWork = false;
+  removePreload();
   findEmitter((emitter, type) => {
     if (!isNodeTestStream(emitter, type)) return false;
-    require("./node-test.cjs").watchFile(emitter);
+    hasBegun = true;
+    nodeTest.watchFile(emitter);
     return true;
   });
+  process.once("beforeExit", () => {
+    ranOutOfWork = true;
+  });
+  process.once("exit", (code) => {
+    const isForced = process.execArgv.includes("--test-force-exit");
+    if (code === 0 && !hasBegun && !ranOutOfWork && !isForced) nodeTest.reportExitBeforeTests();
+  });
 }
+
+const isTestFile = process.env.NODE_TEST_CONTEXT && process.env.AGENTSTATE_TEST_PARENT === `${process.ppid}`;
+if (isMainThread && reportsFolder()) watchForRunners();
+else if (isMainThread && isTestFile) watchTestFile();

@@ -34,11 +34,20 @@ function reportsFolder() {
   return CTEST_INTERACTIVE_DEBUG_MODE || CARGO_MANIFEST_DIR ? undefined : AGENTSTATE_REPORTS;
 }
 
+/** The processes that tests start then get the NODE_OPTIONS that they would have had. */
+function removePreload() {
+  const option = `--require ${JSON.stringify(join(__dirname, "preload.cjs"))}`;
+  const rest = process.env.NODE_OPTIONS?.replaceAll(option, "").trim();
+  if (rest) process.env.NODE_OPTIONS = rest;
+  else delete process.env.NODE_OPTIONS;
+}
+
 /** Gives the folder to one runner alone, so that a runner which its tests start writes no report. */
-function claimReport(tool) {
+function claimReport(tool, { keepsPreload = false } = {}) {
   const folder = reportsFolder();
   if (!folder) return undefined;
   delete process.env.AGENTSTATE_REPORTS;
+  if (!keepsPreload) removePreload();
   return openReport(tool, folder);
 }
 
@@ -58,4 +67,4 @@ function describeError(error) {
 
 const firstLine = (text) => text.trim().split("\n")[0];
 
-module.exports = { claimReport, describeError, firstLine, openReport, reportsFolder };
+module.exports = { claimReport, describeError, firstLine, openReport, removePreload, reportsFolder };

@@ -1,4 +1,4 @@
-import { countBefore, type Format, type Totals } from "../findings.ts";
+import { countBefore, type Finding, type Format, type Totals } from "../findings.ts";
 
 const FILE_FAILED = "The file failed outside its tests";
 
@@ -198,25 +198,48 @@ export const playwright: Format = {
 export const ava: Format = {
   tool: "AVA",
   kind: "runner",
-  start: (notes) => ({
-    rules: [
-      [
-        /^ {2}✘ \[fail\]: (.+)/,
-        ([title = ""]) => {
-          const name = title.replace(/ (?:Error thrown in test|Rejected promise returned by test)$/, "");
-          notes.add({ status: "failed", name: name.replaceAll(" › ", " > "), details: [] });
-        },
+  start(notes) {
+    const failures: { title: string; finding: Finding }[] = [];
+
+    /** Below a rule, each failure's title comes again, now without its message, and with its details. */
+    function readDetails(): void {
+      let details: string[] = [];
+      notes.follow((line) => {
+        const title = line.trim();
+        const index = failures.findIndex((failure) => `${failure.title} `.startsWith(`${title} `));
+        const [failure] = index < 0 ? [] : failures.splice(index, 1);
+        if (failure) {
+          failure.finding.name = title.replaceAll(" › ", " > ");
+          details = failure.finding.details;
+        } else if (details.length < 60 && !/^(?:\d+:|› |\S+:\d+$)/.test(title)) {
+          details.push(line);
+        }
+        return title !== "─";
+      });
+    }
+
+    return {
+      rules: [
+        [
+          /^ {2}✘ \[fail\]: (.+)/,
+          ([title = ""]) => {
+            const finding = notes.add({ status: "failed", name: title, details: [] });
+            if (failures.length < 200) failures.push({ title, finding });
+          },
+        ],
+        [/^ {2}─$/, () => failures.length > 0 && readDetails()],
+        [
+          /^ {2}(\d+) tests? (passed|failed|skipped|todo)$/,
+          // It gives no number of passes when a test has failed.
+          ([count, word = ""]) => notes.addTotals({ [word === "todo" ? "skipped" : word]: Number(count) }),
+        ],
+        [
+          /^ {2}(?:\d+ (?:uncaught exception|unhandled rejection|hooks? failed|tests? remained pending)|`--fail-fast` is on)/,
+          (_, line) => notes.stop(`AVA says: ${line.trim()}`),
+        ],
       ],
-      [
-        /^ {2}(\d+) tests? (passed|failed|skipped|todo)$/,
-        ([count, word]) => notes.addTotals(totalsIn(`${count} ${word}`)),
-      ],
-      [
-        /^ {2}(?:\d+ (?:uncaught exception|unhandled rejection|hooks? failed|tests? remained pending)|`--fail-fast` is on)/,
-        (_, line) => notes.stop(`AVA says: ${line.trim()}`),
-      ],
-    ],
-  }),
+    };
+  },
 };
 
 export const bun: Format = {

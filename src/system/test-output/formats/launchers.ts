@@ -5,7 +5,7 @@ const MAX_FOLDERS = 1000;
 /** What package managers and build tools say of the scripts that they start. */
 export const launchers: Format = {
   tool: "launcher",
-  kind: "linter",
+  kind: "launcher",
   start({ command, folder, recentLines }) {
     function noteFailedFolder(path: string | undefined): void {
       if (path && command.failedFolders.length < MAX_FOLDERS) command.failedFolders.push(path);
@@ -18,6 +18,12 @@ export const launchers: Format = {
     };
     return {
       rules: [
+        [
+          /^(?:Summary: (\d+) fails, \d+ passes| +. "pnpm recursive \w+" failed in (\d+) packages?)$/,
+          ([older, newer]) => {
+            command.failedPackages = Number(older || newer);
+          },
+        ],
         [/^Failed$/, () => noteFailedFolder(folder)],
         [/^npm (?:error|ERR!) (?:workspace| +in workspace:) /, () => undefined],
         [
@@ -45,11 +51,14 @@ export const launchers: Format = {
           noteMissing,
         ],
         [/^.{0,12}ERR_PNPM_(?:NO_SCRIPT|RECURSIVE_RUN_NO_SCRIPT|NO_IMPORTER_MANIFEST_FOUND)/, noteMissing],
-        [/^(?:error Command ".+" not found|Usage Error: Couldn't find a script|error: Script not found)/, noteMissing],
+        [
+          /^(?:error Command ".+" not found|Usage Error: Couldn't find a script|error: Script not found|Could not find '.*'$)/,
+          noteMissing,
+        ],
         // A missing prerequisite is "needed by" its target, and is a broken build.
         [/^g?make(?:\[\d+\])?: \*\*\* (?:No rule to make target [`'][^']+'\.|No targets specified)/, noteMissing],
         [
-          /^(?:(?:Error: )?No test(?:s| files) found|No specs found|None of the selected packages has a|g?make: Nothing to be done for [`'](?:test|check)|Could not find '.*'$|\[INFO\] (?:Tests are skipped|No tests to run))/,
+          /^(?:(?:Error: )?No test(?:s| files) found|No specs found|None of the selected packages has a|g?make: Nothing to be done for [`'](?:test|check)|\[INFO\] (?:Tests are skipped|No tests to run))/,
           (_, line) => {
             command.foundNoTests ??= line.trim();
           },
@@ -57,6 +66,23 @@ export const launchers: Format = {
       ],
     };
   },
+};
+
+export const make: Format = {
+  tool: "Make",
+  kind: "launcher",
+  start: (notes) => ({
+    rules: [
+      [
+        /^\S*make(?:\[\d+\])?: \*\*\* (\[.+\]|No rule .*) ?(.*)/,
+        ([name = "", message]) => {
+          notes.add({ status: "error", name, details: message ? [message] : [] });
+          // The line may also say that a target is missing.
+          return false;
+        },
+      ],
+    ],
+  }),
 };
 
 /** A form that Automake and many scripts print. Nothing says that it names every failure. */

@@ -1,4 +1,4 @@
-import { countBefore, type Format } from "../findings.ts";
+import { countBefore, type Finding, type Format } from "../findings.ts";
 
 const MAX_EXPLAINED = 200;
 
@@ -12,19 +12,31 @@ export const pytest: Format = {
   start(notes) {
     /** The explanations come first, under headings that name no file. */
     const explanations = new Map<string, string[]>();
+    /** With -v, a failure is also named as it happens. */
+    const awaitingSummary = new Map<string, Finding>();
     let current: string[] = [];
     let isRunning = false;
 
     function readFailure([word, file = "", test, message]: string[]): void {
       const explained = explanations.get(test ? test.replaceAll("::", ".") : file);
       const details = explained?.length ? explained : message ? [message] : [];
-      if (test) notes.add({ status: "failed", name: withoutCaseNumbers(test), file, details });
+      const announced = awaitingSummary.get(`${file}::${test}`);
+      if (announced && awaitingSummary.delete(`${file}::${test}`)) announced.details = details;
+      else if (test) notes.add({ status: "failed", name: withoutCaseNumbers(test), file, details });
       else if (word === "ERROR")
         notes.add({ status: "error", name: "The file failed outside its tests", file, details });
     }
 
+    function readVerboseResult([file, test = "", word]: string[]): void {
+      const status = word === "FAILED" || word === "ERROR" ? "failed" : word?.includes("PASS") ? "passed" : "skipped";
+      if (status === "failed" && awaitingSummary.size >= MAX_EXPLAINED) return;
+      const finding = notes.add({ status, name: withoutCaseNumbers(test), file, details: [] });
+      if (status === "failed") awaitingSummary.set(`${file}::${test}`, finding);
+    }
+
     return {
       rules: [
+        [/^(\S+\.py)::(.+?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b/, readVerboseResult],
         [
           /^=+ test session starts =+$/,
           () => {

@@ -132,6 +132,7 @@ export const nodeSpec: Format = {
             inList = false;
           },
         ],
+        [/^ *﹣ /, () => undefined],
         [/^test at \S+:\d+:\d+$/, () => inList],
         [/^ℹ pass (\d+)$/, ([count]) => notes.addTotals({ passed: Number(count) })],
         [/^ℹ (?:fail|cancelled) (\d+)$/, ([count]) => notes.addTotals({ failed: Number(count) })],
