@@ -73,7 +73,7 @@ test("a state of the first release opens whole, with its snapshots, shelf, inter
   const moved = await Promise.all(
     [project.snapshotGit, project.storeGit].map((git) => git("for-each-ref", "--format=%(refname)")),
   );
-  expect(moved.join("\n").split("\n").sort()).toEqual(oldRefs.sort());
+  expect(moved.join("\n").split("\n")).toEqual(expect.arrayContaining(oldRefs));
   await project.git("gc", "-q", "--prune=now");
   expect(await readTasks()).toEqual(before.tasks);
   await project.stateGit("merge-base", "--is-ancestor", before.history, "HEAD");

@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errorCode } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
-import { git, gitBytes, nulSeparated, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
+import { git, gitBytes, tryGit, WITHOUT_HOOKS } from "../system/git.ts";
 import { randomToken } from "../system/ids.ts";
 import type { RunOptions, RunResult } from "../system/process.ts";
 import { alsoReading, createPrivateStore, treeRepository } from "./private-store.ts";
@@ -252,11 +252,4 @@ export async function changeFiles(project: Checkout, from: string, to: string): 
   if (paths.length > 0)
     await withIndexOf(project, from, (env) => gitOnPaths(project, ["restore", `--source=${to}`], paths, env));
   return paths;
-}
-
-/** Makes the index hold `tree`, touching only the entries that differ. */
-export async function changeIndex(project: Checkout, tree: string): Promise<void> {
-  await copyIntoProject(project, tree);
-  const args = ["diff-index", "--cached", "--name-only", "-z", "--ita-invisible-in-index", tree];
-  await gitOnPaths(project, ["reset", "-q", tree], nulSeparated(await gitIn(project, args)));
 }

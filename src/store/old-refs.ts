@@ -1,12 +1,12 @@
 // Version 0.1 kept its refs in the project's repository. This moves them to the private store.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { addSnapshotRefs, parseRefName, withSnapshotLock } from "../project/file-snapshots/refs.ts";
 import { importWholeTree } from "../project/file-snapshots/whole-trees.ts";
 import { keepRefs, REF_PREFIX } from "../project/kept-refs.ts";
 import type { Checkout } from "../project/repository.ts";
 import { findTree } from "../project/trees.ts";
-import { removeEmptyFolders, writeCache } from "../system/files.ts";
+import { ifPresent, readCache, removeEmptyFolders, writeCache } from "../system/files.ts";
 import { git, WITHOUT_HOOKS } from "../system/git.ts";
 import type { Location } from "./location.ts";
 
@@ -21,9 +21,27 @@ export const mayHaveOldRefs = ({ project, history }: Location): boolean =>
 
 /** Each ref is in the store before it leaves the project, so a move that is killed is finished by the next. */
 export async function moveOldRefs({ project, history }: Location): Promise<void> {
+  await keepInterruptedWork(project, history);
   if ((await listOldRefs(project)).size > 0) await withSnapshotLock(project, () => moveRefs(project));
   for (const folder of OLD_FOLDERS) removeEmptyFolders(join(project.commonDir, REF_PREFIX, folder));
   writeCache(markFile(history), true);
+}
+
+/** The part of a run's file, as version 0.1 saved it, that names trees. */
+interface OldRun {
+  work?: Record<string, { base?: { files?: string }; left?: string }>;
+}
+
+/** An interrupted run knows its work by trees that have no ref of their own, and that the project would now prune. */
+async function keepInterruptedWork(project: Checkout, history: string): Promise<void> {
+  const runs = join(history, "runs");
+  const trees: Record<string, string> = {};
+  for (const seat of ifPresent(() => readdirSync(runs)) ?? []) {
+    const work = Object.values(readCache<OldRun>(join(runs, seat, "run.json"))?.work ?? {});
+    for (const id of work.flatMap(({ base, left }) => (base?.files && left ? [base.files, left] : [])))
+      if (await findTree(project, id)) trees[`interrupted/${id}`] = id;
+  }
+  await keepRefs(project, trees);
 }
 
 async function listOldRefs({ commonDir }: Checkout): Promise<Map<string, string>> {
