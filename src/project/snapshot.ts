@@ -135,9 +135,11 @@ export function reasonToSkipUnread(
 ): string | undefined {
   if (path.endsWith("/")) return "a repository of its own";
   if (!stats && path.includes("\ufffd")) return "its name is not UTF-8";
+  const isPrivate = privatePaths.some((name) => `${path}/`.startsWith(`${name}/`));
+  // A private path may be a link, such as one to the person's virtual environment.
+  if (isPrivate && stats?.isSymbolicLink()) return "may hold secrets";
   if (!stats?.isFile()) return undefined;
-  if (SECRET_FILE.test(path) || privatePaths.some((name) => `${path}/`.startsWith(`${name}/`)))
-    return "may hold secrets";
+  if (isPrivate || SECRET_FILE.test(path)) return "may hold secrets";
   return stats.size > maxFileBytes ? "too large" : undefined;
 }
 

@@ -72,8 +72,11 @@ export interface TaskHistory {
   passes: number;
   /** The run's own work broke it, so it is mended before anything new. */
   broken?: boolean;
-  /** It passed but did not land, so the code at its next start already holds the work. */
-  passedUnlanded?: boolean;
+  /**
+   * The code that was recorded at the task's start is not what the work is built on, so grading must not go by it. That
+   * is so once it has passed without landing, since it then starts again with the work in the files.
+   */
+  hasWrongStart?: boolean;
 }
 
 export const FRESH_HISTORY: TaskHistory = { attempts: 0, denied: 0, crashed: 0, notes: [], passes: 0 };

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { checkCommit } from "../grading/check-commit.ts";
 import { projectHead } from "../project/repository.ts";
+import { changesBetween } from "../project/trees.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
@@ -13,6 +14,7 @@ import { retry, type Step } from "./decide.ts";
 import { refuseUnlessGitCanCommit } from "./obstacles.ts";
 import { commitDraft } from "./workspace/commit.ts";
 import { catchUp, resetToDraft } from "./workspace/fold.ts";
+import { supplySubmodules } from "./workspace/supplies.ts";
 import {
   deliver,
   describeWaitingWork,
@@ -59,7 +61,10 @@ async function landLocked(
   const gradedOn = isGraded ? work.base : undefined;
   for (;;) {
     const tip = await readBuildTip(run.target);
+    const landedMeanwhile = [...(await changesBetween(state.project, work.base, tip)).keys()];
     const conflicts = await catchUp(state, work, tip);
+    // A submodule that stayed behind would look like the task's own change, and undo the one that landed.
+    await supplySubmodules(run.home.project, state.project, landedMeanwhile);
     save(run, true);
     if (conflicts.length > 0)
       return retry(

@@ -1,4 +1,5 @@
 // init.sh, which prepares a checkout and smoke-tests it.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { withOwnVenv } from "../grading/checkout/environment.ts";
 import type { Watching } from "../grading/checkout/shell.ts";
@@ -16,7 +17,7 @@ import { gist } from "../system/gist.ts";
 import { run } from "../system/process.ts";
 import { escapeRegExp } from "../system/text.ts";
 import { missingTool, NOT_FOUND } from "./obstacles.ts";
-import { recordGenerated, worktreeEnvironment } from "./workspace/supplies.ts";
+import { lacksGenerated, recordGenerated, worktreeEnvironment } from "./workspace/supplies.ts";
 
 /** Read once for a run, so that a worker cannot weaken it. Empty where it would do nothing. */
 export function readInitScript(state: State): string {
@@ -35,6 +36,8 @@ interface SmokeOptions extends Watching {
   isFirst: boolean;
 }
 
+const MAKE_VENV = ["python3 -m venv .venv", "echo '*' > .venv/.gitignore"];
+
 /** What must run before the script: a script that was written for the person's checkout may install nothing. */
 function findPreparations(state: State, script: string, isFirst: boolean): string[] {
   const { root } = state.project;
@@ -43,10 +46,10 @@ function findPreparations(state: State, script: string, isFirst: boolean): strin
     .filter((command) => !unapprovedCheck(state, command));
   let commands = [...install, ...detectCommands(root).build];
   if (script) commands = isFirst ? install.filter((command) => !script.includes(command)) : [];
-  if (!process.env.VIRTUAL_ENV) return commands;
-  // A bare `pip install -e .` would point the person's active environment at the worktree.
-  const withScript = withOwnVenv([...commands, script]);
-  return withScript.slice(0, -1);
+  // A bare `pip install -e .` would point the person's own Python at the worktree.
+  const all = [...commands, script];
+  const needsVenv = withOwnVenv(all).length > all.length && !existsSync(join(root, ".venv"));
+  return needsVenv ? [...MAKE_VENV, ...commands] : commands;
 }
 
 /** The program that the shell could not find, if a line of the commands themselves starts it. */
@@ -68,7 +71,7 @@ export async function smokeTest(
   { isFirst, signal, onProgress }: SmokeOptions,
 ): Promise<string | undefined> {
   const file = join(state.folder, INIT_SCRIPT);
-  const preparations = findPreparations(state, script, isFirst).join(" && ");
+  const preparations = findPreparations(state, script, isFirst || lacksGenerated(state.project)).join(" && ");
   const shell = /^#!.*\bbash\b/.test(script) ? "bash" : "sh";
   const steps = [
     { shell: "sh", commands: preparations, name: preparations },

@@ -3,7 +3,7 @@ import { keepSnapshot } from "../project/snapshot.ts";
 import { carry, changeFiles, changesBetween, findTree } from "../project/trees.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { Location } from "../store/location.ts";
-import { type SavedRun, saveRun, seatState, type Work } from "./context.ts";
+import { remember, type SavedRun, saveRun, seatState, type Work } from "./context.ts";
 import { MAY_HAVE_HAPPENED } from "./decide.ts";
 import { closeSessions } from "./session.ts";
 import { mayHaveHappened, releaseTask } from "./work.ts";
@@ -24,6 +24,8 @@ async function shelveFromCheckout(home: Location, saved: SavedRun, seat: string,
   const { project } = state;
   const { task, message } = old;
   await closeSessions(state, saved.id);
+  // The recorded start holds the person's uncommitted files, which the worktree lacks.
+  remember(saved, task, { hasWrongStart: true });
   if (mayHaveHappened(state, old)) await releaseTask(state, saved, task, MAY_HAVE_HAPPENED);
   const from = await findTree(project, old.base.files);
   const left = old.left && (await findTree(project, old.left));

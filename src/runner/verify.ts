@@ -42,7 +42,7 @@ export function countPass(run: Run, id: string): void {
     crashed: 0,
     notes: [],
     broken: undefined,
-    passedUnlanded: undefined,
+    hasWrongStart: undefined,
   });
   if (passes === 1) run.saved.verified++;
   // Two tasks that keep breaking each other are no progress.
@@ -111,7 +111,7 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   if (task.stored !== "done") task = await finishTask(state, task.id);
   work.undecided = false;
   const accepted = taskGraph(state).status(task) === "accepted";
-  const startCommit = historyOf(run.saved, task.id).passedUnlanded ? work.base : undefined;
+  const startCommit = historyOf(run.saved, task.id).hasWrongStart ? work.base : undefined;
   const evaluation = accepted ? undefined : await grade(run, worker, { ids: [task.id], startCommit });
   if (!accepted && !evaluation) return "interrupted";
   state = await stateOf(run, worker);
@@ -126,7 +126,7 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
 
   const message = commitMessage(state, task, work, verified);
   const gradedOn = work.base;
-  if (verified) remember(run.saved, task.id, { passedUnlanded: true });
+  if (verified) remember(run.saved, task.id, { hasWrongStart: true });
   const landed = await land(run, worker, work, { message, isGraded: !accepted });
   if ("next" in landed) return landed;
 

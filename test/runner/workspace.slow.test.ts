@@ -132,6 +132,33 @@ test("submodules come from the person's clones, and a commit in one keeps the wo
   expect(output).toContain("nothing else holds lib");
 });
 
+test("a submodule that the person moves during a task stays moved", async () => {
+  const project = await standIn(
+    `(unset GIT_COMMITTER_EMAIL; cd $APP; git -C lib commit -q --allow-empty -m Later; git commit -qam "Move lib"); build`,
+    { a: {} },
+  );
+  const library = await createProject({ sandbox: project.sandbox, name: "lib", init: false });
+  await project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.dir, "lib");
+  await project.commit("Add lib");
+
+  expectExit(await project.start(), 0);
+
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt");
+  expect(await listWorktrees(project)).toHaveLength(1);
+});
+
+test("a virtual environment that cannot be installed is borrowed, and not committed", async () => {
+  const project = await standIn("cp .venv/pyvenv.cfg $OUT/seen; git add -A; git commit -qm All; build", { a: {} });
+  project.write({ ".venv/pyvenv.cfg": "home = /\n", ".venv/.gitignore": "*\n" });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.output("seen")).toBe("home = /\n");
+  expect(await project.git("ls-files")).toBe("README.md\na.txt");
+  expect(project.read(".venv/pyvenv.cfg")).toBe("home = /\n");
+  expect(await listWorktrees(project)).toHaveLength(1);
+});
+
 test("dependencies are installed although init.sh only tests, and again after a worker cleans them away", async () => {
   const project = await standIn(
     "cat deps/made >> $OUT/seen; [ $N = 1 ] && git clean -fdxq || build",

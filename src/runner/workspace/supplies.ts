@@ -5,11 +5,15 @@ import { borrowVenv, checkoutEnvironment, lendFiles } from "../../grading/checko
 import { readRules } from "../../grading/rules.ts";
 import type { Checkout } from "../../project/repository.ts";
 import { ignoredPaths } from "../../project/snapshot.ts";
-import { gitInProject } from "../../project/trees.ts";
+import { tryGitInProject } from "../../project/trees.ts";
+import { readText } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { setUpWorktrees } from "../../setup/installation.ts";
+import { INIT_SCRIPT } from "../../setup/project-commands.ts";
 import type { Location } from "../../store/location.ts";
+import { UserError } from "../../system/errors.ts";
 import { readCache, replaceFile } from "../../system/files.ts";
+import { gist } from "../../system/gist.ts";
 import { listSubmodules } from "./submodules.ts";
 
 /** The paths in a worktree that are no worker's work, and that the runner can provide again. */
@@ -73,19 +77,31 @@ export async function supplyFiles(home: Location, state: State): Promise<void> {
     (path) => existsSync(join(home.project.root, path)) && !existsSync(join(worktree.root, path)),
   );
   lendFiles(home.project.root, worktree.root, missing);
-  const canInstall = rules.install(worktree.root).length > 0;
+  // Installing into a borrowed environment would change the person's.
+  const scriptInstalls = /\b(?:pip3?|uv|poetry|pdm) (?:install|sync)|-m venv/.test(readText(state, INIT_SCRIPT) ?? "");
+  const canInstall = scriptInstalls || rules.install(worktree.root).length > 0;
   const borrowed = canInstall ? [] : borrowVenv(home.project.root, worktree.root);
   if (missing.length + borrowed.length === 0) return;
   const supplies = readSupplies(worktree);
   saveSupplies(worktree, { ...supplies, lent: [...new Set([...supplies.lent, ...missing, ...borrowed])] });
 }
 
-/** Checks out the submodules that the person has, from their clones, so that nothing is fetched from elsewhere. */
-export async function supplySubmodules(home: Checkout, worktree: Checkout): Promise<void> {
+/**
+ * Checks out the submodules that the person has, from their clones, so that nothing is fetched from elsewhere. With
+ * `only`, it takes just those among these paths.
+ */
+export async function supplySubmodules(home: Checkout, worktree: Checkout, only?: string[]): Promise<void> {
   for (const { name, path, original } of await listSubmodules(home, worktree)) {
-    if (!original) continue;
+    if (!original || only?.includes(path) === false) continue;
     const fromClone = ["-c", "protocol.file.allow=always", "-c", `submodule.${name}.url=${original.root}`];
-    await gitInProject(worktree, [...fromClone, "submodule", "--quiet", "update", "--init", "--checkout", "--", path]);
+    const update = ["submodule", "--quiet", "update", "--init", "--checkout", "--", path];
+    const { code, stderr } = await tryGitInProject(worktree, [...fromClone, ...update]);
+    if (code !== 0)
+      throw new UserError(
+        "no-submodule",
+        `The submodule ${path} cannot be checked out in ${worktree.root}: ${gist(stderr, 400)}`,
+        "Run `git submodule update --recursive` in your checkout, then run again.",
+      );
     await supplySubmodules(original, { ...worktree, root: join(worktree.root, path) });
   }
 }
