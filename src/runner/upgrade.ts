@@ -1,8 +1,13 @@
 // Takes over a run that version 0.1 saved. Without `--seats` it worked in the person's checkout, and left its work there.
-import { keepSnapshot } from "../project/snapshot.ts";
+import { lstatSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Checkout } from "../project/repository.ts";
+import { keepSnapshot, type Snapshot } from "../project/snapshot.ts";
 import { carry, changeFiles, changesBetween, findTree } from "../project/trees.ts";
+import { runFile } from "../records/run.ts";
 import { snapshotOf } from "../records/snapshot.ts";
 import type { Location } from "../store/location.ts";
+import { ifPresent } from "../system/files.ts";
 import { remember, type SavedRun, saveRun, seatState, type Work } from "./context.ts";
 import { MAY_HAVE_HAPPENED } from "./decide.ts";
 import { closeSessions } from "./session.ts";
@@ -14,8 +19,17 @@ interface OldWork extends Pick<Work, "task" | "folder" | "undecided" | "message"
   isolated: boolean;
   /** `files` is the tree of the checkout before the task, with the person's uncommitted changes. */
   base: { head?: string; files: string; ignored: string[] };
-  /** The tree of the checkout as the run left it. It is unset if nothing cleaned up after the run. */
+  /** The tree of the checkout as the run left it. It is unset after a power cut, and `git gc` may have pruned it. */
   left?: string;
+}
+
+/** The files as a run left them that was last heard of at `time`, going by when each was last written. */
+async function rebuildLeftTree(project: Checkout, from: string, now: Snapshot, time: number): Promise<string> {
+  const only = now.changed.filter((path) => {
+    const stats = ifPresent(() => lstatSync(join(project.root, path)));
+    return stats !== undefined && stats.mtimeMs <= time;
+  });
+  return (await carry(project, { from, to: now.tree, onto: from, only })).tree;
 }
 
 /** Shelves the work that lies in the person's checkout, and returns what the person must be told. */
@@ -28,12 +42,13 @@ async function shelveFromCheckout(home: Location, saved: SavedRun, seat: string,
   remember(saved, task, { hasWrongStart: true });
   if (mayHaveHappened(state, old)) await releaseTask(state, saved, task, MAY_HAVE_HAPPENED);
   const from = await findTree(project, old.base.files);
-  const left = old.left && (await findTree(project, old.left));
-  if (!from || !left || findUnfinishedOperation(project))
+  if (!from || findUnfinishedOperation(project))
     return `An earlier version may have left work on ${task} in ${project.root}, where it cannot be told from yours. It stays there, and the worker sees only what is committed.`;
+  const now = await snapshotOf(state, undefined, old.base.ignored);
+  const recorded = old.left && (await findTree(project, old.left));
+  const left = recorded || (await rebuildLeftTree(project, from, now, statSync(runFile(home, saved.seat)).mtimeMs));
   if (from === left) return `An earlier version began ${task} in your checkout. It goes on in a worktree.`;
   await putOnShelf(state, { task, from, to: left, message });
-  const now = await snapshotOf(state, undefined, old.base.ignored);
   const backup = await keepSnapshot(project, `runs/${saved.id}/${now.tree.slice(0, 12)}`, now.tree);
   // A file that the person has since edited or committed is theirs, and stays.
   const editedSince = await changesBetween(project, left, now.tree);

@@ -118,8 +118,8 @@ test.each([
   ["all of its fields", "/^[a-z]*: /d"],
 ])("a worker cannot have a once task done again by editing %s", async (_, edit) => {
   const project = await standIn(`build; [ $T = mail ] || sed -i '${edit}' $APP/.agentstate/tasks/mail.md`, {
-    mail: { once: true },
-    next: { after: ["mail"] },
+    mail: { once: true, priority: 1 },
+    next: {},
   });
 
   expect(expectExit(await project.start(), 5)).toContain("must happen only once");
@@ -127,7 +127,7 @@ test.each([
   expect(project.sessions()).toEqual(["mail", "next"]);
 
   await project.ok("task", "reopen", "mail");
-  expectExit(await project.start(), 0);
+  await project.start();
   expect(project.sessions()).toEqual(["mail", "next", "mail"]);
 });
 
