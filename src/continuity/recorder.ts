@@ -15,7 +15,7 @@ import {
 import type { State } from "../records/state.ts";
 import { recallTime, rememberTime } from "../store/clock.ts";
 import { ifPresent } from "../system/files.ts";
-import { gist, startGist } from "../system/gist.ts";
+import { gist, namesFailure } from "../system/gist.ts";
 import { processInfo } from "../system/process-table.ts";
 import { oneLine } from "../system/text.ts";
 import { timestamp } from "../system/time.ts";
@@ -158,9 +158,7 @@ function factOf(state: State, event: AgentEvent): Fact | undefined {
 /** `npm test | tail` exits 0 whatever the tests did, so there the runner's own report counts. */
 function pipeHidesFailure({ kind, detail = "" }: ToolCall, output: string): boolean {
   if (kind !== "command" || !/\|\s*(?:tail|head|tee|grep)\b/.test(detail)) return false;
-  const report = startGist();
-  for (const line of output.split("\n")) report.add(line);
-  return report.count() > 0;
+  return namesFailure(output);
 }
 
 /** The runner writes its workers' prompts. */

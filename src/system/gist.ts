@@ -54,6 +54,15 @@ export function startGist(): Gist {
   return { add, text, count: () => reader.failureCount };
 }
 
+/** Whether a known tool names a failure in an output. Hooks ask this often, so most outputs are not read closely. */
+export function namesFailure(output: string): boolean {
+  if (!/fail|error|not ok|\[warn\]|reformat|undefined ref|\*\*\*|[●✖×]|\d\) |:\d+: [A-Z]+\d/i.test(output))
+    return false;
+  const reader = new ConsoleReader(0);
+  for (const line of output.split("\n")) reader.add(line);
+  return reader.failureCount > 0;
+}
+
 /** The gist of a whole output, within `limit` characters. A short output is its own gist. */
 export function gist(output: string, limit = 1000): string {
   const lines = printable(output)

@@ -29,7 +29,7 @@ const TOOLS = {
   tsc: {
     files: { "cart.ts": times(700, (n) => `export const price${n}: number = "free";`) },
     command: "node_modules/.bin/tsc --noEmit cart.ts",
-    named: ["700 failures", "TS2322", ...times(10, (n) => `cart.ts(${n + 1},14)`).split("\n")],
+    named: ["700 failures", "TS2322", ...times(10, (n) => `cart.ts:${n + 1}:14`).split("\n")],
   },
   "cargo test": {
     files: cargo(times(2000, (n) => `#[test] fn error_case_${n}_() { assert_eq!(${n}, ${fails(n) ? -1 : n}); }`)),

@@ -1,10 +1,10 @@
 // The files in test/fixtures/consoles were recorded from the real programs, most of them on the suites in runners.ts.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { combineResults } from "../../../src/grading/results/combine.ts";
 import { describeFailures } from "../../../src/grading/results/summary.ts";
-import { startGist } from "../../../src/system/gist.ts";
+import { namesFailure, startGist } from "../../../src/system/gist.ts";
 import { allFormats } from "../../../src/system/test-output/formats/all.ts";
 import { readConsole } from "../../../src/system/test-output/reader.ts";
 import { createCheckout, namesOf } from "./support.ts";
@@ -139,6 +139,11 @@ test("an output that is cut anywhere before its totals is never complete", () =>
       expect(read(lines.slice(0, cut).join("\n")).whyIncomplete, `${name} at line ${cut}`).toBeTypeOf("string");
     }
   }
+});
+
+test("the recorder's quick test misses no recorded failure", () => {
+  const files = readdirSync("test/fixtures/consoles").map((file) => file.replace(".txt", ""));
+  expect(files.filter((name) => !namesFailure(recorded(name)))).toEqual(["pnpm-bail", "pnpm-missing"]);
 });
 
 test("every rule is anchored, as the reader's quick test assumes", () => {
