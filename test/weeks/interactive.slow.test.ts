@@ -93,7 +93,9 @@ test("a week of interactive work with no tasks, in a monorepo with an imperfect 
   expect((await project.sh(blind.stdout.match(/`(agentstate config check-files .*?)`/)[1])).code).toBe(0);
   const broken = await evaluate();
   expect(broken).toMatchObject({ code: 1, asked: undefined });
-  expect(broken.stdout).toMatch(/New failures: totals a cart\.\s+1 failure:\s+totals a cart\s+using .*PASSWORD/);
+  expect(broken.stdout).toMatch(
+    /New failures: totals a cart \(\S+\)\.\s+1 failure:\s+totals a cart \(\S+\)\s+.*using .*PASSWORD/,
+  );
   expect(await project.ok("status")).toContain("evaluation of your changes failed");
   expect(await project.ok("digest")).toMatch(/Failed \(1\)\n.*Mend what the work broke/);
 

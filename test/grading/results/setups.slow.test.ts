@@ -92,3 +92,14 @@ test("Cargo's doc tests have no line number, and each test has its target", asyn
     { name: "one (doc test)", file: "src/lib.rs", message: expect.stringMatching(/left: 1\nright: 2/) },
   ]);
 });
+
+test("a failure in one of npm's workspaces leaves the results complete", async () => {
+  const manifest = (name) => JSON.stringify({ name, scripts: { test: "node --test" } });
+  const { suite } = RUNNERS["node:test"];
+  const { run } = createCheckout({
+    "package.json": JSON.stringify({ workspaces: ["packages/*"], scripts: { test: "npm test --workspaces" } }),
+    ...inFolder("packages/a", { "package.json": manifest("a"), ...suite("", 57) }),
+    ...inFolder("packages/b", { "package.json": manifest("b"), ...suite("", 41) }),
+  });
+  expect(await run("npm test")).toMatchObject({ counts: { passed: 3, failed: 1 }, whyIncomplete: undefined });
+});
