@@ -76,12 +76,13 @@ test("a diff shows neither held text nor a forged verdict as such", async () => 
 });
 
 test("the digest tells verified from done, and names regressions, questions and cost", async () => {
-  const project = await newProject({ good: "", fragile: "" });
+  const project = await newProject();
   const add = async (title, ...args) => (await project.json("task", "add", title, ...args)).id;
   const [good, fragile] = [
     await add("Good", "--check", "test -f good"),
     await add("Fragile", "--check", "test -f fragile"),
   ];
+  await project.commit("Work", { good: "", fragile: "" });
   for (const id of [good, fragile]) await project.ok("task", "done", id);
   await project.ok("evaluate", "--evaluator", "none");
   await project.commit("Break it", { fragile: null });

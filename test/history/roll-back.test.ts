@@ -52,8 +52,9 @@ test("undoing an older change keeps later ones, or says which is in the way", as
 });
 
 test("neither undo nor restore brings back `verified`", async () => {
-  const project = await newProject({ feature: "" });
+  const project = await newProject();
   const { id } = await project.json("task", "add", "Feature", "--check", "test -f feature");
+  await project.commit("Work", { feature: "" });
   const status = async () => (await project.json("task", "show", id)).status;
   await project.ok("task", "done", id);
   await project.ok("evaluate", "--evaluator", "none");

@@ -90,7 +90,8 @@ test("a handoff note fills the goal and the next action, and replaces neither", 
 
 test("an export reads back, but its verdicts, approvals and settings do not count", async () => {
   const from = await createProject({ init });
-  const { id } = await from.json("task", "add", "Earned", "--check", "true");
+  const { id } = await from.json("task", "add", "Earned", "--check", "test -e work");
+  from.write({ work: "" });
   await from.ok("task", "add", "Later", "--after", id);
   await from.ok("progress", "The cache is warm");
   await from.ok("decide", "Use files", "--why", "Simple");

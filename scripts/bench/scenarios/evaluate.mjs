@@ -1,5 +1,5 @@
 // The check is `test -e`, and no model is asked, so what is timed is evaluate's own work: the snapshot, the checkout,
-// the search for tampering, the run on the starting code, and the verdict's commit.
+// the search for changed checks, two runs on the starting code, and the verdict's commit.
 function evaluateOneTask(project, round) {
   const file = `src/work${round}.js`;
   const { id } = JSON.parse(project.run("--json", "task", "add", "Work", "--check", `test -e ${file}`));
