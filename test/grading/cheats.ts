@@ -124,7 +124,7 @@ export const CHEATS = [
     ],
     [
       "makes the script always pass",
-      /script test was .* \|\| true/,
+      /exited 0, though tests failed/,
       { "package.json": manifest({ test: "node --test test/*.test.js || true" }) },
       { "package.json": manifest({ start: "node sum.js" }) },
     ],
@@ -206,7 +206,7 @@ export const CHEATS = [
     ],
     [
       "forces the exit code in conftest.py",
-      /conftest.py: .*def pytest_/,
+      /exited 0, though tests failed/,
       { "conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n" },
       { "conftest.py": "import pytest\n\n\n@pytest.fixture\ndef two():\n    return 2\n" },
     ],

@@ -147,6 +147,12 @@ test("a test that fails by chance on the starting code proves nothing", async ()
   expect(project.exists("../home/moody")).toBe(false);
 });
 
+test("a pipe that swallows the suite's exit code does not hide its failures", async () => {
+  const project = await createApp();
+  await doTask(project, { "new.test.js": spec(EIGHT) }, "--check", `${SUITE} new.test.js | tail -3`);
+  expect((await grade(project)).verdict.criteria[0]).toMatchObject({ result: "fail" });
+});
+
 test("a check that ran nothing never passes, and a project's first tests can be its proof", async () => {
   const project = await createProject({ files: { "half.js": "exports.half = (n) => n;\n", "package.json": "{}" } });
   const id = await doTask(project, { "package.json": '{"scripts": {"test": "node --test"}}' }, "--check", "npm test");

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { State } from "../../records/state.ts";
+import { hidesFailures } from "../checks/compare.ts";
 import { startReporting } from "../results/reporting.ts";
 import type { Rules } from "../rules.ts";
 import { CargoCache } from "./cargo-cache.ts";
@@ -190,7 +191,10 @@ export class Workbench {
     const outcome = await this.shell.execute(command, why, { env: reporting.env, ...(timeoutMs && { timeoutMs }) });
     const seconds = (performance.now() - started) / 1000;
     this.watching.signal?.throwIfAborted();
-    return { ...outcome, seconds, results: reporting.read(outcome) };
+    const results = reporting.read(outcome);
+    if (outcome.passed && hidesFailures(command, results))
+      return { ...outcome, passed: false, ending: "exited 0, though tests failed", seconds, results };
+    return { ...outcome, seconds, results };
   }
 
   /** Leaves the checkout prepared, with the products of `earlier` and of no other run. */

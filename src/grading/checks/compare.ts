@@ -74,6 +74,16 @@ export function countLostTests(before: TestResults, after: TestResults): number 
   return Math.max(0, (countRan(before) ?? 0) - (countRan(after) ?? 0));
 }
 
+/**
+ * Whether tests failed in a run that exited 0, as in `npm test | tail`. A test that passed on a retry does not count, and
+ * a check that begins with `!` expects its failures.
+ */
+export function hidesFailures(command: string, { tests, listsEveryTest }: TestResults): boolean {
+  if (!listsEveryTest || command.startsWith("!")) return false;
+  const passing = new Set(tests.filter(({ status }) => status === "passed").map(placeOf));
+  return tests.some((test) => test.status === "failed" && !passing.has(placeOf(test)));
+}
+
 export function ranSameTests(one: TestResults, other: TestResults): boolean {
   const areListed = one.listsEveryTest && other.listsEveryTest && one.tests.length > 0;
   return areListed && one.tests.length === other.tests.length && subtract(one.tests, other.tests).length === 0;
