@@ -159,6 +159,19 @@ test("a virtual environment that cannot be installed is borrowed, and not commit
   expect(await listWorktrees(project)).toHaveLength(1);
 });
 
+test("the person's own rules in a client's local settings reach the worktree", async () => {
+  const file = ".claude/settings.local.json";
+  const project = await standIn(`cp ${file} $OUT/seen; build`, { a: {} }, { init: ["--agent", "claude"] });
+  const settings = JSON.parse(project.read(file));
+  settings.permissions.deny = ["Bash(npm publish:*)"];
+  project.write({ [file]: JSON.stringify(settings) });
+
+  expectExit(await project.start(), 0);
+
+  expect(JSON.parse(project.output("seen"))).toEqual(settings);
+  expect(await listWorktrees(project)).toHaveLength(1);
+});
+
 test("dependencies are installed although init.sh only tests, and again after a worker cleans them away", async () => {
   const project = await standIn(
     "cat deps/made >> $OUT/seen; [ $N = 1 ] && git clean -fdxq || build",

@@ -2,6 +2,7 @@ import { jsonLines } from "../../system/text.ts";
 import type { Headless, SessionRequest } from "../headless.ts";
 import { resultOf, wholePrompt } from "../plain-answer.ts";
 import { userServers } from "./settings.ts";
+import { inheritedTrust } from "./trust.ts";
 
 interface Line {
   type?: string;
@@ -23,8 +24,9 @@ const readerArgs = ({ cwd }: SessionRequest): string[] => [
 ];
 
 /** The sandbox takes the place of a list of allowed commands. */
-const workerArgs = ({ folders = [] }: SessionRequest): string[] => [
+const workerArgs = ({ cwd, folders = [] }: SessionRequest): string[] => [
   ...["--sandbox", "workspace-write"],
+  ...config(...inheritedTrust(cwd)),
   ...folders.flatMap((folder) => ["--add-dir", folder]),
 ];
 

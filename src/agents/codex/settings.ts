@@ -6,12 +6,16 @@ import { parse } from "../../system/toml.lib.ts";
 interface Config {
   sandbox_workspace_write?: { writable_roots?: unknown };
   mcp_servers?: object;
+  /** By folder. */
+  projects?: Record<string, object>;
+  /** The review of each hook, by its file, event and position. */
+  hooks?: { state?: Record<string, object> };
 }
 
 const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
 
 /** Codex does not start while this file is broken, and says why itself. */
-function userConfig(): Config {
+export function userConfig(): Config {
   try {
     return parse(readIfPresent(join(codexHome(), "config.toml")) ?? "");
   } catch {

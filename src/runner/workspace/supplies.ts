@@ -1,5 +1,5 @@
 // What a worktree needs besides the committed files: the clients' files, `check-files`, submodules and an environment.
-import { existsSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { borrowVenv, checkoutEnvironment, lendFiles } from "../../grading/checkout/environment.ts";
 import { readRules } from "../../grading/rules.ts";
@@ -12,7 +12,7 @@ import { setUpWorktrees } from "../../setup/installation.ts";
 import { INIT_SCRIPT } from "../../setup/project-commands.ts";
 import type { Location } from "../../store/location.ts";
 import { UserError } from "../../system/errors.ts";
-import { readCache, replaceFile } from "../../system/files.ts";
+import { ifPresent, readCache, replaceFile } from "../../system/files.ts";
 import { gist } from "../../system/gist.ts";
 import { listSubmodules } from "./submodules.ts";
 
@@ -66,12 +66,41 @@ export const recordGenerated = <T>(worktree: Checkout, action: () => Promise<T>)
 export const lacksGenerated = (worktree: Checkout): boolean =>
   readSupplies(worktree).generated.some((path) => !existsSync(join(worktree.root, path)));
 
+/** The person's version of a client's file may also hold their own hooks and denials, which bind a worker too. */
+function copyOver(home: Checkout, worktree: Checkout, path: string): void {
+  const [original, copy] = [join(home.root, path), join(worktree.root, path)];
+  if (!existsSync(original)) return;
+  if (statSync(copy).isFile()) copyFileSync(original, copy);
+  else for (const name of readdirSync(copy)) copyOver(home, worktree, join(path, name));
+}
+
+/** Whether the person's checkout has the same file, or every file of the same folder. */
+export function hasOriginal(home: Checkout, worktree: Checkout, path: string): boolean {
+  const [original, copy] = [join(home.root, path), join(worktree.root, path)];
+  const [theirs, ours] = [original, copy].map((file) => ifPresent(() => lstatSync(file)));
+  if (theirs?.isDirectory() && ours?.isDirectory())
+    return readdirSync(copy).every((name) => hasOriginal(home, worktree, join(path, name)));
+  if (!theirs?.isFile() || !ours?.isFile() || theirs.size !== ours.size) return false;
+  return readFileSync(original).equals(readFileSync(copy));
+}
+
+/** Renews the copies of `check-files` in a worktree that an earlier run left. */
+export function renewLentFiles(home: Checkout, worktree: Checkout): void {
+  for (const path of readLentPaths(worktree)) {
+    const [original, copy] = [join(home.root, path), join(worktree.root, path)];
+    const isLink = ifPresent(() => lstatSync(copy))?.isSymbolicLink();
+    if (existsSync(original) && !isLink) cpSync(original, copy, { recursive: true, dereference: true });
+  }
+}
+
 /** Provides the clients' files and `check-files`, or whichever of them a worker has deleted. */
 export async function supplyFiles(home: Location, state: State): Promise<void> {
   const { project: worktree } = state;
   const { clients } = readSupplies(worktree);
-  if (!clients?.every((path) => existsSync(join(worktree.root, path))))
+  if (!clients?.every((path) => existsSync(join(worktree.root, path)))) {
     await recordIgnored(worktree, "clients", () => setUpWorktrees(home));
+    for (const path of readSupplies(worktree).clients ?? []) copyOver(home.project, worktree, path);
+  }
   const rules = readRules(state);
   const missing = rules.checkFiles.filter(
     (path) => existsSync(join(home.project.root, path)) && !existsSync(join(worktree.root, path)),

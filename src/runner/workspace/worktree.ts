@@ -22,7 +22,7 @@ import { checksum } from "../../system/ids.ts";
 import { checkoutAt } from "./git-state.ts";
 import { copyProjectRefs, findWorkersRefs, separateRefs } from "./own-refs.ts";
 import { findUnsavedSubmodules } from "./submodules.ts";
-import { isWithin, listIgnored, readSuppliedPaths } from "./supplies.ts";
+import { hasOriginal, isWithin, listIgnored, readSuppliedPaths, renewLentFiles } from "./supplies.ts";
 
 /** Outside the project, where its test runners do not look, and outside .git, where clients refuse to write. */
 export function worktreeFolder({ project, history }: Location, seat: string): string {
@@ -73,7 +73,10 @@ export async function reopenWorktree(seat: string, folder: string): Promise<Chec
 export async function openWorktree(home: Location, seat: string, start: string): Promise<Checkout> {
   const folder = worktreeFolder(home, seat);
   const earlier = await reopenWorktree(seat, folder);
-  if (earlier) return earlier;
+  if (earlier) {
+    renewLentFiles(home.project, earlier);
+    return earlier;
+  }
   const wasNeverFilled = ifPresent(() => readdirSync(folder))?.join() === ".git";
   if (wasNeverFilled) rmSync(folder, { recursive: true });
   return addWorktree(home, seat, folder, start);
@@ -103,7 +106,7 @@ export const refreshRefs = (home: Checkout, worktree: Checkout, seat: string): P
 export const REGENERATED: RegExp =
   /(?:^|\/)(?:node_modules|\.?venv|__pycache__|\.\w+_cache|[^/]+\.egg-info|[^/]+\.pyc)(?:\/|$)|^target(?:\/|$)/;
 
-/** What would be lost with the worktree: all that is neither committed, nor supplied by the runner, nor regenerated. */
+/** What would be lost with the worktree: all that is neither committed nor in the person's checkout, and cannot be made again. */
 export async function findUnsaved(home: Checkout, worktree: Checkout): Promise<string[]> {
   const [changes, ignored, submodules, refs] = await Promise.all([
     uncommitted(worktree),
@@ -112,8 +115,9 @@ export async function findUnsaved(home: Checkout, worktree: Checkout): Promise<s
     findWorkersRefs(home, worktree),
   ]);
   const supplied = readSuppliedPaths(worktree);
-  const files = [...changes.map(({ path }) => path), ...ignored];
-  const unsaved = files.filter((path) => !isWithin(supplied, path) && !REGENERATED.test(path));
+  const unsaved = [...changes.map(({ path }) => path), ...ignored].filter(
+    (path) => !isWithin(supplied, path) && !REGENERATED.test(path) && !hasOriginal(home, worktree, path),
+  );
   return [...new Set([...unsaved, ...submodules, ...refs])];
 }
 
