@@ -22,6 +22,7 @@ import { findJsonLayout, formatJson } from "./placing/json-layout.ts";
 import {
   type FileEdit,
   holdsOnlyOwnParts,
+  isInside,
   isTakenOver,
   planFiles,
   type Receipts,
@@ -92,20 +93,24 @@ function wantedFiles(location: Location, roots: string[], choices: Choices, hook
   const isOwn = (file: string): boolean => !existsSync(file) || receipts[receiptKey(location, file)]?.was === null;
   const inCheckouts = roots.flatMap((root) => {
     const files = clientFiles(location, root, choices);
-    const paths = files.map(({ path }) => path);
+    // A hook manager keeps its scripts among the project's files.
+    const hooksHere = hooks.filter(({ path }) => isInside(root, path) && !isInside(location.project.commonDir, path));
+    const paths = [...files, ...hooksHere].map(({ path }) => path);
     return [...files, ...ignoreFiles(location, root, paths, isOwn)];
   });
   return [...inCheckouts, ...hooks];
 }
 
-/** A file that holds anything of the person's keeps its layout. */
+/** A file that holds anything of the person's keeps its layout, and so does one that their formatter has been over. */
 function layOutOwnJson(location: Location, edits: FileEdit[]): void {
-  const changed = edits.filter((edit) => isChange(edit) && edit.receipt.format.startsWith("json"));
-  if (changed.length === 0) return;
   const layout = findJsonLayout(dirname(location.folder));
-  for (const edit of changed) {
-    if (edit.after && edit.receipt.was === null && holdsOnlyOwnParts(edit.after, edit.receipt))
-      edit.after = formatJson(parse(edit.after), layout);
+  for (const edit of edits) {
+    const { after, receipt } = edit;
+    if (!after || receipt.was !== null || !receipt.format.startsWith("json")) continue;
+    const value: unknown = parse(after);
+    const laidOut = formatJson(value, layout);
+    const isUnformatted = isChange(edit) || after === `${JSON.stringify(value, null, 2)}\n`;
+    if (laidOut !== after && isUnformatted && holdsOnlyOwnParts(after, receipt)) edit.after = laidOut;
   }
 }
 

@@ -178,3 +178,15 @@ test("pre-push and post-checkout are hooked only while a feature needs them", as
   await project.ok("config", "auto-sync", "--unset");
   expect(hooked()).toEqual(["post-checkout"]);
 });
+
+test("an earlier version's commands for lefthook are replaced in one go", async () => {
+  const project = await withOldGit();
+  project.write({ ".git/hooks/post-commit": "#!/bin/sh\ncall_lefthook run post-commit\n" });
+  await project.ok("init");
+  const current = project.read("lefthook-local.yml");
+  for (const path of ["lefthook-local.yml", ".git/agentstate/installed.json"])
+    project.write({ [path]: project.read(path).replaceAll("set -- git post-commit", "set --  git post-commit") });
+
+  expect((await project.json("init")).warnings).toEqual([]);
+  expect(project.read("lefthook-local.yml")).toBe(current);
+});

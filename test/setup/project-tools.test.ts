@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createProject } from "../support/sandbox.ts";
+import { createProject, inFolder } from "../support/sandbox.ts";
 import { everythingIn, fireHook } from "./support.ts";
 
 const Dockerfile = "FROM scratch\nCOPY . .\n";
@@ -53,4 +53,15 @@ test("the settings that hide the state from tools are not part of its history, a
 
   expect(project.read(".agentstate/.npmignore")).toBe("*\n");
   expect(await project.stateGit("ls-files", ".*", "biome.json")).toBe("");
+});
+
+test("a .dockerignore that an agent writes in a worktree is not hidden by the one in the main checkout", async () => {
+  const project = await createProject({ files: { Dockerfile } });
+  await project.git("worktree", "add", "-q", "../side");
+  const side = inFolder(project.sandbox, `${project.sandbox.root}/side`);
+
+  side.write({ ".dockerignore": "node_modules\n" });
+  await fireHook(side, "Stop");
+
+  expect(await side.git("status", "--porcelain")).toBe("?? .dockerignore");
 });

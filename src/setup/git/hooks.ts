@@ -52,7 +52,9 @@ function inLefthook(root: string, event: string): Placement | string {
   const path = join(root, names.find((name) => /^\.?lefthook-local\./.test(name)) ?? `${dot}lefthook-local.yml`);
   const lines = `${event}:\n  commands:\n    agentstate:\n      run: ${JSON.stringify(gitHookLine(event, "{1}"))}`;
   const text = (readIfPresent(path) ?? "").replaceAll("\r", "");
-  if (/\.ya?ml$/.test(path) && (!text.includes(`${event}:`) || text.includes(lines)))
+  // An earlier version's command is about to be replaced.
+  const others = text.replace(/^[\w-]+:\n {2}commands:\n {4}agentstate:\n {6}run: .*$(?!\n )/gm, "");
+  if (/\.ya?ml$/.test(path) && (!others.includes(`${event}:`) || text.includes(lines)))
     return { path, format: "text", lines };
   return `${basename(path)} has no room for a ${event} command`;
 }

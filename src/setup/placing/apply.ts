@@ -10,22 +10,24 @@ export const isChange = ({ before, after, refusal }: FileEdit): boolean => befor
 
 /** The lines that keep the files that agentstate made out of `git status`. */
 export function hidingLines({ project }: Location, roots: string[], edits: FileEdit[]): Placement[] {
+  const deepestFirst = roots.map(realPath).sort((a, b) => b.length - a.length);
+  function patternFor({ file }: FileEdit): string[] {
+    const real = realPath(file);
+    const root = deepestFirst.find((folder) => isInside(folder, real));
+    if (!root || isInside(project.commonDir, file)) return [];
+    return [`/${relative(root, real).replaceAll(sep, "/")}`.replace(/[*?[\\]/g, "\\$&")];
+  }
   const made = edits.filter(
     ({ file, after, receipt, refusal }) =>
-      receipt.was === null &&
-      (refusal ? receipt.parts.length > 0 && existsSync(file) : after !== null) &&
-      !isInside(project.commonDir, file),
+      receipt.was === null && (refusal ? receipt.parts.length > 0 && existsSync(file) : after !== null),
   );
-  return made.flatMap(({ file }) => {
-    const real = realPath(file);
-    const root = roots
-      .map(realPath)
-      .sort((a, b) => b.length - a.length)
-      .find((folder) => isInside(folder, real));
-    if (!root) return [];
-    const lines = `/${relative(root, real).replaceAll(sep, "/")}`.replace(/[*?[\\]/g, "\\$&");
-    return { path: join(project.commonDir, "info", "exclude"), format: "text", lines };
-  });
+  // All worktrees share the list, so a line for one would also hide what someone wrote under that name in another.
+  const written = edits.filter(({ receipt, refusal }) => receipt.format === "text" && receipt.was !== null && !refusal);
+  const mustShow = new Set(written.flatMap(patternFor));
+  return made
+    .flatMap(patternFor)
+    .filter((lines) => !mustShow.has(lines))
+    .map((lines) => ({ path: join(project.commonDir, "info", "exclude"), format: "text", lines }));
 }
 
 const missingFolders = (folder: string): number => (existsSync(folder) ? 0 : 1 + missingFolders(dirname(folder)));
@@ -42,8 +44,9 @@ export function receiptsAfter(location: Location, edits: FileEdit[], earlier: Re
 }
 
 function removeEmptyFolders(folder: string, count: number): void {
-  if (count === 0 || ifPresent(() => readdirSync(folder))?.length !== 0) return;
-  rmdirSync(folder);
+  const names = ifPresent(() => readdirSync(folder));
+  if (count === 0 || names?.length) return;
+  if (names) rmdirSync(folder);
   removeEmptyFolders(dirname(folder), count - 1);
 }
 
@@ -60,7 +63,6 @@ export function applyEdits(edits: FileEdit[]): void {
     if (after === null) {
       if (wraps) moveBack(file);
       else rmSync(file, { force: true });
-      removeEmptyFolders(dirname(file), receipt.folders ?? 0);
       continue;
     }
     const real = wraps ? file : realPath(file);
@@ -76,4 +78,7 @@ export function applyEdits(edits: FileEdit[]): void {
       rmSync(staged, { force: true });
     }
   }
+  // This comes last, since a folder that was made for one file may have been given others later.
+  for (const { file, after, receipt } of edits.filter(isChange))
+    if (after === null) removeEmptyFolders(dirname(file), receipt.folders ?? 0);
 }
