@@ -7,7 +7,14 @@ import { fileURLToPath } from "node:url";
 
 const cli = fileURLToPath(new URL("../dist/agentstate.cjs", import.meta.url));
 const project = mkdtempSync(join(tmpdir(), "agentstate-demo-"));
-const env = { ...process.env, GIT_CONFIG_GLOBAL: join(project, ".git", "demo-config"), GIT_CONFIG_NOSYSTEM: "1" };
+// `init` installs the hooks' launcher in the home folder, so the demo has one of its own.
+const home = join(project, ".git", "demo-home");
+const env = {
+  ...process.env,
+  HOME: home,
+  GIT_CONFIG_GLOBAL: join(project, ".git", "demo-config"),
+  GIT_CONFIG_NOSYSTEM: "1",
+};
 
 const say = (text) => console.log(`\n# ${text}`);
 const save = (name, text) => writeFileSync(join(project, name), text);
