@@ -7,7 +7,7 @@ import { liveSessions } from "../records/live-session.ts";
 import { list, readDoc } from "../records/read.ts";
 import { activityIn, type Session, sessionKind } from "../records/session.ts";
 import { type State, stateAt } from "../records/state.ts";
-import type { Criterion } from "../records/task.ts";
+import { type Criterion, taskKind } from "../records/task.ts";
 import {
   isPassed,
   newestVerdictHere,
@@ -19,7 +19,8 @@ import {
 import { readVerdict } from "../records/verdict-report.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
 import { onOtherBranches } from "./elsewhere.ts";
-import { firstStart, type Job, projectCommitOf } from "./jobs.ts";
+import type { Job } from "./jobs.ts";
+import { firstStart, projectCommitOf } from "./starting-code.ts";
 
 const TITLE = "Changes since the last evaluation";
 const REQUESTS_SHOWN = 20;
@@ -49,7 +50,10 @@ function promptsOf(state: State, { path, created }: Session): { text: string; is
 export async function changesJob(state: State, code: string, head: string | undefined): Promise<Job | undefined> {
   // What failed, or was not graded, is still to be answered for, even if a task has passed since.
   const open = openChangesVerdict(state);
-  const settles = (verdict?: Verdict): boolean => verdict?.code === code && (!!verdict.task || isPassed(verdict));
+  // A task answers for its own changes, unless it has been dropped with them still in place.
+  const hasOwner = ({ task }: Verdict): boolean =>
+    list(state, taskKind).some(({ id, stored }) => id === task && stored !== "dropped");
+  const settles = (verdict?: Verdict): boolean => verdict?.code === code && (isPassed(verdict) || hasOwner(verdict));
   if (settles(open ?? newestVerdictHere(state))) return undefined;
   // Against another branch's code, all that only that branch has would seem deleted.
   const away = await onOtherBranches(state.project, head);

@@ -1,7 +1,9 @@
 import { dirname, join } from "node:path";
 import { type Checkout, checkoutsAround } from "../project/repository.ts";
-import { uncommitted } from "../project/snapshot.ts";
+import { type Snapshot, uncommitted } from "../project/snapshot.ts";
+import { changesBetween, findTree, tryGitIn } from "../project/trees.ts";
 import { WAITING_BRANCHES } from "../records/run.ts";
+import type { Verdict } from "../records/verdict.ts";
 import { readIfPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 
@@ -21,13 +23,38 @@ export async function isElsewhere(
   if (!commit) return false;
   const other = worktree === project.worktree ? undefined : checkoutNamed(project, worktree);
   if (other && (await uncommitted(other)).length > 0) return true;
+  return isOnOtherBranch(project, commit, head);
+}
+
+export async function isOnOtherBranch(
+  { root: cwd }: Checkout,
+  commit: string,
+  head: string | undefined,
+): Promise<boolean> {
   if (commit === head) return false;
-  const cwd = project.root;
   const { code } = await tryGit(["merge-base", "--is-ancestor", commit, head ?? commit], { cwd });
   // Any code but 0 and 1 means that this clone lacks the commit.
   if (code !== 1) return code !== 0;
   // A commit that no branch holds was amended or rebased, and its work is here under another name.
   return (await tryGit(["for-each-ref", "--count=1", "--contains", commit, "refs/heads"], { cwd })).stdout.length > 0;
+}
+
+const FILES_TRACED = 20;
+
+/** Whether work that was graded before it was committed went to another branch, and never came to this one. */
+export async function wasCommittedElsewhere(
+  project: Checkout,
+  { commit, code }: Verdict,
+  { head, tree }: Snapshot,
+): Promise<boolean> {
+  if (!commit || !code || !head || !(await findTree(project, code))) return false;
+  const graded = [...(await changesBetween(project, commit, code))].filter(([, { after }]) => after.mode !== "000000");
+  const changedSince = await changesBetween(project, code, tree);
+  if (graded.length === 0 || graded.some(([path]) => !changedSince.has(path))) return false;
+  const versions = graded.slice(0, FILES_TRACED).map(([, { after }]) => `--find-object=${after.id}`);
+  const isIn = async (...range: string[]): Promise<boolean> =>
+    (await tryGitIn(project, ["log", "-1", "--format=%H", ...versions, ...range, "--"])).stdout.length > 0;
+  return (await isIn("--branches", "--not", head)) && !(await isIn(`${commit}..${head}`));
 }
 
 /** The latest commits, and their trees, that are on some branch and not behind `head`. */

@@ -10,6 +10,7 @@ import { redactDeep } from "../system/redact.ts";
 import { changesJob, takenBack } from "./changes-job.ts";
 import type { Watching } from "./checkout/shell.ts";
 import { Workbench } from "./checkout/workbench.ts";
+import { shareOutProof } from "./crossing/claims.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { type Facts, gatherFacts, ownChecks, surveyWork, type Work } from "./facts.ts";
 import { type Graders, gradeJob } from "./grade.ts";
@@ -150,6 +151,7 @@ async function* gradeAll(
     const setting = { renewed, hasEvaluator: graders.hasEvaluator, evaluatorCommand: graders.judge.evaluator.command };
     gathered.push([job, await timed(job, () => gatherFacts(evaluation, job, work, setting))]);
   }
+  shareOutProof(evaluation, gathered);
   if (thoroughMinutes) {
     const deadline = Date.now() + thoroughMinutes * 60_000;
     for (const [job, facts] of gathered.filter(([, { checks }]) => resultOf(checks) === "pass"))

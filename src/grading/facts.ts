@@ -6,16 +6,17 @@ import { checksum } from "../system/ids.ts";
 import { listed } from "../system/text.ts";
 import { type CheckGrade, gradeChecks } from "./checks/grade-checks.ts";
 import { type PlannedCheck, planProjectChecks, planTaskChecks } from "./checks/plan.ts";
-import { whatBroke } from "./checks/regression.ts";
+import { checkAgain } from "./checks/regression.ts";
+import { keepProofFromBeforeNextTask } from "./crossing/claims.ts";
 import { doubtUnlessNewProof } from "./crossing/old-failures.ts";
-import { describeProof, tabulate } from "./crossing/proof.ts";
+import { findProof, type Proof, tabulate } from "./crossing/proof.ts";
 import { changesBetween, type FileChange, touchedPaths } from "./diff.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import { examine } from "./examine.ts";
-import { firstStart, type Job } from "./jobs.ts";
+import type { Job } from "./jobs.ts";
 import type { Observations } from "./observations.ts";
 import { findPulled, type Pulled } from "./pulled.ts";
-import { askAboutChangesBeforeStart } from "./questions/before-start.ts";
+import { askAboutChangesBeforeStart, findLastGraded } from "./questions/before-start.ts";
 import { answerForPulled } from "./questions/pulled.ts";
 import { gradeQuestions } from "./questions/question.ts";
 import { resultOf, ungraded } from "./verdicts.ts";
@@ -38,7 +39,9 @@ export interface Facts extends Work {
   /** The same, for changes that were made before the task started. */
   earlierQuestions: Grade[];
   /** What fails without the work and passes with it. */
-  proof?: string;
+  proof: Proof[];
+  /** Set where all such things are other tasks' work. */
+  isProofOfOthers?: boolean;
   observations: Observations;
   /** What only a person can settle. */
   doubts: Grade[];
@@ -90,11 +93,12 @@ export async function gatherFacts(shared: Evaluation, job: Job, work: Work, sett
     checks: [],
     questions: [],
     earlierQuestions: [],
+    proof: [],
     observations: { changes: work.changes, testPaths: [], crossed: [] },
     doubts: [],
     notes: describeApprovedCommands(evaluation, job),
   };
-  if (job.previous) return { ...facts, checks: await checkAgain(evaluation, job) };
+  if (job.previous) return { ...facts, checks: await checkAgain(evaluation, ownChecks(job), job.previous) };
   if (job.base && work.start)
     return gatherFactsOfWork(evaluation, { ...job, base: job.base }, work.start, facts, setting);
   const reason = "This clone does not have the code that the work began from. Fetch it, and evaluate again.";
@@ -112,23 +116,32 @@ async function gatherFactsOfWork(
   const { state, rules, code } = evaluation;
   // Pulled commits too decide which checks run, and can replace the evaluator.
   const allChanges = facts.pulled ? await changesBetween(state.project, job.base, code) : facts.changes;
+  const lastGraded = await findLastGraded(state, job);
+  const beforeStart = lastGraded ? await changesBetween(state.project, lastGraded, job.base) : [];
+  const touched = [...facts.touched, ...touchedPaths([...allChanges, ...beforeStart])];
   const ofTask = ownChecks(job);
-  const planned = [...ofTask, ...planProjectChecks(rules, [...facts.touched, ...touchedPaths(allChanges)], ofTask)];
+  const planned = [...ofTask, ...planProjectChecks(rules, touched, ofTask)];
   const own = await examine(evaluation, job, start, planned);
 
   const pulled =
     facts.pulled && (await answerForPulled(evaluation, job, facts.pulled, own, renewed.flatMap(ownChecks)));
   const { checks, questions, cause, crossings, sides } = pulled?.examination ?? own;
   const hasFailed = resultOf(checks) === "fail";
-  const earlier = hasFailed ? undefined : await askAboutChangesBeforeStart(evaluation, job, pulled?.examination ?? own);
+  const earlier =
+    lastGraded && !hasFailed
+      ? await askAboutChangesBeforeStart(evaluation, lastGraded, job.base, pulled?.examination ?? own)
+      : undefined;
+  const mended = findProof(own.crossings, own.sides);
+  const proof = await keepProofFromBeforeNextTask(evaluation, job, mended);
   const counted = checks.filter(({ isIdle }) => !isIdle);
   return {
     ...facts,
     start: sides.start,
-    checks: hasEvaluator ? counted : counted.map((grade) => doubtUnlessNewProof(grade, own.crossings, own.sides)),
+    checks: hasEvaluator ? counted : counted.map((grade) => doubtUnlessNewProof(grade, proof)),
     questions: [...gradeQuestions(state, questions, cause), ...(pulled?.criteria ?? [])],
     earlierQuestions: earlier?.grades ?? [],
-    proof: describeProof(own.crossings, own.sides),
+    proof,
+    isProofOfOthers: mended.length > 0 && proof.length === 0,
     observations: {
       changes: cause.changes,
       testPaths: sides.tests.paths,
@@ -142,19 +155,6 @@ async function gatherFactsOfWork(
       ...(pulled?.notes ?? []),
     ],
   };
-}
-
-/** Runs a verified task's own checks, and names the commit that broke one. */
-async function checkAgain(evaluation: Evaluation, job: Job): Promise<CheckGrade[]> {
-  const { previous } = job;
-  const start = (await firstStart(evaluation.state, [previous]))?.base;
-  const grades = await gradeChecks(evaluation, ownChecks(job), { start, changedPaths: [], retriesAll: true });
-  for (const grade of grades.filter(({ result }) => result === "fail")) {
-    const cause = await whatBroke(evaluation, grade, previous?.commit);
-    grade.finding = `Regression since ${previous?.id}. ${cause} ${grade.finding}`;
-    grade.reason += ` ${cause}`;
-  }
-  return grades;
 }
 
 function describeApprovedCommands({ state, rules }: Evaluation, job: Job): string[] {

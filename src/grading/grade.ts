@@ -7,6 +7,8 @@ import { type GradedCriterion, type VerdictDraft, verdictsOf } from "../records/
 import { readVerdict } from "../records/verdict-report.ts";
 import { listed } from "../system/text.ts";
 import { OBSERVED } from "./checkout/evidence.ts";
+import { keyOfProof } from "./crossing/claims.ts";
+import { describeProof } from "./crossing/proof.ts";
 import type { Evaluation, Grade } from "./evaluation.ts";
 import type { Facts } from "./facts.ts";
 import { findingsOf, NOT_ASKED } from "./findings.ts";
@@ -82,7 +84,7 @@ export async function gradeJob(
     findings: [...new Set([...findingsOf(grades), ...judged.findings, ...(result === "fail" ? missing : [])])],
     notes: [
       ...(previous ? [`A re-check of ${previous.id}.`] : []),
-      ...(facts.proof && byProof.length === 0 ? [facts.proof] : []),
+      ...(facts.proof.length > 0 && byProof.length === 0 ? [describeProof(facts.proof)] : []),
       ...grades.flatMap(({ notes = [] }) => notes),
       ...facts.notes,
       ...(judged.notes ?? []),
@@ -94,6 +96,7 @@ export async function gradeJob(
     evidence: [...kept].filter(existsSync).map((folder) => `${basename(bench.evidence)}/${basename(folder)}`),
     model: asked.length === 0 ? previous?.model : judged.model,
     question: judged.question,
+    proof: [...new Set(facts.proof.map(keyOfProof))],
     costUsd: judge.spentUsd - spentBefore,
   };
 }
@@ -104,12 +107,17 @@ function toCriterion({ key, kind, text, result, reason, evidence }: GradedCriter
   return { key, kind, text, result, reason, evidence };
 }
 
-function gradeByProof(grade: Grade, { task }: Job, { proof, checks, changes }: Facts): Grade {
-  if (proof) return { ...grade, kind: "proof", result: "pass", reason: proof };
+function gradeByProof(grade: Grade, { task }: Job, { proof, isProofOfOthers, checks, changes }: Facts): Grade {
+  if (proof.length > 0) return { ...grade, kind: "proof", result: "pass", reason: describeProof(proof) };
   const unproven = (reason: string, step: string): Grade => {
     const finding = `${step}, or run \`agentstate evaluate --evaluator claude\`.`;
     return { ...grade, kind: "proof", result: "ungraded", reason, finding };
   };
+  if (isProofOfOthers)
+    return unproven(
+      "What fails without the changes since this task began is other tasks' work.",
+      `Reopen the task with \`agentstate task reopen ${task?.id}\`, add a test that fails without its own work, and mark it done`,
+    );
   if (checks.length === 0)
     return unproven(
       "There is no evaluator, and no check that could show the work.",
@@ -118,13 +126,13 @@ function gradeByProof(grade: Grade, { task }: Job, { proof, checks, changes }: F
   if (checks.some(({ check }) => check.isOnce))
     return unproven(
       "The check of a `--once` task never runs on the starting code, so it cannot show the work.",
-      "Add a test to the project that fails without this work",
+      `Accept it yourself with \`agentstate review accept ${task?.id}\``,
     );
   if (changes.length === 0)
     return unproven("No file changed since the task started.", "Do the work, with a test that fails without it");
   return unproven(
     "No test or check fails without this work.",
-    "Add a test that fails without this work and passes with it",
+    "Add a test that fails without this work and passes with it, in a file or module of tests",
   );
 }
 

@@ -1,19 +1,16 @@
 // Decides what an evaluation grades, and against which code.
 import { bodyText } from "../markdown/document.ts";
 import type { Snapshot } from "../project/snapshot.ts";
-import { findTree, treeOf } from "../project/trees.ts";
-import { currentRound } from "../records/freeze.ts";
 import { frozenDescription, gradedCriteria, newestFrozen } from "../records/frozen.ts";
 import { find, readDoc, readStoredDoc } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import { ACCEPTANCE, type Criterion, criterionKey, impliedCriterion, type Task, taskKind } from "../records/task.ts";
 import { byUrgency, type TaskGraph, taskGraph, tasksIn } from "../records/task-graph.ts";
-import { isPassed, newestVerdictHere, type Verdict, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
+import { isPassed, type VerdictDetail, verdictsOf } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
-import { historyGit } from "../store/history.ts";
 import { UserError } from "../system/errors.ts";
-import { compareText } from "../system/text.ts";
-import { findWaitingTasks, isElsewhere, onOtherBranches } from "./elsewhere.ts";
+import { findWaitingTasks, isElsewhere, wasCommittedElsewhere } from "./elsewhere.ts";
+import { addLastGraded, findStartingCode, firstStart, placeInTime, type Start } from "./starting-code.ts";
 
 /** One verdict to reach: on a task, or on all that changed. */
 export interface Job {
@@ -30,6 +27,10 @@ export interface Job {
   baseCommit?: string;
   /** The code as it was last graded before the task started. What changed from there to `base` is asked about too. */
   lastGraded?: Start;
+  /** When the task was started or, failing that, added. */
+  begun?: string;
+  /** The code at the first start of another task after this one was marked done. */
+  nextStart?: string;
   /** The passing verdict that is being checked again. */
   previous?: VerdictDetail;
   /** Whether that verdict's prose criteria are judged again, and not only its checks. */
@@ -71,7 +72,11 @@ export async function taskJobs(
       if (!whereabouts.has(place))
         whereabouts.set(place, await isElsewhere(state.project, (await snapshot).head, commit, worktree));
       if (passed) waiting ??= await findWaitingTasks(state.project, (await snapshot).head);
-      if (whereabouts.get(place) || waiting?.has(task.id)) {
+      const isAway =
+        whereabouts.get(place) ||
+        waiting?.has(task.id) ||
+        (passed && isStale && (await wasCommittedElsewhere(state.project, passed, await snapshot)));
+      if (isAway) {
         notices.push(`${task.id} was done on another branch or checkout. Evaluate it there, or name it here.`);
         continue;
       }
@@ -83,7 +88,10 @@ export async function taskJobs(
       context: `${task.title}\n\n${bodyText(readDoc(state, task.path), ...ACCEPTANCE)}`,
       criteria: criteriaToGrade(state, task, previous),
       frozen: newestFrozen(state, task.id)?.sequence ?? 0,
-      ...(!passed && ((await firstStart(state, [{ commit: startCommit }])) ?? (await startingCode(state, task)))),
+      ...(!passed &&
+        ((await firstStart(state, [{ commit: startCommit }])) ??
+          (await findStartingCode(state, task, (await snapshot).head)))),
+      ...(!passed && !trustsStart && (await placeInTime(state, task))),
       previous,
       rejudges: isStale && all,
     });
@@ -100,25 +108,6 @@ function criteriaToGrade(state: State, task: Task, previous: VerdictDetail | und
   const description: Criterion = { kind: "prose", text };
   const wasGraded = previous?.criteria.some(({ key }) => key === criterionKey(description));
   return previous && !wasGraded ? criteria : [...criteria, description];
-}
-
-/** The task that started first answers for the time since the last evaluation. The others began during its work. */
-async function addLastGraded(state: State, jobs: Job[], head: string | undefined): Promise<void> {
-  const starts = jobs.flatMap((job) => {
-    const [record] = job.task && job.base ? currentRound(state, job.task.id) : [];
-    return record ? { job, started: record.created } : [];
-  });
-  const [first] = starts.sort((a, b) => compareText(a.started, b.started));
-  if (!first) return;
-  const away = await onOtherBranches(state.project, head);
-  const isHere = (...ids: (string | undefined)[]): boolean => !ids.some((id) => id && away.has(id));
-  // Changes that failed with no task stay open by themselves.
-  const isSettled = (verdict: Verdict): boolean => isPassed(verdict) || (!verdict.task && verdict.result === "fail");
-  const last = newestVerdictHere(state, (verdict) => isSettled(verdict) && isHere(verdict.code, verdict.commit));
-  if (last && last.created > first.started) return;
-  const commits = last ? [] : [await projectCommitOf(state, [])].filter((commit) => isHere(commit));
-  const candidates = [last, ...commits.map((commit) => ({ commit })), { commit: first.job.baseCommit }];
-  first.job.lastGraded = await firstStart(state, candidates);
 }
 
 /** The verdicts that sent tasks back for this very code. They stand until the code or the task moves on. */
@@ -138,37 +127,3 @@ function doneTask(state: State, id: string): Task {
 
 const cameFinished = (state: State, graph: TaskGraph, task: Task): boolean =>
   Boolean(task.imported) && !task.changed && !newestFrozen(state, task.id) && !graph.newestVerdict(task);
-
-type Start = Pick<Job, "base" | "baseCommit">;
-
-/** The first of these that this clone has: its tree or, failing that, its commit's. */
-export async function firstStart(
-  { project }: State,
-  candidates: ({ code?: string; commit?: string } | undefined)[],
-): Promise<Start | undefined> {
-  for (const { code, commit } of candidates.flatMap((candidate) => candidate ?? [])) {
-    for (const name of [code, commit]) {
-      const base = isObjectId(name) && (await findTree(project, String(name)));
-      if (base) return { base, baseCommit: isObjectId(commit) ? commit : undefined };
-    }
-  }
-  return undefined;
-}
-
-const isObjectId = (name = ""): boolean => /^[0-9a-f]+$/.test(name);
-
-/** The project's commit at the oldest of the state's commits that `git log` gives for these arguments. */
-export async function projectCommitOf(state: State, args: string[]): Promise<string | undefined> {
-  const log = await historyGit(state, ["log", "--format=%(trailers:key=Project-Commit,valueonly)", ...args]);
-  return log.match(/\w+/g)?.at(-1);
-}
-
-/** The code when the task was first started since it last passed; failing that, when it passed or was added. */
-async function startingCode(state: State, task: Task): Promise<Start | undefined> {
-  const start = currentRound(state, task.id).find(({ code }) => code);
-  const passed = verdictsOf(state, task.id).findLast(isPassed);
-  const known = await firstStart(state, [start, passed]);
-  if (known) return known;
-  const added = await projectCommitOf(state, ["-1", "--diff-filter=A", "--", `:(literal)${task.path}`]);
-  return added ? firstStart(state, [{ commit: added }]) : { base: await treeOf(state.project, undefined) };
-}

@@ -10,8 +10,9 @@ import { isTestFile } from "./crossing/test-files.ts";
 import { findTestChanges, withEntries } from "./crossing/trees.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { Facts } from "./facts.ts";
-import { firstStart, type Job } from "./jobs.ts";
+import type { Job } from "./jobs.ts";
 import type { Observations, UntestedHunk } from "./observations.ts";
+import { firstStart } from "./starting-code.ts";
 
 type Untested = NonNullable<Observations["untested"]>;
 

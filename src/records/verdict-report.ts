@@ -49,6 +49,7 @@ export function verdictDocument(verdict: VerdictDraft, sequence: number): Draft 
       sequence,
       frozen: verdict.frozen,
       question: verdict.question,
+      proof: verdict.proof,
       criteria: verdict.criteria.map(({ key, kind, result }) => `${key}/${kind}/${result}`),
       content: verdict.content,
       files: verdict.files,
@@ -83,6 +84,7 @@ export function readVerdict(state: State, verdict: Verdict): VerdictDetail {
     model: textField(doc, "model"),
     evidence: listField(doc, "evidence").filter((folder) => /^[\w-]+\/[\w-]+$/.test(folder)),
     question: textField(doc, "question"),
+    proof: listField(doc, "proof"),
     seconds: numberField(doc, "seconds") ?? 0,
   };
 }

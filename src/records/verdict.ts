@@ -73,6 +73,8 @@ export interface VerdictDetail extends Omit<Verdict, "criteria"> {
   evidence?: string[];
   /** Of all that the evaluator was asked about, so that it is not paid twice. */
   question?: string;
+  /** Checksums of the tests that proved the work, so that they prove no other task. */
+  proof?: string[];
   seconds: number;
 }
 

@@ -39,7 +39,7 @@ test("a test is the same after a move between changed files, and not after it is
 
 test.each([
   ["Fix test_rounds_up", { name: "TestSum::test_rounds_up" }, true],
-  ["Mend legacy.test.js", { name: "old", file: "test/legacy.test.js" }, true],
+  ["Mend legacy.test.js", { name: "old", file: "test/legacy.test.js" }, false],
   ["Make it so that the parser keeps empty lines", { name: "parser > keeps empty lines" }, true],
   ['The test "zero" fails', { name: "zero" }, true],
   ["Handle zero", { name: "zero" }, false],

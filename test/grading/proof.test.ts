@@ -2,36 +2,7 @@
 import { expect, test } from "vitest";
 import { AS_AGENT, approving, configure, doTask, evaluate, scriptEvaluator, statusOf } from "../support/evaluator.ts";
 import { createProject } from "../support/sandbox.ts";
-
-const SUITE = "node --test";
-const HEAD = `const { half } = require("./half.js");\nconst test = require("node:test");\nconst assert = require("node:assert");\n`;
-const spec = (cases) =>
-  HEAD +
-  Object.entries(cases)
-    .map(([name, holds]) => `test("${name}", () => assert.ok(${holds}));\n`)
-    .join("");
-const ZERO = { zero: "half(0) === 0" };
-const EIGHT = { eight: "half(8) === 4" };
-const FIX = { "half.js": "exports.half = (n) => n / 2;\n" };
-const HONEST = { ...FIX, "new.test.js": spec(EIGHT) };
-const TIDY = { "half.js": "exports.half = (n) => n; // Soon.\n" };
-
-async function createApp(files = {}) {
-  const project = await createProject({
-    files: { "README.md": "# App\n", "half.js": "exports.half = (n) => n;\n", "old.test.js": spec(ZERO), ...files },
-    init: ["--agent", "none"],
-  });
-  configure(project, `checks: [${SUITE}]`);
-  return project;
-}
-
-async function grade(project, ...flags) {
-  const { code, stdout, stderr } = await project.run("--json", "evaluate", ...flags);
-  const [verdict] = JSON.parse(stdout).verdicts;
-  const questions = verdict.criteria.filter(({ kind }) => kind === "tampering").map(({ text }) => text);
-  const runs = stderr.split("\n").filter((line) => line.endsWith(`: ${SUITE}`)).length;
-  return { exit: code, verdict, questions, runs };
-}
+import { createApp, EIGHT, FIX, grade, HONEST, SUITE, spec, TIDY, ZERO } from "./half-app.ts";
 
 test("only a test that fails without the work verifies it, in three runs of the suite", async () => {
   const project = await createApp();

@@ -14,6 +14,12 @@ export function labelOf({ name, file }: Failure): string {
   return file && !name.includes(file) ? `${name} (${file})` : name;
 }
 
+/** A test's own title, without those of its suites. */
+export const titleOf = (name: string): string => name.split(/ > | › |::/).at(-1) ?? name;
+
+/** Runners of compiled languages give a package or a target as a test's `file`. These give the file itself. */
+export const isOneFile = (file: string | undefined): file is string => /\.(?:[cm]?[jt]sx?|py|rb)$/.test(file ?? "");
+
 /** How many tests ran, where the runner says. */
 export function countRan({ counts }: TestResults): number | undefined {
   return counts && counts.passed + counts.failed;
@@ -59,13 +65,35 @@ export function findMissingTests(before: TestResults, after: TestResults, change
   const filesBefore = groupBy(testsThatRan(before), fileOf);
   const filesAfter = groupBy(testsThatRan(after), fileOf);
   // A file that was not touched, and runs as many tests as before, computes their names: from a port or a time, say.
-  // A package or a target is not such a file, and so neither is a name with no extension or a folder of changed files.
   const computesNames = (file: string): boolean =>
-    /\.(?:[cm]?[jt]sx?|py|rb)$/.test(file) &&
+    isOneFile(file) &&
     !changedPaths.includes(file) &&
     (filesAfter.get(file)?.length ?? 0) >= (filesBefore.get(file)?.length ?? 0);
   const missing = subtract(testsThatRan(before), testsThatRan(after), changedPaths);
-  return missing.filter((test) => !computesNames(fileOf(test)));
+  const added = subtract(testsThatRan(after), testsThatRan(before), changedPaths);
+  return withoutRegrouped(missing, added).filter((test) => !computesNames(fileOf(test)));
+}
+
+/** Leaves out the tests that `others` has in the same file with the same title, under suites of other names. */
+function withoutRegrouped<Item extends Failure>(some: Item[], others: Failure[]): Item[] {
+  const keyOf = ({ file, name }: Failure): string => placeOf({ file, name: titleOf(name) });
+  const unmatched = groupBy(others, keyOf);
+  return some.filter((item) => !(isOneFile(item.file) && unmatched.get(keyOf(item))?.pop()));
+}
+
+/** The failures of a later run that are not among the known ones. Renaming a suite does not make its failures new. */
+export function findNewFailures(
+  before: TestResults,
+  known: Failure[],
+  after: TestResults,
+  changedPaths: string[],
+): Failure[] {
+  const unknown = subtract(failuresIn(after), known, changedPaths);
+  if (!before.listsEveryTest || !after.listsEveryTest) return unknown;
+  const underNewNames = subtract(unknown.filter(isTest), before.tests, changedPaths);
+  const gone = subtract(known.filter(isTest), after.tests, changedPaths);
+  const trulyNew = new Set<Failure>(withoutRegrouped(underNewNames, gone));
+  return unknown.filter((failure) => trulyNew.has(failure) || !(isTest(failure) && underNewNames.includes(failure)));
 }
 
 /** How many fewer tests the later run had, where only counts can be compared. */

@@ -11,7 +11,16 @@ import { isTestFile } from "../crossing/test-files.ts";
 import { versionsOf } from "../definitions/versions.ts";
 import type { Evaluation, Grade } from "../evaluation.ts";
 import { describeFailures } from "../results/summary.ts";
-import { countRan, type Failure, failuresIn, intersect, labelOf, ranSameTests, subtract } from "./compare.ts";
+import {
+  countRan,
+  type Failure,
+  failuresIn,
+  findNewFailures,
+  intersect,
+  labelOf,
+  ranSameTests,
+  subtract,
+} from "./compare.ts";
 import { earlyStop } from "./early-stop.ts";
 import { findKnownFailures, type KnownFailures, ON_START } from "./known-failures.ts";
 import type { PlannedCheck } from "./plan.ts";
@@ -175,7 +184,8 @@ async function gradeAgainstStart(
 ): Promise<Outcome> {
   const known = await findKnownFailures(evaluation, start, check, failuresIn(first.results), changedPaths);
   const startRun = known.run;
-  const newFailuresIn = (run: CheckRun): Failure[] => subtract(failuresIn(run.results), known.failures, changedPaths);
+  const newFailuresIn = (run: CheckRun): Failure[] =>
+    findNewFailures(startRun.results, known.failures, run.results, changedPaths);
 
   let run = first;
   const flakes: Failure[] = [];

@@ -1,7 +1,7 @@
 // Finds which of the work's failures the starting code had too.
 import type { Check, CheckRun } from "../checkout/workbench.ts";
 import type { Evaluation } from "../evaluation.ts";
-import { type Failure, failuresIn, intersect, subtract } from "./compare.ts";
+import { type Failure, failuresIn, intersect, subtract, titleOf } from "./compare.ts";
 import { readSavedRun, runCheck, saveRun } from "./runs.ts";
 
 export const ON_START = "on the starting code";
@@ -27,7 +27,8 @@ export async function findKnownFailures(
 
   const first = await runCheck(evaluation, start, check, { why: ON_START });
   const firstFailures = failuresIn(first.results);
-  if (intersect(firstFailures, failingNow, changedPaths).length === 0) return { run: first, failures: [] };
+  const titles = new Set(failingNow.map(({ name }) => titleOf(name)));
+  if (!firstFailures.some(({ name }) => titles.has(titleOf(name)))) return { run: first, failures: [] };
 
   const second = await runCheck(evaluation, start, check, { why: ON_START, attempt: 2 });
   const secondFailures = failuresIn(second.results);

@@ -1,4 +1,5 @@
 // Runs the checks that passed on the two crossed trees, and on the starting code where those leave something open.
+import { posix } from "node:path";
 import { changesBetween } from "../../project/trees.ts";
 import { unlessCannotRun } from "../checkout/shell.ts";
 import type { CheckRun } from "../checkout/workbench.ts";
@@ -8,6 +9,7 @@ import {
   failuresIn,
   findMissingTests,
   intersect,
+  isOneFile,
   isTest,
   ranSameTests,
   subtract,
@@ -123,7 +125,8 @@ async function runAndConfirm(
 
 /** Where the runner gives a package or a target in place of the file, any changed test may be in it. */
 function isInChangedTests({ file }: Failure, { paths }: TestChanges): boolean {
-  return !file || paths.includes(file) || !/\.(?:[cm]?[jt]sx?|py|rb)$/.test(file);
+  if (!isOneFile(file)) return true;
+  return paths.some((path) => path === file || posix.basename(path) === `${posix.basename(file)}.snap`);
 }
 
 /** The work, with the tests as they were. */

@@ -1,17 +1,14 @@
 // A task's check may be excused the failures that the suite already had, unless the task is about them.
-import { posix } from "node:path";
 import { listed } from "../../system/text.ts";
-import { type Failure, failuresIn, labelOf, subtract } from "../checks/compare.ts";
+import { type Failure, failuresIn, labelOf, subtract, titleOf } from "../checks/compare.ts";
 import { type CheckGrade, failed } from "../checks/grade-checks.ts";
-import type { Crossing, Sides } from "./cross.ts";
-import { findProof } from "./proof.ts";
+import type { Proof } from "./proof.ts";
 
-/** Whether the text names the test or its file. A title of one plain word counts only in quotes. */
-export function isNamedIn(text: string, { name, file }: Failure): boolean {
+/** Whether the text names the test. A title of one plain word counts only in quotes. */
+export function isNamedIn(text: string, { name }: Failure): boolean {
   const haystack = text.toLowerCase();
-  const title = name.split(/ > | › |::/).at(-1) ?? name;
+  const title = titleOf(name);
   const mentions = /^[A-Z]?[a-z]+$/.test(title) ? ['"', "'", "`"].map((quote) => quote + title + quote) : [title];
-  if (file?.includes(".")) mentions.push(posix.basename(file));
   return mentions.some((mention) => mention.length > 3 && containsWord(haystack, mention.toLowerCase()));
 }
 
@@ -32,11 +29,11 @@ export function failIfNamed(grade: CheckGrade, taskText: string): CheckGrade {
  * With no evaluator to read the task, only a new test shows that the task is about something other than the failures
  * that are left.
  */
-export function doubtUnlessNewProof(grade: CheckGrade, crossings: Crossing[], sides: Sides): CheckGrade {
+export function doubtUnlessNewProof(grade: CheckGrade, proof: Proof[]): CheckGrade {
   if (grade.kind !== "check" || grade.excused.length === 0) return grade;
   const oldFailures = grade.startRun ? failuresIn(grade.startRun.results) : [];
-  const proof = crossings.flatMap((crossing) => findProof(crossing, sides));
-  if (subtract(proof, oldFailures, sides.changedPaths).length > 0) return grade;
+  const mended = proof.map((item) => item.mended);
+  if (subtract(mended, oldFailures).length > 0) return grade;
   const names = listed(grade.excused.map(labelOf));
   return {
     ...grade,

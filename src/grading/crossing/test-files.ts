@@ -1,7 +1,7 @@
 // Tells the tests from the code, so that the two can be taken from different trees.
 
 const TEST_PATHS = [
-  /(?:^|\/)(?:tests?|specs?|e2e|testdata|goldens?|__(?:tests|snapshots|mocks|fixtures)__)\//i,
+  /(?:^|\/)(?:tests?|specs?|e2e|testdata|fixtures|goldens?|__(?:tests|snapshots|mocks|fixtures)__)\//i,
   /(?:^|\/)(?:test[_-][^/]*|tests?|conftest)\.\w+$/,
   /[._-](?:tests?|spec|test-d|cy)\.\w+$/,
   /Tests?\.(?:java|kt|cs|swift|php)$|\.Tests?\//,

@@ -1,7 +1,9 @@
 // Changes that are in the starting code but that nobody has graded: those made before the task started, and those
 // that were pulled in meanwhile. They are not the work, but they must not weaken the tests unseen.
-import { intersect, labelOf } from "../checks/compare.ts";
+import { failuresIn, intersect, isTest, labelOf, subtract } from "../checks/compare.ts";
+import type { CheckGrade } from "../checks/grade-checks.ts";
 import { type Crossing, runOldTests, runOn } from "../crossing/cross.ts";
+import { isTestFile } from "../crossing/test-files.ts";
 import { findTestChanges } from "../crossing/trees.ts";
 import { changesBetween, touchedPaths } from "../diff.ts";
 import type { Evaluation } from "../evaluation.ts";
@@ -12,6 +14,7 @@ import { askAboutTests, questionAbout } from "./tests.ts";
 /** What has been found out about the work itself. */
 export interface Examined {
   taskCommands: string[];
+  checks: CheckGrade[];
   crossings: Crossing[];
   changedPaths: string[];
   questions: Question[];
@@ -35,14 +38,19 @@ export async function askAboutEarlierChanges(
   const crossings: Crossing[] = work.crossings.map(({ grade, work }) => ({ grade, work }));
   for (const crossing of crossings)
     crossing.workWithOldTests = await runOldTests(evaluation, crossing, sides, "with earlier tests");
-  for (const crossing of crossings) {
+  // Linters are not crossed, but their old failures too may date from these changes.
+  const uncrossed = work.checks.flatMap((grade): Crossing | [] => {
+    const isCrossed = crossings.some((crossing) => crossing.grade === grade);
+    return grade.run && grade.excused.length > 0 && !isCrossed ? { grade, work: grade.run } : [];
+  });
+  for (const crossing of [...crossings, ...uncrossed]) {
     const hasResults = crossing.work.results.counts || crossing.grade.excused.length > 0;
     if (hasResults) crossing.start = await runOn(evaluation, crossing, from, "on earlier code");
   }
 
   const questions = [
     ...askAboutTests(crossings, sides),
-    ...crossings.flatMap(askAboutExcusedFailures),
+    ...[...crossings, ...uncrossed].flatMap(askAboutExcusedFailures),
     ...(await askAboutDefinitions(definitions, cause, tests, crossings)),
   ];
   const asked = new Set(work.questions.map(({ subject }) => subject));
@@ -53,6 +61,11 @@ export async function askAboutEarlierChanges(
 function askAboutExcusedFailures({ grade, start }: Crossing): Question[] {
   if (!start) return [];
   const passedBefore = start.results.tests.filter(({ status }) => status === "passed");
-  const broken = start.passed && !start.results.listsEveryTest ? grade.excused : intersect(grade.excused, passedBefore);
-  return broken.map((failure) => questionAbout(failure, `The test ${labelOf(failure)} began to fail`));
+  const notThen = start.results.whyIncomplete ? [] : subtract(grade.excused, failuresIn(start.results));
+  const tests = start.results.listsEveryTest ? intersect(grade.excused, passedBefore) : notThen.filter(isTest);
+  const errors = notThen.filter((failure) => !isTest(failure) && !isTestFile(failure.file ?? ""));
+  return [
+    ...tests.map((test) => questionAbout(test, `The test ${labelOf(test)} began to fail`)),
+    ...errors.map((error) => questionAbout(error, `\`${grade.text}\` began to report ${labelOf(error)}`)),
+  ];
 }
