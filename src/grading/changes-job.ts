@@ -18,7 +18,7 @@ import {
 } from "../records/verdict.ts";
 import { readVerdict } from "../records/verdict-report.ts";
 import { clip, compareText, oneLine } from "../system/text.ts";
-import { onOtherBranches } from "./elsewhere.ts";
+import { findNewestOnBranch, onOtherBranches } from "./elsewhere.ts";
 import type { Job } from "./jobs.ts";
 import { firstStart, projectCommitOf } from "./starting-code.ts";
 
@@ -59,7 +59,8 @@ export async function changesJob(state: State, code: string, head: string | unde
   const away = await onOtherBranches(state.project, head);
   const isHere = (...objects: (string | undefined)[]): boolean => !objects.some((id) => id && away.has(id));
   const owed = open && isHere(open.code, open.commit) ? open : undefined;
-  const last = owed ?? newestVerdictHere(state, (verdict) => isHere(verdict.code, verdict.commit));
+  const last =
+    owed ?? (await findNewestOnBranch(state, { head, tree: code }, (verdict) => isHere(verdict.code, verdict.commit)));
   if (settles(last)) return undefined;
   await recordSessions(state);
   const ofSeat = <Made extends { seat: string; created: string }>(records: Made[]): Made[] =>

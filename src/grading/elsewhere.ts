@@ -3,7 +3,8 @@ import { type Checkout, checkoutsAround } from "../project/repository.ts";
 import { type Snapshot, uncommitted } from "../project/snapshot.ts";
 import { changesBetween, findTree, tryGitIn } from "../project/trees.ts";
 import { WAITING_BRANCHES } from "../records/run.ts";
-import type { Verdict } from "../records/verdict.ts";
+import type { State } from "../records/state.ts";
+import { newestVerdictHere, type Verdict } from "../records/verdict.ts";
 import { readIfPresent } from "../system/files.ts";
 import { tryGit } from "../system/git.ts";
 
@@ -39,13 +40,16 @@ export async function isOnOtherBranch(
   return (await tryGit(["for-each-ref", "--count=1", "--contains", commit, "refs/heads"], { cwd })).stdout.length > 0;
 }
 
+export type CurrentCode = Pick<Snapshot, "head" | "tree">;
+
 const FILES_TRACED = 20;
+const VERDICTS_TRACED = 20;
 
 /** Whether work that was graded before it was committed went to another branch, and never came to this one. */
 export async function wasCommittedElsewhere(
   project: Checkout,
   { commit, code }: Verdict,
-  { head, tree }: Snapshot,
+  { head, tree }: CurrentCode,
 ): Promise<boolean> {
   if (!commit || !code || !head || !(await findTree(project, code))) return false;
   const graded = [...(await changesBetween(project, commit, code))].filter(([, { after }]) => after.mode !== "000000");
@@ -55,6 +59,21 @@ export async function wasCommittedElsewhere(
   const isIn = async (...range: string[]): Promise<boolean> =>
     (await tryGitIn(project, ["log", "-1", "--format=%H", ...versions, ...range, "--"])).stdout.length > 0;
   return (await isIn("--branches", "--not", head)) && !(await isIn(`${commit}..${head}`));
+}
+
+/** The newest wanted verdict of this checkout whose work did not go to another branch. */
+export async function findNewestOnBranch(
+  state: State,
+  now: CurrentCode,
+  isWanted: (verdict: Verdict) => boolean,
+): Promise<Verdict | undefined> {
+  const elsewhere = new Set<Verdict>();
+  while (elsewhere.size < VERDICTS_TRACED) {
+    const verdict = newestVerdictHere(state, (candidate) => isWanted(candidate) && !elsewhere.has(candidate));
+    if (!verdict || !(await wasCommittedElsewhere(state.project, verdict, now))) return verdict;
+    elsewhere.add(verdict);
+  }
+  return undefined;
 }
 
 /** The latest commits, and their trees, that are on some branch and not behind `head`. */

@@ -96,7 +96,7 @@ export async function taskJobs(
       rejudges: isStale && all,
     });
   }
-  if (!trustsStart) await addLastGraded(state, jobs, (await snapshot).head);
+  if (!trustsStart) await addLastGraded(state, jobs, await snapshot);
   return { jobs, notices };
 }
 

@@ -5,10 +5,10 @@ import { frozenKind, newestFrozen } from "../records/frozen.ts";
 import { list } from "../records/read.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
-import { isPassed, newestVerdictHere, type Verdict, verdictsOf } from "../records/verdict.ts";
+import { isPassed, type Verdict, verdictsOf } from "../records/verdict.ts";
 import { historyGit } from "../store/history.ts";
 import { compareText } from "../system/text.ts";
-import { isOnOtherBranch, onOtherBranches } from "./elsewhere.ts";
+import { type CurrentCode, findNewestOnBranch, isOnOtherBranch, onOtherBranches } from "./elsewhere.ts";
 import type { Job } from "./jobs.ts";
 
 export type Start = Pick<Job, "base" | "baseCommit">;
@@ -70,18 +70,22 @@ export async function placeInTime(state: State, task: Task): Promise<Pick<Job, "
 }
 
 /** The task that started first answers for the time since the last evaluation. The others began during its work. */
-export async function addLastGraded(state: State, jobs: Job[], head: string | undefined): Promise<void> {
+export async function addLastGraded(state: State, jobs: Job[], now: CurrentCode): Promise<void> {
   const starts = jobs.flatMap((job) => {
     const [record] = job.task && job.base ? currentRound(state, job.task.id) : [];
     return record ? { job, started: record.created } : [];
   });
   const [first] = starts.sort((a, b) => compareText(a.started, b.started));
   if (!first) return;
-  const away = await onOtherBranches(state.project, head);
+  const away = await onOtherBranches(state.project, now.head);
   const isHere = (...ids: (string | undefined)[]): boolean => !ids.some((id) => id && away.has(id));
   // Changes that failed with no task stay open by themselves.
   const isSettled = (verdict: Verdict): boolean => isPassed(verdict) || (!verdict.task && verdict.result === "fail");
-  const last = newestVerdictHere(state, (verdict) => isSettled(verdict) && isHere(verdict.code, verdict.commit));
+  const last = await findNewestOnBranch(
+    state,
+    now,
+    (verdict) => isSettled(verdict) && isHere(verdict.code, verdict.commit),
+  );
   if (last && last.created > first.started) return;
   const commits = last ? [] : [await projectCommitOf(state, [])].filter((commit) => isHere(commit));
   const candidates = [last, ...commits.map((commit) => ({ commit })), { commit: first.job.baseCommit }];

@@ -132,5 +132,5 @@ test("a regression is not blamed on a commit from before the work was committed"
   await evaluate(project);
   await project.git("commit", "-q", "--allow-empty", "-m", "Unrelated");
   project.write(TIDY);
-  expect((await evaluate(project)).verdict.findings[0]).toContain("No commit broke it");
+  expect((await evaluate(project)).verdicts.find(({ task }) => task).findings[0]).toContain("No commit broke it");
 });
