@@ -35,7 +35,7 @@ import { verifyAndLand } from "./verify.ts";
 import { abortAll } from "./watch.ts";
 import { restoreDependencies, setAside, takeUp, tidyAfterSession } from "./work.ts";
 import { snapshotDraft } from "./workspace/fold.ts";
-import { refreshRefs } from "./workspace/worktree.ts";
+import { prepareForSession } from "./workspace/worktree.ts";
 
 /** Whether a session may start. Reaching a limit ends the run. */
 export function mayStart(run: Run, worker: Worker): boolean {
@@ -93,7 +93,7 @@ async function attempt(
   const maxUsd = isCharged ? Math.max(0.01, Number(takeShare(run, worker).toFixed(2))) : undefined;
   await restoreDependencies(run, worker, work);
   const stateBefore = await stateOf(run, worker);
-  await refreshRefs(run.home.project, stateBefore.project, worker.seat);
+  await prepareForSession(run.home.project, stateBefore.project, worker.seat);
   const before = (await snapshotDraft(stateBefore, work)).tree;
   work.undecided = true;
   setPhase(run, worker, "working");

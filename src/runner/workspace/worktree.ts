@@ -20,7 +20,7 @@ import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import { checkoutAt } from "./git-state.ts";
-import { copyProjectRefs, findWorkersRefs, separateRefs } from "./own-refs.ts";
+import { copyProjectRefs, findWorkersRefs, restoreConfig, saveConfig, separateRefs } from "./own-refs.ts";
 import { findUnsavedSubmodules } from "./submodules.ts";
 import { hasOriginal, isWithin, listIgnored, readSuppliedPaths, renewLentFiles } from "./supplies.ts";
 
@@ -83,7 +83,9 @@ export async function openWorktree(home: Location, seat: string, start: string):
 }
 
 /** Undoes what a killed or careless worker can do to the worktree's git files. Nothing else may be running there. */
-export function repairWorktree({ root, gitDir, refsDir }: Checkout): void {
+export function repairWorktree(worktree: Checkout): void {
+  const { root, gitDir, refsDir } = worktree;
+  restoreConfig(worktree);
   // Without this file, git would go on to look for a repository in the folders above.
   if (!existsSync(join(root, ".git"))) writeFileSync(join(root, ".git"), `gitdir: ${gitDir}\n`);
   removeLocks(gitDir);
@@ -98,9 +100,11 @@ function removeLocks(folder: string): void {
   }
 }
 
-/** Lets the next session see the project's branches as they now are. */
-export const refreshRefs = (home: Checkout, worktree: Checkout, seat: string): Promise<void> =>
-  copyProjectRefs(home, worktree, branchOf(seat));
+/** Lets the next session see the project's branches as they now are. `repairWorktree` must follow the session. */
+export async function prepareForSession(home: Checkout, worktree: Checkout, seat: string): Promise<void> {
+  await copyProjectRefs(home, worktree, branchOf(seat));
+  saveConfig(worktree);
+}
 
 /** Dependencies and caches, which tools make again by themselves. */
 export const REGENERATED: RegExp =
