@@ -52,6 +52,13 @@ test("a task that passes does not carry off the changes that failed before it", 
   expect((await evaluate(project)).result).toBe("nothing");
 });
 
+test("a suite that cannot load on either side is not excused, since no test ran", async () => {
+  const project = await createProject({ files: { "a.test.js": 'require("./missing.js");\n' } });
+  configure(project, "checks: [node --test]");
+  project.write({ work: "" });
+  expect((await evaluate(project)).verdict.criteria[0]).toMatchObject({ result: "ungraded" });
+});
+
 test("a failure counts as known once the person says that the checks need no .env", async () => {
   const project = await createProject({ files: { ".gitignore": ".env\n" } });
   configure(project, `checks: ['echo "not ok 1 - old"; echo 1..1; exit 1']`);

@@ -233,6 +233,8 @@ async function gradeFailedRun(
   const gap = results.whyIncomplete ?? before.results.whyIncomplete;
   if (gap) return incomparable(run, `${gap} New failures could hide behind the old ones.`);
 
+  if (countRan(results) === 0) return incomparable(run, "No test ran.");
+
   const { state, code } = evaluation;
   const stop = await earlyStop(run, versionsOf(state.project, code, code, []));
   if (stop) return incomparable(run, `It seems to stop at that failure (\`${stop}\`), which would hide new ones.`);
