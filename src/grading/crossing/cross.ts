@@ -175,9 +175,12 @@ function needsStartRun(crossing: Crossing, { tests, changedPaths }: Sides, seeks
   if (!runs.some((run) => run?.results.counts || run?.results.endedEarly)) return false;
   if (!workWithOldTests || !startWithNewTests) return true;
   const isCut = ({ results }: CheckRun): boolean => Boolean(results.whyIncomplete || results.endedEarly);
-  if (isCut(work) || isCut(workWithOldTests) || isCut(startWithNewTests)) return true;
   const errorsOf = (run: CheckRun): Failure[] => subtract(run.results.errors, work.results.errors);
-  if (errorsOf(workWithOldTests).length > 0) return true;
+  if (isCut(work) || isCut(workWithOldTests) || errorsOf(workWithOldTests).length > 0) return true;
+  // In Go only test files declare tests, so the source could hide one only by having it skipped.
+  const { tools, counts } = workWithOldTests.results;
+  if (tools.join() === "Go" && counts?.skipped === 0) return false;
+  if (isCut(startWithNewTests)) return true;
   if (errorsOf(startWithNewTests).some(({ file = "" }) => !tests.paths.includes(file))) return true;
   const missing = findMissingTests(startWithNewTests.results, work.results, changedPaths);
   return missing.length + countLostTests(startWithNewTests.results, work.results) > 0;
