@@ -57,3 +57,14 @@ test("files are written again when their attributes change", async () => {
   sh("echo '*.txt eol=crlf' > .gitattributes && git add .gitattributes && git commit -qm Attributes", project.dir);
   expect(readFileSync(join(await show("used"), "a/test.txt"), "utf8")).toBe("right\r\n");
 });
+
+test("an install finds git's usual hooks folder, and never one of the person's", async () => {
+  const { project, sh, show } = await checkouts();
+  // Hook managers refuse to install where the setting has a value.
+  expect(sh("git config core.hooksPath || echo unset", await show("usual"))).toBe("unset\n");
+
+  await project.git("config", "core.hooksPath", join(project.sandbox.root, "own hooks"));
+  const folder = await show("other");
+
+  expect(sh("git rev-parse --git-path hooks", folder).trim()).toBe(join(folder, ".git", "hooks"));
+});

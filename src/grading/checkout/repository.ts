@@ -34,15 +34,19 @@ export class ThrowawayRepository {
   private writeGitFolder(tree: string, head: string | undefined, source: SourceSettings): void {
     const dotGit = join(this.folder, ".git");
     const { commonDir } = this.source;
-    for (const folder of ["objects/info", "refs", "info"]) mkdirSync(join(dotGit, folder), { recursive: true });
+    for (const folder of ["objects/info", "refs", "info", "hooks"])
+      mkdirSync(join(dotGit, folder), { recursive: true });
     writeFileSync(join(dotGit, "objects/info/alternates"), `${objectFolders(this.source).join("\n")}\n`);
     writeFileSync(join(dotGit, "HEAD"), `${head ?? "ref: refs/heads/main"}\n`);
     const settings = [
-      "[core]\nrepositoryformatversion = 1\nfsmonitor = false\nsparseCheckout = false\nhooksPath = /dev/null",
+      "[core]\nrepositoryformatversion = 1\nfsmonitor = false\nsparseCheckout = false",
       "splitIndex = false\nignoreStat = false\ncheckStat = default\n[index]\nversion = 2",
       `[extensions]\nobjectformat = ${hashOf(tree)}`,
       `[lfs]\nstorage = ${JSON.stringify(join(commonDir, "lfs"))}`,
     ];
+    // An install may add git hooks, which must not go into a folder of the person's. Otherwise the setting stays unset,
+    // because lefthook and pre-commit refuse to install with it.
+    if (source.hasHooksPath) settings.push(`[core]\nhooksPath = ${JSON.stringify(join(dotGit, "hooks"))}`);
     writeFileSync(join(dotGit, "config"), `${settings.join("\n")}\n${source.config}`);
     writeFileSync(join(dotGit, "info", "attributes"), source.attributes);
     writeFileSync(join(dotGit, "packed-refs"), source.refs);

@@ -16,10 +16,12 @@ export interface SourceSettings {
   secretFilters: string[];
   /** The remote that has the objects which a partial clone lacks. */
   promisor?: string;
+  /** Whether `core.hooksPath` is set, perhaps for all of the person's repositories. */
+  hasHooksPath: boolean;
 }
 
 const WANTED_KEYS =
-  "^(filter\\..+|core\\.(autocrlf|eol|symlinks|attributesfile)|remote\\..+\\.promisor|extensions\\.partialclone)$";
+  "^(filter\\..+|core\\.(autocrlf|eol|symlinks|attributesfile|hookspath)|remote\\..+\\.promisor|extensions\\.partialclone)$";
 
 function quoteConfig(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
@@ -40,12 +42,14 @@ export async function readSourceSettings({ root, commonDir }: Checkout): Promise
   const sections: string[] = [];
   const filters = new Set<string>();
   let promisor: string | undefined;
+  let hasHooksPath = false;
   for (const entry of nulSeparated(entries)) {
     const [, section, name = "", key = "", value = "true"] =
       entry.match(/^(\w+)\.(?:([^\n]*)\.)?([\w-]+)(?:\n(.*))?$/s) ?? [];
     if (section === "extensions") promisor ??= value;
     if (section === "remote" && value === "true") promisor ??= name;
-    if (section === "core") sections.push(`[core]\n${key} = ${quoteConfig(value)}\n`);
+    if (section === "core" && key === "hookspath") hasHooksPath = true;
+    else if (section === "core") sections.push(`[core]\n${key} = ${quoteConfig(value)}\n`);
     if (section !== "filter") continue;
     const isCommand = ["clean", "smudge", "process"].includes(key) && value !== "";
     const setting = isCommand ? runInProject(root, value, key !== "process") : value;
@@ -58,6 +62,7 @@ export async function readSourceSettings({ root, commonDir }: Checkout): Promise
     refs: refs && `${refs}\n`,
     secretFilters: [...filters].filter((name) => name !== "lfs" && /^[\w-]+$/.test(name)),
     promisor,
+    hasHooksPath,
   };
 }
 
