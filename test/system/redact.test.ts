@@ -75,6 +75,15 @@ test.each([
   "docker login -u me -p § example.com",
   "redis-cli -a § ping",
   "**Password:** §",
+  "Password:\n§",
+  "Username:\r\nme\r\nPassword: \r\n\r\n  §\r\nThanks",
+  '"password":\n  "§",',
+  "gh secret set DB_PASSWORD --body §",
+  "gh secret set DEPLOY --repo me/app -b'Zr4x §' && echo done",
+  "gh secret set DEPLOY \\\n  --body=§",
+  "aws ssm put-parameter --name /app/db-password --type SecureString --value §",
+  "netlify env:set DB_PASSWORD §",
+  'dotnet user-secrets set "Db:Password" "§"',
   "| Password | § |",
   "The password for the admin user is §.",
   "Log in with password § and look",
@@ -90,11 +99,21 @@ test.each([
 test.each([
   "POSTGRES_PASSWORD: correcthorse",
   "password = hunter",
+  "Password:\ncorrecthorse",
   "JWT_SECRET=my_secret",
   "DB_PASSWORD_PROD=summer.rain",
   'PASSWORD="my long password"',
   "the password is 'letmein'",
 ])("hides a password of plain letters in %j", (text) => expect(redact(text)).toContain("[redacted]"));
+
+test.each([
+  "Password:\nSorry, try again.",
+  "password:\n  argon2id:\n    rounds: 3",
+  "if not password:\n    return",
+  "Password:\nUSER_ID=user1234",
+  'gh secret set DB_PASSWORD --body "$DB_PASSWORD"',
+  "gh secret set DB_PASSWORD < password.txt",
+])("leaves what follows a label and is no value in %j", (text) => expect(redact(text)).toBe(text));
 
 test.each([
   "token=",

@@ -18,6 +18,10 @@ interface Joiner {
   isProse?: true;
 }
 
+/** A colon, where the value stands alone on the next line. A nested `key:` or a `name=` is not a value. */
+const TO_NEXT_LINE =
+  /(?:["']|\*\*)?[ \t]?[:：](?:\*\*)?[ \t]{0,40}(?:\r?\n[ \t]{0,40}){1,2}(?=\S{0,200}[^\s:][ \t]{0,40}\r?(?:\n|$))(?![\w.-]{1,80}=[^=\s])/y;
+
 /** The first one that fits is used. */
 const JOINERS: Joiner[] = [
   // <add key="Password" value="x"/>, and `name: DB_PASSWORD` above `value: x`
@@ -30,6 +34,12 @@ const JOINERS: Joiner[] = [
   { pattern: /<\/\w{1,20}>\s{0,40}<(?:string|value)>/y },
   // A YAML block, whose value is on the next line
   { pattern: /:[ \t]{1,40}[|>][+-]?\r?\n[ \t]{1,40}/y },
+  // A prompt or a form, whose label has a line to itself
+  { pattern: TO_NEXT_LINE, before: /(?:^|\n)[ \t"'*]*$/ },
+  // A sentence or a line of code that ends in the label
+  { pattern: TO_NEXT_LINE, isProse: true },
+  // az keyvault secret set --name db-password --value x
+  { pattern: /["']?(?: --?[\w-]{1,30}(?:[ =][^\s-]\S{0,100})?){0,4}? (?:--(?:value|secret-string)[ =])/y },
   // password: string = "x"
   { pattern: /:? [&\w]{1,20} = /y, needsQuotes: true },
   // password=x, "password": "x", ['password'] => 'x', **Password:** x, password := "x"
@@ -40,6 +50,8 @@ const JOINERS: Joiner[] = [
   { pattern: /(?<=\b(?:set|with)\w{1,40}|\.password)\(| ===? /y, needsQuotes: true },
   // CREATE USER app WITH PASSWORD 'x'
   { pattern: / /y, before: /\b(?:(?:with|login|encrypted)|(?:user|role) \S+) $/i, needsQuotes: true },
+  // netlify env:set DB_PASSWORD x, dotnet user-secrets set "Db:Password" x
+  { pattern: /["']? (?!-)/y, before: /(?:secrets?|config|env)[ :]set ["']?(?:\w{1,40}:){0,3}$/ },
   // --password x
   { pattern: /(?<=(?:^|[\s"'])--?\w[\w.-]{0,80}) (?!-)/y },
   // requirepass x, ENV DB_PASSWORD x
@@ -56,7 +68,7 @@ const QUOTED_VALUE = /(["'`])(?:\\.|[^\n\\]){0,4000}?\1|(\\["'])[^\n]{0,4000}?\2
 const BARE_VALUE = /(?:(?!<\/|\]\]>|\\[nrt"]|[;&,][\w ]{1,30}=|&&)[^\s"'`]){1,4000}/y;
 const TRAILING_PUNCTUATION = /[,;.:)}\]\\]{1,4}$/;
 
-/** Places where whatever stands is a password. It is the first group. */
+/** Places where whatever stands is a password. It is the one group that matches. */
 const POSITIONS: { cue: RegExp; pattern: RegExp }[] = [
   { cue: /:\/\//, pattern: /:\/\/[^\s:/]{0,100}:([^\s/]{1,200})@[\w[$]/dg },
   { cue: /@tcp\(/, pattern: /\w:([^\s:/]{1,200})@tcp\(/dg },
@@ -72,6 +84,11 @@ const POSITIONS: { cue: RegExp; pattern: RegExp }[] = [
     cue: /sshpass|login|mongo/,
     pattern:
       /\b(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?)(?= )[^\n]{0,200}? -p ?["']?([^\s"'\d-][^\s"']{2,})/dg,
+  },
+  {
+    cue: /secret set /,
+    pattern:
+      /\bsecret set(?= )(?:[^\n;&|]|(?<=\\)\n){0,200}? (?:--body|--value|-b)[ =]?(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"']+))/dg,
   },
   { cue: /redis-cli/, pattern: /\bredis-cli\b[^\n]{0,200}? -a ["']?([^\s"']{3,})/dg },
   { cue: /identified /i, pattern: /\bidentified (?:with \w{1,40} )?by ["']([^\n"']{3,200})["']/dgi },
@@ -163,7 +180,7 @@ function findValuesByPosition(text: string): Span[] {
   for (const { cue, pattern } of POSITIONS) {
     if (!cue.test(text)) continue;
     for (const match of text.matchAll(pattern)) {
-      const [start = 0, end = 0] = match.indices?.[1] ?? [];
+      const [start = 0, end = 0] = match.indices?.slice(1).find(Boolean) ?? [];
       if (isSecretValue(ANY_PASSWORD, text.slice(start, end), "quoted")) found.push({ start, end });
     }
   }
