@@ -86,3 +86,22 @@ test("a sync keeps private spans in the files, and never overwrites a file that 
   expect((await a.run("sync")).stderr).toContain("pay.md:3: the file holds a provider's token");
   expect(a.read(file)).toBe(`# Pay\n\n${TOKEN}\n`);
 });
+
+test("a snapshot waits for approval of the passwords that the project's remotes do not have", async () => {
+  const { 0: a, remote } = await createClones(1);
+  a.write({ "fixture.py": 'password = "Pushed4Zr9x"\n' });
+  await a.sh("git add -A && git commit -qm Fixture && git update-ref refs/remotes/origin/main HEAD");
+  a.write({ "local.py": 'password = "Local4Zr9x"\n' });
+  await a.sh("git add -A && git commit -qm Local");
+  a.write({ "settings.py": '\ndb_password = "Tq7mLp0w"\n' });
+
+  const { code, stderr } = await a.run("sync", "--snapshots");
+  expect([code, stderr]).toEqual([1, expect.stringContaining("in local.py:1; settings.py:2.")]);
+  await ruleOnAll(a, "reject");
+  expect((await a.run("sync", "--snapshots")).code).toBe(1);
+  expect(await objectsIn(a, remote)).not.toMatch(/Tq7mLp0w|Zr9x/);
+
+  await ruleOnAll(a, "approve");
+  await a.ok("sync", "--snapshots");
+  expect(await objectsIn(a, remote)).toContain("Tq7mLp0w");
+});

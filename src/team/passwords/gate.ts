@@ -22,6 +22,14 @@ export const WAITS_FOR_APPROVAL = "unapproved-password";
 
 const PLACES_SHOWN = 3;
 
+const OUTCOMES: Record<Destination, string> = {
+  remote: "Nothing was sent to the remote",
+  "private remote": "Nothing was sent to the private remote",
+  page: "The page was not written",
+  snapshot: "The state was synced, but no snapshot was exchanged",
+  "private snapshot": "The state was synced, but no snapshot was exchanged",
+};
+
 export interface Departure {
   destination: Destination;
   /** The commit that is about to leave. Its history leaves with it, so earlier versions of files count too. */
@@ -30,6 +38,8 @@ export interface Departure {
   tip?: string;
   /** The repository that holds `outgoing`, where that is not the state's own. */
   source?: Location;
+  /** More commits that leave with it and, each after a `^`, the trees whose files need no approval. */
+  otherRevisions?: string[];
 }
 
 /** The file that someone wrote comes before the tool's copies of it. */
@@ -39,9 +49,9 @@ function writtenFirst(sightings: Sighting[]): Sighting[] {
 }
 
 async function findUnapproved(state: Location, departure: Departure): Promise<Map<string, Sighting[]>> {
-  const { destination, outgoing, tip, source = state } = departure;
+  const { destination, outgoing, tip, source = state, otherRevisions = [] } = departure;
   if (outgoing === tip) return new Map();
-  const found = await scanHistory(source, tip ? [outgoing, `^${tip}`] : [outgoing]);
+  const found = await scanHistory(source, [outgoing, ...otherRevisions, ...(tip ? [`^${tip}`] : [])]);
   const rulings = readRulings(state);
   for (const value of found.keys()) {
     if (isApproved(rulings, audienceOf(destination), fingerprintOf(value))) found.delete(value);
@@ -67,10 +77,9 @@ export async function refuseUnapprovedPasswords(state: Location, departure: Depa
   }
   if (waiting.length === 0) return;
   const places = waiting.flatMap((value) => describePlaces(state, value).slice(0, 1)).map(({ name }) => name);
-  const outcome = destination === "page" ? "The page was not written" : `Nothing was sent to the ${destination}`;
   throw new UserError(
     WAITS_FOR_APPROVAL,
-    `${outcome}, because text that looks like a password waits for approval in ${listed(places)}.`,
+    `${OUTCOMES[destination]}, because text that looks like a password waits for approval in ${listed(places)}.`,
     "The person can approve or reject it with `agentstate review`. Then try again.",
   );
 }

@@ -8,7 +8,11 @@ import { type Audience, fingerprintOf, isApproved, readRulings, saveRuling } fro
 import { encodingOf, findSuspects, type Sighting } from "./scan.ts";
 
 /** Where the text was about to go. */
-export type Destination = "remote" | "private remote" | "page";
+export type Destination = "remote" | "private remote" | "page" | "snapshot" | "private snapshot";
+
+/** A snapshot holds the project's files, and all else holds the state's. */
+export const isSnapshot = (destination: Destination): boolean =>
+  destination === "snapshot" || destination === "private snapshot";
 
 export interface WaitingValue {
   /** It is random, because the record of a ruling names it and is shared. */
@@ -19,7 +23,7 @@ export interface WaitingValue {
 }
 
 export const audienceOf = (destination: Destination): Audience =>
-  destination === "private remote" ? "self" : "others";
+  destination === "private remote" || destination === "private snapshot" ? "self" : "others";
 
 /** The next attempt to send makes this list again. */
 const waitingFile = ({ history }: Location): string => join(history, "cache", "waiting-passwords.json");
@@ -37,22 +41,29 @@ export interface Place {
 }
 
 /** The person looks in the file as it is now, so the line is counted there. */
-function describeSighting({ folder }: Location, fingerprint: string, { object, path, line }: Sighting): Place {
-  const inHistory = `See it with \`git -C .agentstate show ${object.slice(0, 12)}\`.`;
+function describeSighting(location: Location, waiting: WaitingValue, { object, path, line }: Sighting): Place {
+  const isInProject = isSnapshot(waiting.destination);
+  const inHistory = isInProject
+    ? "Find it with `agentstate snapshot list` and `agentstate snapshot show`."
+    : `See it with \`git -C .agentstate show ${object.slice(0, 12)}\`.`;
   if (!path) return { name: "a commit's message", excerpt: inHistory };
-  const content = readPlainFile(join(folder, path)) ?? Buffer.alloc(0);
+  const shownPath = isInProject ? path : `.agentstate/${path}`;
+  const content = readPlainFile(join(isInProject ? location.project.root : location.folder, path)) ?? Buffer.alloc(0);
   const text = content.toString(encodingOf(content));
-  const suspect = findSuspects(text).find(({ value }) => fingerprintOf(value) === fingerprint);
-  if (!suspect) return { name: `.agentstate/${path}:${line} (an earlier version)`, excerpt: inHistory };
+  const suspect = findSuspects(text).find(({ value }) => fingerprintOf(value) === waiting.fingerprint);
+  if (!suspect) return { name: `${shownPath}:${line} (an earlier version)`, excerpt: inHistory };
   const start = Math.max(text.lastIndexOf("\n", suspect.start) + 1, suspect.start - 80);
   return {
-    name: `.agentstate/${path}:${lineAt(text, suspect.start)}`,
+    name: `${shownPath}:${lineAt(text, suspect.start)}`,
     excerpt: clip(oneLine(text.slice(start, suspect.end)), 200),
   };
 }
 
-export const describePlaces = (location: Location, { fingerprint, sightings }: WaitingValue): Place[] =>
-  sightings.map((sighting) => describeSighting(location, fingerprint, sighting));
+export const describePlaces = (location: Location, waiting: WaitingValue): Place[] =>
+  waiting.sightings.map((sighting) => describeSighting(location, waiting, sighting));
+
+const SNAPSHOT_CHOICES =
+  "Approve to let it leave this machine. A snapshot holds the files as they are, so none is sent until you approve it or take it out.";
 
 const CHOICES: Record<Audience, string> = {
   others:
@@ -66,11 +77,12 @@ function toReviewItem(location: Location, waiting: WaitingValue): ReviewItem {
   const places = describePlaces(location, waiting);
   // The title is shared with the ruling's record, and a file for the private remote may be a personal one.
   const where = audience === "self" ? "for your private remote" : `in ${places[0]?.name}`;
+  const choices = isSnapshot(destination) ? SNAPSHOT_CHOICES : CHOICES[audience];
   return {
     subject: `send ${id}`,
     topic: "password",
     title: `Text ${where} looks like a password`,
-    detail: [...places.map(({ name, excerpt }) => `${name}  ${excerpt}`), CHOICES[audience]].join("\n"),
+    detail: [...places.map(({ name, excerpt }) => `${name}  ${excerpt}`), choices].join("\n"),
     apply(tx, ruling) {
       saveRuling(tx, audience, fingerprint, ruling);
       const rest = readWaiting(tx).filter((other) => other.id !== id);

@@ -27,6 +27,7 @@ import { thisMachine } from "../../records/lease.ts";
 import { snapshotRetention } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { git } from "../../system/git.ts";
+import { refuseUnapprovedPasswords } from "../passwords/gate.ts";
 import { fetchRefs, pushRefs, type Remote, remoteFailure } from "./remote.ts";
 
 /** On the remote, followed by the machine and the seat: each has its newest. */
@@ -61,10 +62,24 @@ export async function exchangeSnapshots(state: State, remote: Remote): Promise<M
   }
 }
 
+/** Files that the project's own remotes have are already off this machine. All others count, committed or not. */
+async function refusePasswordsIn(state: State, remote: Remote, [outgoing, ...others]: string[]): Promise<void> {
+  if (!outgoing) return;
+  const listing = await git(["for-each-ref", "--format=^%(tree)", "refs/remotes"], { cwd: state.project.root });
+  const pushedTrees = new Set(listing.match(/^\^\w+$/gm));
+  await refuseUnapprovedPasswords(state, {
+    destination: remote.isPrivate ? "private snapshot" : "snapshot",
+    outgoing,
+    otherRevisions: [...others, ...pushedTrees],
+    source: { ...state, history: treeRepository(state.project) },
+  });
+}
+
 async function sendSnapshots(state: State, remote: Remote): Promise<string[]> {
   const { project } = state;
   const sent: string[] = [];
   const refspecs: string[] = [];
+  const madeHere: string[] = [];
   for (const { ref, id, seat } of newestOfEach(await listSnapshotRefs(project))) {
     const snapshot = seat === undefined ? undefined : await readSnapshot(project, id);
     if (!snapshot) continue;
@@ -75,7 +90,9 @@ async function sendSnapshots(state: State, remote: Remote): Promise<string[]> {
     const commit = await gitIn(project, ["commit-tree", "--no-gpg-sign", "-m", message, tree], { env: WRAPPER });
     refspecs.push(`+${commit}:${SHARED}/${thisMachine(state)}/${name.split("/")[0]}`);
     sent.push(ref);
+    if (!snapshot.importedAs) madeHere.push(commit);
   }
+  await refusePasswordsIn(state, remote, madeHere);
   const complaint = refspecs.length > 0 && (await pushRefs(remote, treeRepository(project), refspecs));
   if (complaint) throw remoteFailure(remote, complaint);
   return sent;
