@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { mayHoldUnlistedCommands } from "../records/foreign-checks.ts";
 import { describeProblem } from "../records/kind.ts";
@@ -9,6 +9,7 @@ import { historyIsWritable } from "../store/history.ts";
 import { packIfNeeded } from "../store/pack.ts";
 import { ContentError, usageError } from "../system/errors.ts";
 import { decodeText } from "../system/files.ts";
+import { unreportedPushesFile } from "../team/sharing/unreported.ts";
 import { print, printJson, warn } from "./output.ts";
 
 /** What a command prints: `json` under `--json`, otherwise `text`. */
@@ -40,12 +41,23 @@ export const action = (handler: (...args: Arguments) => Outcome | Promise<Outcom
 
 type StateHandler = (state: State, ...args: Arguments) => Outcome | Promise<Outcome>;
 
+/** The account is for the person, so one that an agent or a hook caused waits for their next command. */
+async function tellOfFirstPushes(state: State): Promise<void> {
+  if (state.byAgent || !existsSync(unreportedPushesFile(state)) || !historyIsWritable(state)) return;
+  const { reportFirstPushes } = await import("./first-sync-text.ts");
+  await reportFirstPushes(state);
+}
+
 /** A command on the state. Unreadable files that it meets are named, and hand edits that it meets are committed. */
 export const withState = (handler: StateHandler, open: typeof openState = openState): Action =>
   async function (...args) {
     const state = await open(process.cwd(), { seat: this.optsWithGlobals().seat });
     for (const notice of await upgradeInstallation(state)) warn(`agentstate: ${notice}`);
-    show(this, await handler(state, ...args));
+    try {
+      show(this, await handler(state, ...args));
+    } finally {
+      await tellOfFirstPushes(state);
+    }
     if (state.sawHandEdits || (mayHoldUnlistedCommands(state) && historyIsWritable(state))) {
       await commitHandEdits(state).catch((error) =>
         warn(`agentstate: hand edits are not committed yet: ${error.message}`),

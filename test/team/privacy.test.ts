@@ -115,3 +115,20 @@ test("where the first version has sent private files, they stay for their owners
   await ann.ok("sync", "--remote", "../new.git");
   expect(await objectsIn(ann, "../new.git")).toMatch(/^(?!.*(?:salary|Bob's)).*Shared task/s);
 });
+
+test.for([
+  ["the person", {}, "task take"],
+  ["an agent", { CLAUDECODE: "1" }, "status"],
+])("where a hold by %s makes the first push, the person is told once what it sent", async ([, env, teller]) => {
+  const { 0: desk, sandbox } = await createClones(1);
+  const other = join(sandbox.root, "other.git");
+  await desk.git("init", "-q", "--bare", other);
+  await desk.ok("config", "remote", other);
+  await desk.ok("task", "add", "Shared task");
+
+  const results = { "task take": await desk.run("task", "take", { env }), status: await desk.run("status") };
+
+  for (const [command, { stderr }] of Object.entries(results))
+    expect(/other\.git for the first time.*can read these.*1 task/s.test(stderr)).toBe(command === teller);
+  expect((await desk.json("sync")).first).toBeUndefined();
+});

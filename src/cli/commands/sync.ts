@@ -1,27 +1,10 @@
 import type { Command } from "commander";
 import { checkpoint } from "../../continuity/checkpoint.ts";
-import { sessionKind } from "../../records/session.ts";
 import { privateRemoteSetting } from "../../records/settings/team.ts";
 import { plural } from "../../system/text.ts";
-import type { FileCounts, FirstSync } from "../../team/sharing/first-sync.ts";
 import { type SyncResult, setRemote, sync } from "../../team/sync/sync.ts";
 import { withWrite } from "../action.ts";
-
-const countsText = (counts: FileCounts): string =>
-  Object.entries(counts)
-    .map(([name, count]) => plural(count, name))
-    .join(", ");
-
-function firstSyncLines({ isPrivate, shared, keptHere }: FirstSync): string[] {
-  const holds = `Whoever can read that remote can read these, with their history: ${countsText(shared)}.`;
-  if (isPrivate) return [holds, "It is your private remote, so it gets your prompts and personal notes too."];
-  const kept = countsText(keptHere);
-  return [
-    holds,
-    `Session records, prompts and personal notes are not sent.${kept && ` Only on this machine: ${kept}.`}`,
-    shared[sessionKind.name] ? "The session records there were sent earlier, and `sync` does not remove them." : "",
-  ];
-}
+import { firstSyncLines } from "../first-sync-text.ts";
 
 export function syncText(result: SyncResult): string {
   const { remote, ref, received, sent, conflicts, cycle, snapshots, first, privateSync } = result;

@@ -12,6 +12,7 @@ import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { sleep } from "../../system/time.ts";
 import { refuseUnapprovedPasswords } from "../passwords/gate.ts";
+import { noteUnreportedPush } from "../sharing/first-sync.ts";
 import { buildSharedHistory } from "../sharing/shared-history.ts";
 import { differences, EMPTY_TREE, refuseUnsafe } from "./inspect.ts";
 import type { Meeting } from "./plan.ts";
@@ -124,7 +125,10 @@ export async function exchange(state: State, remote: Remote, steps: Steps): Prom
     });
     const outgoing = remote.isPrivate ? await historyHead(state) : await prepareSharedHead(state, tip, sent);
     const complaint = await send(state, remote, { ref, tip, outgoing });
-    if (!complaint) return { ...received, ref, sent: outgoing !== tip, commit: outgoing };
+    if (!complaint) {
+      noteUnreportedPush(state, remote, outgoing);
+      return { ...received, ref, sent: outgoing !== tip, commit: outgoing };
+    }
     if (Date.now() > deadline)
       throw new UserError(
         "remote-busy",
