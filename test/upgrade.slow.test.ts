@@ -122,3 +122,23 @@ test("a state of the first release opens whole, with its snapshots, shelf, inter
     expect([project.read("app.js"), project.exists("README.md")]).toEqual(["by hand\n", false]);
   }
 });
+
+test.for([
+  ["install: []\nsnapshot-max-file-mb: 3\n", "", []],
+  ["", "install: []\n", ["`install` was changed"]],
+])("rules that the first release froze from %j wait only for later changes", async ([frozen, later, waiting]) => {
+  const sandbox = createSandbox();
+  install(sandbox, buildFirstRelease(join(sandbox.root, "release")));
+  const project = await createProject({ sandbox, init: ["--agent", "claude"] });
+  const configure = (lines) =>
+    project.write({ ".agentstate/config.yaml": project.read(".agentstate/config.yaml") + lines });
+  configure(frozen);
+  const { id } = await project.json("task", "add", "One", "--check", "test -f one");
+  await project.ok("task", "start", id);
+
+  install(sandbox, cli);
+  expect(await project.json("review")).toEqual([]);
+  configure(later);
+
+  expect((await project.json("review")).map(({ title }) => title)).toEqual(waiting);
+});

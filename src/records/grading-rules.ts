@@ -10,7 +10,6 @@ import { nextSequence } from "./sequence.ts";
 import * as evaluate from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { type Config, parseConfig, readConfig, type Setting, settingIn } from "./settings/setting.ts";
-import { snapshotMaxFileMb } from "./settings/snapshots.ts";
 import type { State } from "./state.ts";
 import { create, type Transaction } from "./transaction.ts";
 
@@ -19,7 +18,6 @@ export const EVALUATOR_PROMPT = "evaluator";
 export const GUARDED_SETTINGS: Setting[] = [
   projectChecks,
   installCommands,
-  snapshotMaxFileMb,
   ...Object.values(evaluate).filter(({ optIn }) => !optIn),
 ];
 
@@ -77,7 +75,11 @@ function comparable(rules: GradingRules, setting: Setting): string {
   return String([...new Set(settingIn(rules, projectChecks).map((check) => JSON.stringify(check)))].sort());
 }
 
+/** Tells a record that keeps an empty `install` from one by version 0.1.0, which left it out. */
+export const FINGERPRINT_PREFIX = "v2-";
+
 const fingerprintOf = (rules: GradingRules): string =>
+  FINGERPRINT_PREFIX +
   checksum(JSON.stringify([GUARDED_SETTINGS.map((setting) => comparable(rules, setting)), rules.prompt || ""]));
 
 /** The keys of the settings that differ, and "prompt" if that does. */

@@ -12,6 +12,7 @@ import { installUserLauncher, markProjectHooked } from "./launcher.ts";
 import { hookedMarker, launcherFile, stampIn } from "./launcher-files.ts";
 import { isChange } from "./placing/apply.ts";
 import { reportEdits, shownPath } from "./report.ts";
+import { freezeEmptyInstall } from "./upgrade-rules.ts";
 
 /** An older version leaves a newer one's files alone, so that two projects' versions do not take turns. */
 function isOutdated(stamp: string | undefined, current: string): boolean {
@@ -27,6 +28,7 @@ function mayUpgrade(location: Location): boolean {
 }
 
 async function upgradeProject(location: Location): Promise<string[]> {
+  await freezeEmptyInstall(await openState(location));
   await setAsideTeammatesNotes(await openState(location));
   const choices = choicesOf(location);
   if (!choices) return [];
