@@ -12,7 +12,7 @@ import { templateFolder } from "../store/create.ts";
 import { filesUnder } from "../store/folder.ts";
 import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
-import { writeToolSettings } from "../store/tool-settings.ts";
+import { lacksCargoStub, writeToolSettings } from "../store/tool-settings.ts";
 import { ifPresent, readIfPresent, readSaved, replaceFile } from "../system/files.ts";
 import { parse } from "../system/jsonc.lib.ts";
 import { type GitHookNeeds, planGitHooks } from "./git/hooks.ts";
@@ -88,17 +88,25 @@ function clientFiles(location: Location, root: string, choices: Choices): Placem
 }
 
 /** The clients' files and the git hooks, with the ignore files that keep the project's tools from noticing them. */
-function wantedFiles(location: Location, roots: string[], choices: Choices, hooks: Placement[]): Placement[] {
+async function wantedFiles(
+  location: Location,
+  roots: string[],
+  choices: Choices,
+  hooks: Placement[],
+): Promise<Placement[]> {
   const receipts = readInstallation(location)?.receipts ?? {};
-  const isOwn = (file: string): boolean => !existsSync(file) || receipts[receiptKey(location, file)]?.was === null;
-  const inCheckouts = roots.flatMap((root) => {
+  const isOwn = (file: string): boolean => {
+    const receipt = receipts[receiptKey(location, file)];
+    return !existsSync(file) || (receipt?.was === null && !isTakenOver(readIfPresent(file), receipt));
+  };
+  const inCheckouts = roots.map(async (root) => {
     const files = clientFiles(location, root, choices);
     // A hook manager keeps its scripts among the project's files.
     const hooksHere = hooks.filter(({ path }) => isInside(root, path) && !isInside(location.project.commonDir, path));
     const paths = [...files, ...hooksHere].map(({ path }) => path);
-    return [...files, ...ignoreFiles(location, root, paths, isOwn)];
+    return [...files, ...(await ignoreFiles(location, root, paths, isOwn))];
   });
-  return [...inCheckouts, ...hooks];
+  return [...(await Promise.all(inCheckouts)).flat(), ...hooks];
 }
 
 /** A file that holds anything of the person's keeps its layout, and so does one that their formatter has been over. */
@@ -141,7 +149,7 @@ async function settle(
   const { files, warnings } = choices
     ? await planGitHooks(location, roots, gitHookNeeds(location, choices))
     : { files: [], warnings: [] };
-  const wanted = choices ? wantedFiles(location, roots, choices, files) : [];
+  const wanted = choices ? await wantedFiles(location, roots, choices, files) : [];
   const excludeKey = receiptKey(location, join(location.project.commonDir, "info", "exclude"));
   const { [excludeKey]: hidden, ...receipts } = earlier?.receipts ?? {};
   const edits = planFiles(location, wanted, receipts);
@@ -173,8 +181,12 @@ export const settleFiles = (
     ? settle(location, choices, options)
     : withLock(join(location.history, "install-lock"), () => settle(location, choices, options));
 
-/** Whether Git LFS has written its own hook over agentstate's, or the person has written in a file that git is not shown. */
+/**
+ * Whether Git LFS has written its own hook over agentstate's, the person has written in a file that git is not shown,
+ * or the project has become a Cargo package.
+ */
 export function wasChangedByOthers(location: Location): boolean {
+  if (lacksCargoStub(location) && choicesOf(location)) return true;
   return Object.entries(readInstallation(location)?.receipts ?? {}).some(([key, receipt]) => {
     const read = (): string | undefined => readIfPresent(resolve(location.history, key));
     if (receipt.format === "script-end") return !read()?.includes("# agentstate");

@@ -4,8 +4,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import type { Placement } from "../agents/install.ts";
 import type { Location } from "../store/location.ts";
-import { BIOME_SETTINGS } from "../store/tool-settings.ts";
-import { readIfPresent } from "../system/files.ts";
+import { BIOME_SETTINGS, CARGO_STUB } from "../store/tool-settings.ts";
+import { readIfPresent, readPlainFile } from "../system/files.ts";
+import { askGit, nulSeparated } from "../system/git.ts";
+import { parse } from "../system/jsonc.lib.ts";
 import { isInside } from "./placing/plan.ts";
 
 /** Says whether a file is, or is about to be, one that agentstate made. */
@@ -30,17 +32,59 @@ export function withIgnoreComments(placement: Placement): Placement {
   return { ...placement, text: `${marked}\n<!-- prettier-ignore-end -->\n` };
 }
 
-/** npm, pnpm and Yarn read an ignore file in every folder. Those in the top folder are the project's own. */
+const readPackage = (root: string): { files?: unknown; private?: unknown; name?: unknown; version?: unknown } =>
+  parse(readIfPresent(join(root, "package.json")) ?? "") ?? {};
+
+/** A `files` list leaves the top folder's other files out, and npm publishes no package that is private or has no version. */
+function publishesTopFolder(root: string): boolean {
+  const manifest = readPackage(root);
+  return Boolean(manifest.version) && !manifest.private && !manifest.files;
+}
+
+/** npm, pnpm and Yarn read an ignore file in every folder. */
 function hideFromPackers(root: string, file: string, isOwn: IsOwn): Placement[] {
   const folder = dirname(file);
-  if (folder === root) return [];
+  if (folder === root && !publishesTopFolder(root)) return [];
   // They read `.gitignore` only where there is no `.npmignore`.
   const path = join(folder, existsSync(join(folder, ".npmignore")) ? ".npmignore" : ".gitignore");
-  const isIgnored = linesOf(readIfPresent(path) ?? "").some((line) => line === "*" || line === basename(file));
+  const covering = ["*", basename(file), ...(basename(file).startsWith(".") ? [".*"] : [])];
+  const isIgnored = linesOf(readIfPresent(path) ?? "").some((line) => covering.includes(line));
   if (!isOwn(path) && (isIgnored || !existsSync(join(root, "package.json")))) return [];
   // Yarn 2 and later start the first pattern at the package's top. Only they understand the second.
   const lines = `/${basename(file)}\n./${basename(file)}`;
   return [{ path, format: "text", lines, purpose: `keep ${basename(file)} out of npm packages` }];
+}
+
+/** Patterns such as `*.md`, which can match a record at any depth. */
+const REACHES_RECORDS = /^(?:\.?\/)?(?:\*\*?\/)*\*+(?:\.(?:md|\*|\{.*\bmd\b.*\}))?$/;
+
+/** In pnpm 10 and Yarn 1, a pattern in `files` overrules the folder's own `.npmignore`. */
+function hideFromFilesList(root: string, folders: string[]): Placement[] {
+  const { files, private: isPrivate } = readPackage(root);
+  if (isPrivate || !Array.isArray(files) || !files.some((pattern) => REACHES_RECORDS.test(pattern))) return [];
+  if (!["pnpm-lock.yaml", "yarn.lock"].some((name) => existsSync(join(root, name)))) return [];
+  const entries = [{ at: ["files"], items: folders.map((folder) => `!${folder}/**`) }];
+  return [{ path: join(root, "package.json"), format: "json", entries, purpose: "keep the state out of packages" }];
+}
+
+/** The commands of a MANIFEST.in that take files from every folder, or from the hidden ones. */
+const TAKES_EVERY_FOLDER =
+  /^\s*(?:graft\s+(?:\.\/?|\*+)\s*$|(?:global-include|recursive-include\s+(?:\.\/?|\*+))\s(?:.*\s)?\*(?:\.md|\.\*)?(?:\s|$))/m;
+
+/** setuptools reads no ignore file, and of its commands the last one counts. */
+function hideFromSetuptools(root: string, folders: string[], clientPaths: string[]): Placement[] {
+  const path = join(root, "MANIFEST.in");
+  if (!TAKES_EVERY_FOLDER.test(readIfPresent(path) ?? "")) return [];
+  const lines = [...folders.map((folder) => `prune ${folder}`), ...clientPaths.map((file) => `exclude ${file}`)];
+  return lines.map((line) => ({ path, format: "text", lines: line, purpose: "keep the state out of Python packages" }));
+}
+
+/** A pattern in Cargo's `include`, such as `*.md`, matches at any depth. A skill's folder holds nothing of the person's. */
+function hideFromCargo(root: string, files: string[]): Placement[] {
+  if (!/^\s*(?:package\.)?include\b/m.test(readIfPresent(join(root, "Cargo.toml")) ?? "")) return [];
+  return files
+    .filter((file) => basename(file) === "SKILL.md")
+    .map((file) => ({ path: join(dirname(file), "Cargo.toml"), format: "whole", text: CARGO_STUB }));
 }
 
 /** Biome takes a skill's front matter for headings. Told to use git's ignore files, it never sees the skill. */
@@ -61,10 +105,24 @@ function dockerIgnores(rules: string[], path: string): boolean {
   return rules.some((rule) => covering.includes(rule.replace(/^(\*\*|\.)?\/|\/\*{0,2}$/g, "")));
 }
 
+const isDockerfile = (path: string): boolean =>
+  /^(Docker|Container)file(\.|$)|\.Dockerfile$/i.test(basename(path)) && !path.endsWith(".dockerignore");
+
+const COPIES_WHOLE_CONTEXT = /^\s*(?:COPY|ADD)\s+(?:--(?!from)\S+\s+)*(?:\[\s*)?"?(?:\.\/?|\/|(?:\.\/)?\*)["\s]/im;
+
+/** The ignore files that builds from the top folder read. A Dockerfile anywhere can be built from there. */
+async function findDockerIgnoreFiles(root: string): Promise<string[]> {
+  const patterns = [":(icase)*/*dockerfile*", ":(icase)*/containerfile*"];
+  const tracked = nulSeparated(await askGit(["ls-files", "-z", "--", ...patterns], { cwd: root }));
+  const below = tracked.filter((path) => COPIES_WHOLE_CONTEXT.test(String(readPlainFile(join(root, path)) ?? "")));
+  const dockerfiles = [...readdirSync(root), ...below].filter(isDockerfile);
+  // A Dockerfile's own ignore file takes the place of the context's.
+  const ownFiles = dockerfiles.map((path) => join(root, `${path}.dockerignore`));
+  return [...new Set(ownFiles.map((path) => (existsSync(path) ? path : join(root, ".dockerignore"))))];
+}
+
 /** `COPY . .` would put the session records in the image. */
-function hideFromDocker(root: string, statePaths: string[], clientPaths: string[], isOwn: IsOwn): Placement[] {
-  if (!readdirSync(root).some((name) => /^(Docker|Container)file(\.|$)|\.Dockerfile$/.test(name))) return [];
-  const path = join(root, ".dockerignore");
+function hideFromDocker(path: string, statePaths: string[], clientPaths: string[], isOwn: IsOwn): Placement[] {
   const rules = linesOf(readIfPresent(path) ?? "");
   if (rules.includes(FIRST_LINE))
     rules.splice(rules.indexOf(FIRST_LINE), rules.indexOf(LAST_LINE) - rules.indexOf(FIRST_LINE));
@@ -84,19 +142,31 @@ function hideFromHatch(root: string, paths: string[]): Placement[] {
 }
 
 /** The ignore files for one checkout. `files` are those that agentstate puts in it, with absolute paths. */
-export function ignoreFiles({ folder, history }: Location, root: string, files: string[], isOwn: IsOwn): Placement[] {
+export async function ignoreFiles(
+  { folder, history }: Location,
+  root: string,
+  files: string[],
+  isOwn: IsOwn,
+): Promise<Placement[]> {
   const fromRoot = (path: string): string => relative(root, path).replaceAll(sep, "/");
-  const forBiome = hideFromBiome(root, files.filter(isOwn));
-  const own = [...new Set([...files, ...forBiome.map(({ path }) => path)])].filter(isOwn);
-  const forPackers = own.flatMap((file) => hideFromPackers(root, file, isOwn));
-  const ownIgnoreFiles = new Set(forPackers.map(({ path }) => path).filter(isOwn));
-  const clientPaths = [...own, ...ownIgnoreFiles].map(fromRoot);
+  const ownPaths = (placements: Placement[]): string[] =>
+    [...new Set(placements.map(({ path }) => path))].filter(isOwn);
+  const besideSkills = [...hideFromBiome(root, files.filter(isOwn)), ...hideFromCargo(root, files.filter(isOwn))];
+  const own = [...new Set([...files, ...ownPaths(besideSkills)])].filter(isOwn);
+  const dockerIgnoreFiles = await findDockerIgnoreFiles(root);
+  const ownDockerFiles = dockerIgnoreFiles.filter(isOwn);
+  const forPackers = [...own, ...ownDockerFiles].flatMap((file) => hideFromPackers(root, file, isOwn));
+  const clientPaths = [...own, ...ownPaths(forPackers)].map(fromRoot);
   const statePaths = [folder, history].filter((path) => isInside(root, path)).map(fromRoot);
-  const forDocker = hideFromDocker(root, statePaths, clientPaths, isOwn);
-  const dockerPaths = forDocker
-    .map(({ path }) => path)
-    .filter(isOwn)
-    .map(fromRoot);
-  const forHatch = hideFromHatch(root, [...statePaths, ...clientPaths, ...dockerPaths]);
-  return [...forBiome, ...forPackers, ...forDocker, ...forHatch];
+  const allButState = [...clientPaths, ...ownDockerFiles.map(fromRoot)];
+  // The packers leave `.git` out by themselves, and a worktree has no state folder.
+  const stateFolder = statePaths.filter((path) => path === fromRoot(folder));
+  return [
+    ...besideSkills,
+    ...forPackers,
+    ...dockerIgnoreFiles.flatMap((path) => hideFromDocker(path, statePaths, clientPaths, isOwn)),
+    ...hideFromHatch(root, [...statePaths, ...allButState]),
+    ...(stateFolder.length > 0 ? hideFromFilesList(root, stateFolder) : []),
+    ...(stateFolder.length > 0 ? hideFromSetuptools(root, stateFolder, allButState) : []),
+  ];
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../system/errors.ts";
-import { replaceFile } from "../system/files.ts";
+import { readIfPresent, replaceFile } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { randomToken } from "../system/ids.ts";
 import { packageRoot } from "../system/package.ts";
@@ -91,11 +91,22 @@ export async function checkOutCopy(location: Location, commit: string): Promise<
   replaceFile(join(location.folder, ".git"), `gitdir: ${location.history}\n`);
 }
 
+function usesPnpm(root: string): boolean {
+  const hasOwnFile = ["pnpm-lock.yaml", "pnpm-workspace.yaml"].some((name) => existsSync(join(root, name)));
+  return hasOwnFile || /"packageManager"\s*:\s*"pnpm@/.test(readIfPresent(join(root, "package.json")) ?? "");
+}
+
+/** pnpm 10 packs every README in the project, whatever an ignore file says. */
+const nameInState = ({ project }: Location, path: string): string =>
+  path === "README.md" && usesPnpm(project.root) ? "GUIDE.md" : path;
+
 async function createHistory(location: Location): Promise<void> {
   await createEmptyHistory(location);
   // Prompts stay in the package, so that upgrades reach them; a copy in the state overrides one.
   const paths = filesUnder(templateFolder).filter((path) => !path.includes("/"));
-  const contents = new Map(paths.map((path) => [path, readFileSync(join(templateFolder, path))]));
+  const contents = new Map(
+    paths.map((path) => [nameInState(location, path), readFileSync(join(templateFolder, path))]),
+  );
   // Two states begun in the same second must not share a commit, or sync would not see that one joins the other.
   const message = commitMessage("Start the state", [
     ["Operation", "init"],

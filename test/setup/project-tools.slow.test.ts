@@ -38,10 +38,19 @@ async function runAll(project, commands) {
 const listed = (command, archive = "../out.tgz") =>
   `${command} >/dev/null && tar tzf ${archive} | sort && rm ${archive}`;
 
-test("npm, pnpm and both Yarns pack the same files as before", async () => {
+test.for([
+  ["by default", { ".gitignore": ".yarn\n.pnp.*\n" }, "", []],
+  ["with files of agentstate's at the top", { Dockerfile: "FROM scratch\n" }, "", ["--mcp"]],
+  [
+    "with a wide `files` list",
+    { ".gitignore": ".yarn\n.pnp.*\n" },
+    ', "files": ["**/*.md", ".claude/commands"]',
+    ["--edit-shared"],
+  ],
+])("npm, pnpm and both Yarns pack the same files as before, %s", async ([, files, fields, flags]) => {
   const project = await projectWithTools({
-    "package.json": '{ "name": "app", "version": "1.0.0" }\n',
-    ".gitignore": ".yarn\n.pnp.*\n",
+    "package.json": `{ "name": "app", "version": "1.0.0"${fields} }\n`,
+    ...files,
     ".claude/commands/own.md": "# The project's own\n",
     "index.js": "",
   });
@@ -55,7 +64,7 @@ test("npm, pnpm and both Yarns pack the same files as before", async () => {
   ];
   const before = await runAll(project, packs);
 
-  await use(project);
+  await use(project, ...flags);
 
   for (const files of Object.values(before)) expect(files).toContain(".claude/commands/own.md");
   expect(await runAll(project, packs)).toEqual(before);
@@ -94,35 +103,40 @@ test.for([
   await runAll(project, ["biome ci --error-on-warnings ."]);
 });
 
-test("Cargo packs the same files as before", async () => {
-  const project = await projectWithTools({
-    "Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n',
-    "src/lib.rs": "",
-  });
-  addToolchain(project.sandbox, "cargo", "rustc");
-  const commands = ["cargo package --list --offline"];
-  const before = await runAll(project, commands);
+test.for(["", 'include = ["src/**/*", "Cargo.toml", "README.md", "*.md"]'])(
+  "Cargo packs the same files as before, with %j",
+  async (include) => {
+    const project = await projectWithTools({
+      "Cargo.toml": `[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n${include}\n`,
+      "src/lib.rs": "",
+    });
+    addToolchain(project.sandbox, "cargo", "rustc");
+    const commands = ["cargo package --list --offline"];
+    const before = await runAll(project, commands);
 
-  await use(project, "--mcp");
+    await use(project, "--mcp");
 
-  expect(await runAll(project, commands)).toEqual(before);
-});
+    expect(await runAll(project, commands)).toEqual(before);
+  },
+);
 
 test.for([
-  ["setuptools.build_meta", []],
+  ["setuptools.build_meta", [], {}],
+  ["setuptools.build_meta", [], { "MANIFEST.in": "graft .\n" }],
   // Hatchling always packs the ignore files that it has read.
-  ["hatchling.build", ["app-1.0/.hgignore"]],
-])("an sdist made by %s holds none of the state or the clients' files", async ([backend, added]) => {
+  ["hatchling.build", ["app-1.0/.hgignore"], {}],
+])("an sdist made by %s holds none of the state or the clients' files", async ([backend, added, files]) => {
   const project = await projectWithTools({
     "pyproject.toml": `[build-system]\nrequires = []\nbuild-backend = "${backend}"\n[project]\nname = "app"\nversion = "1.0"\n`,
     "app/__init__.py": "",
+    ...files,
   });
   addToolchain(project.sandbox, "python3");
   const build = listed(`python3 -c 'import ${backend} as backend; backend.build_sdist("..")'`, "../app-1.0.tar.gz");
   const packed = async () => (await runAll(project, [build]))[build].trim().split("\n").sort();
   const before = await packed();
 
-  await use(project, "--mcp");
+  await use(project, "--mcp", ...("MANIFEST.in" in files ? ["--edit-shared"] : []));
 
   expect(await packed()).toEqual([...before, ...added].sort());
 });

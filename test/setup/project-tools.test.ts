@@ -65,3 +65,46 @@ test("a .dockerignore that an agent writes in a worktree is not hidden by the on
 
   expect(await side.git("status", "--porcelain")).toBe("?? .dockerignore");
 });
+
+test.for([
+  [{ "docker/Dockerfile": Dockerfile }, true],
+  [{ "deploy/api/prod.Dockerfile": 'FROM scratch\ncopy --chown=1:1 ["./", "/app"]\n' }, true],
+  [{ ".devcontainer/Dockerfile": "FROM scratch\nCOPY .bashrc /\nCOPY --from=base . .\n" }, false],
+])("a Dockerfile below the top gets a .dockerignore if it copies the whole context: %j", async ([files, isNeeded]) => {
+  expect((await createProject({ files })).exists(".dockerignore")).toBe(isNeeded);
+});
+
+test.for([
+  ["docker/Dockerfile.dockerignore", { "docker/Dockerfile": Dockerfile, "docker/Dockerfile.dockerignore": ".git\n" }],
+  [".gitignore", { Dockerfile, "package.json": '{ "version": "1.0.0" }', ".gitignore": "dist\n" }],
+  ["MANIFEST.in", { "MANIFEST.in": "global-include *.txt *.md\n" }],
+  ["package.json", { "package.json": '{ "files": ["**/*.md"] }', "yarn.lock": "" }],
+])("a tracked %s that lets agentstate's files in is changed only with consent", async ([path, files]) => {
+  const project = await createProject({ files, init: false });
+
+  expect((await project.json("init")).warnings).toEqual([expect.stringContaining(`${path} was left alone`)]);
+  expect(await project.git("status", "--porcelain")).toBe("");
+  await project.ok("init", "--edit-shared");
+  expect(await project.git("diff", "--name-only")).toBe(path);
+  await project.ok("uninstall");
+  expect(await project.git("status", "--porcelain")).toBe("");
+});
+
+test("a project that becomes a Cargo package gets the stub that hides the state from it", async () => {
+  const project = await createProject();
+  expect(project.exists(".agentstate/Cargo.toml")).toBe(false);
+
+  project.write({ "Cargo.toml": "[package]\n" });
+  await fireHook(project, "Stop");
+
+  expect(project.exists(".agentstate/Cargo.toml")).toBe(true);
+  expect(await project.stateGit("status", "--porcelain")).toBe("");
+  expect(await project.stateGit("ls-files", "Cargo.toml")).toBe("");
+});
+
+test("the state of a pnpm project has no README, which pnpm 10 would pack", async () => {
+  const project = await createProject({ files: { "pnpm-lock.yaml": "" } });
+
+  expect(project.exists(".agentstate/README.md")).toBe(false);
+  expect(project.read(".agentstate/GUIDE.md")).toContain("# The state of this project's work");
+});
