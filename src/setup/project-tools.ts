@@ -3,6 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import type { Placement } from "../agents/install.ts";
+import { storeFolder } from "../project/private-store.ts";
 import type { Location } from "../store/location.ts";
 import { BIOME_SETTINGS, CARGO_STUB } from "../store/tool-settings.ts";
 import { readIfPresent, readPlainFile } from "../system/files.ts";
@@ -58,12 +59,15 @@ function hideFromPackers(root: string, file: string, isOwn: IsOwn): Placement[] 
 /** Patterns such as `*.md`, which can match a record at any depth. */
 const REACHES_RECORDS = /^(?:\.?\/)?(?:\*\*?\/)*\*+(?:\.(?:md|\*|\{.*\bmd\b.*\}))?$/;
 
-/** In pnpm 10 and Yarn 1, a pattern in `files` overrules the folder's own `.npmignore`. */
-function hideFromFilesList(root: string, folders: string[]): Placement[] {
+/** In pnpm 10 and Yarn, a pattern in `files` overrules the ignore files in a folder. */
+function hideFromFilesList(root: string, folders: string[], clientPaths: string[]): Placement[] {
   const { files, private: isPrivate } = readPackage(root);
   if (isPrivate || !Array.isArray(files) || !files.some((pattern) => REACHES_RECORDS.test(pattern))) return [];
-  if (!["pnpm-lock.yaml", "yarn.lock"].some((name) => existsSync(join(root, name)))) return [];
-  const entries = [{ at: ["files"], items: folders.map((folder) => `!${folder}/**`) }];
+  // Yarn 1 must not get these entries: one that starts with `!` makes it pack every other file.
+  const usesNewerYarn = readIfPresent(join(root, "yarn.lock"))?.includes("__metadata:");
+  if (!usesNewerYarn && !existsSync(join(root, "pnpm-lock.yaml"))) return [];
+  const patterns = [...folders.map((folder) => `${folder}/**`), ...clientPaths];
+  const entries = [{ at: ["files"], items: patterns.map((pattern) => `!${pattern}`) }];
   return [{ path: join(root, "package.json"), format: "json", entries, purpose: "keep the state out of packages" }];
 }
 
@@ -143,7 +147,7 @@ function hideFromHatch(root: string, paths: string[]): Placement[] {
 
 /** The ignore files for one checkout. `files` are those that agentstate puts in it, with absolute paths. */
 export async function ignoreFiles(
-  { folder, history }: Location,
+  { folder, history, project }: Location,
   root: string,
   files: string[],
   isOwn: IsOwn,
@@ -157,16 +161,16 @@ export async function ignoreFiles(
   const ownDockerFiles = dockerIgnoreFiles.filter(isOwn);
   const forPackers = [...own, ...ownDockerFiles].flatMap((file) => hideFromPackers(root, file, isOwn));
   const clientPaths = [...own, ...ownPaths(forPackers)].map(fromRoot);
-  const statePaths = [folder, history].filter((path) => isInside(root, path)).map(fromRoot);
+  const statePaths = [folder, history, storeFolder(project)].filter((path) => isInside(root, path)).map(fromRoot);
   const allButState = [...clientPaths, ...ownDockerFiles.map(fromRoot)];
-  // The packers leave `.git` out by themselves, and a worktree has no state folder.
+  // npm's kin leave `.git` out by themselves, but setuptools does not. A worktree has no state folder.
   const stateFolder = statePaths.filter((path) => path === fromRoot(folder));
   return [
     ...besideSkills,
     ...forPackers,
     ...dockerIgnoreFiles.flatMap((path) => hideFromDocker(path, statePaths, clientPaths, isOwn)),
     ...hideFromHatch(root, [...statePaths, ...allButState]),
-    ...(stateFolder.length > 0 ? hideFromFilesList(root, stateFolder) : []),
-    ...(stateFolder.length > 0 ? hideFromSetuptools(root, stateFolder, allButState) : []),
+    ...(stateFolder.length > 0 ? hideFromFilesList(root, stateFolder, allButState) : []),
+    ...(stateFolder.length > 0 ? hideFromSetuptools(root, statePaths, allButState) : []),
   ];
 }

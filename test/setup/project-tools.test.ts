@@ -8,7 +8,7 @@ test("a project with a Dockerfile gets a .dockerignore, which git sees once the 
   const project = await createProject({ files: { Dockerfile } });
   const rules = project.read(".dockerignore");
   expect(rules.split("\n")).toEqual(
-    expect.arrayContaining([".agentstate", ".git/agentstate", ".claude/settings.local.json"]),
+    expect.arrayContaining([".agentstate", ".git/agentstate", ".git/agentstate-store", ".claude/settings.local.json"]),
   );
   expect(await project.git("status", "--porcelain")).toBe("");
 
@@ -78,7 +78,7 @@ test.for([
   ["docker/Dockerfile.dockerignore", { "docker/Dockerfile": Dockerfile, "docker/Dockerfile.dockerignore": ".git\n" }],
   [".gitignore", { Dockerfile, "package.json": '{ "version": "1.0.0" }', ".gitignore": "dist\n" }],
   ["MANIFEST.in", { "MANIFEST.in": "global-include *.txt *.md\n" }],
-  ["package.json", { "package.json": '{ "files": ["**/*.md"] }', "yarn.lock": "" }],
+  ["package.json", { "package.json": '{ "files": ["**/*.md"] }', "pnpm-lock.yaml": "" }],
 ])("a tracked %s that lets agentstate's files in is changed only with consent", async ([path, files]) => {
   const project = await createProject({ files, init: false });
 
