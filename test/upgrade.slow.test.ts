@@ -100,14 +100,11 @@ test("a state of the first release opens whole, with its snapshots, shelf, inter
   await project.ok("answer", "shelved", "Green");
   project.signal("upgraded");
   project.write({ "mine.txt": "Written since the run.\n" });
-  expectExit(await project.start(), 0);
-  expect([project.output("found-shelved"), project.output("found-cut")]).toEqual([
-    "half of shelved\n",
-    "half of cut\n",
-  ]);
+  expect(expectExit(await project.start(), 0)).toContain("may have left work on cut");
+  expect([project.output("found-shelved"), project.output("found-cut")]).toEqual(["half of shelved\n", ""]);
   expect(await project.statuses()).toEqual({ shelved: "verified", cut: "verified" });
-  expect(await project.git("status", "--porcelain")).toBe("?? mine.txt");
-  project.write({ "mine.txt": null });
+  expect(await project.git("status", "--porcelain")).toBe("?? half-cut.txt\n?? mine.txt");
+  project.write({ "half-cut.txt": null, "mine.txt": null });
 
   await project.ok("sync", "--snapshots");
   const other = await createProject({ sandbox, name: "other", files });
