@@ -98,7 +98,9 @@ export async function takeSnapshot(project: Checkout, options: SnapshotOptions):
 async function snapshotChanges(project: Checkout, entries: Change[], options: SnapshotOptions): Promise<Snapshot> {
   const head = await projectHead(project);
   const reasons = new Map<string, string>();
-  for (const { path } of entries) {
+  for (const { path, removedFromIndex } of entries) {
+    // A removal takes nothing from the file. If that is still there and not ignored, it has a second entry.
+    if (removedFromIndex) continue;
     const reason = await reasonToSkip(project, path, options);
     if (reason) reasons.set(path, reason);
   }

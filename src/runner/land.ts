@@ -6,7 +6,9 @@ import { changesBetween } from "../project/trees.ts";
 import type { State } from "../records/state.ts";
 import type { Task } from "../records/task.ts";
 import { taskGraph } from "../records/task-graph.ts";
+import type { Location } from "../store/location.ts";
 import { withLock } from "../store/lock.ts";
+import { redact } from "../system/redact.ts";
 import { clip } from "../system/text.ts";
 import { showTask } from "../tasks/view.ts";
 import { type Run, save, stateOf, type Work, type Worker } from "./context.ts";
@@ -15,17 +17,13 @@ import { refuseUnlessGitCanCommit } from "./obstacles.ts";
 import { commitDraft } from "./workspace/commit.ts";
 import { catchUp, resetToDraft } from "./workspace/fold.ts";
 import { supplySubmodules } from "./workspace/supplies.ts";
-import {
-  deliver,
-  describeWaitingWork,
-  hasWaitingBranch,
-  landWaitingWork,
-  readBuildTip,
-  type WaitingWork,
-} from "./workspace/target.ts";
+import { deliver, readBuildTip } from "./workspace/target.ts";
 
 export function commitMessage(state: State, task: Task, work: Work, verified: boolean): string {
-  const described = work.message ?? `${task.title}\n\n${clip(showTask(state, task.id).body, 2000)}`;
+  // A worker's message is captured text. The task is written text, which stays as it was typed.
+  const described = work.message
+    ? redact(work.message)
+    : `${task.title}\n\n${clip(showTask(state, task.id).body, 2000)}`;
   const verdict = verified
     ? taskGraph(state).newestVerdict(task)?.id
     : "none; its checks pass, and the rest is not graded";
@@ -46,7 +44,7 @@ export interface Landed {
 }
 
 /** One task lands at a time, whichever run built it. */
-const withLandingLock = <T>({ home }: Run, action: () => Promise<T>): Promise<T> =>
+export const withLandingLock = <T>(home: Location, action: () => Promise<T>): Promise<T> =>
   withLock(join(home.history, "landing-lock"), action, Number.POSITIVE_INFINITY);
 
 async function landLocked(
@@ -96,11 +94,4 @@ async function landLocked(
  * Returns the next step where the work must go back to a worker or to the person.
  */
 export const land = (run: Run, worker: Worker, work: Work, landing: Landing): Promise<Step | Landed> =>
-  withLandingLock(run, () => landLocked(run, worker, work, landing));
-
-/** Lands what waited for the person's checkout, if that now allows it. Returns what still waits. */
-export async function settleWaitingWork(run: Run): Promise<WaitingWork | undefined> {
-  if (!(await hasWaitingBranch(run.target))) return undefined;
-  const why = await withLandingLock(run, () => landWaitingWork(run.target));
-  return why ? describeWaitingWork(run.target, why) : undefined;
-}
+  withLandingLock(run.home, () => landLocked(run, worker, work, landing));

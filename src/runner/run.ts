@@ -28,7 +28,6 @@ import {
 } from "./context.ts";
 import { type Halt, LEAST_USD, MAY_HAVE_HAPPENED } from "./decide.ts";
 import { takeInbox, withdrawWrapUp } from "./inbox.ts";
-import { settleWaitingWork } from "./land.ts";
 import { notify } from "./notify.ts";
 import { clearStopRequest } from "./operator.ts";
 import { lastRunOf, type RunSetup, refuseClash } from "./prepare.ts";
@@ -37,8 +36,10 @@ import { leaveSeat, seatLoop } from "./seat-loop.ts";
 import { unearnedIn } from "./standing.ts";
 import { openTasks, type RunSummary, recordRun, summarise, summaryText } from "./summary.ts";
 import { sweep } from "./sweep.ts";
+import { settleWaitingWork } from "./waiting.ts";
 import { abortAll, watchRun } from "./watch.ts";
 import { mayHaveHappened, shelveWork } from "./work.ts";
+import { dropLentFiles } from "./workspace/supplies.ts";
 import { openTarget } from "./workspace/target.ts";
 import { removeWorktreeIfSaved, reopenWorktree, worktreeFolder } from "./workspace/worktree.ts";
 
@@ -95,6 +96,7 @@ async function handBackWork(run: Run): Promise<void> {
     const worktree = await reopenWorktree(seat, work.folder);
     const worker = run.workers.find(({ status }) => status.seat === seat && status.folder === work.folder);
     if (worker) worker.checkout = worktree;
+    if (worker && worktree) await dropLentFiles(worktree);
     if (worker || !worktree) continue;
     const state = await seatState(run.home, seat, worktree);
     await shelveWork(run, state, work, { why: mayHaveHappened(state, work) ? MAY_HAVE_HAPPENED : undefined });
@@ -156,7 +158,7 @@ async function conclude(run: Run, checked: boolean): Promise<RunSummary> {
     withdrawWrapUp(home, seat);
     for (const text of takeInbox(home, seat)) notice(run, `The run ended before this reached ${seat}. ${text}`);
   }
-  const waiting = await settleWaitingWork(run);
+  const waiting = await settleWaitingWork(run, { canMend: false });
   const state = await seatState(home, saved.seat);
   const open = openTasks(state, saved);
   // The next run answers for what this one's workers called done.
@@ -221,7 +223,6 @@ async function runLocked(state: State, setup: RunSetup, { emit, signal }: RunCon
   try {
     const clients = run.clients.flatMap(({ adapter }) => (adapter.id === COMMAND_WORKER ? [] : adapter.id));
     for (const text of await setUpClients(state.project.root, clients)) emit({ type: "notice", text });
-    await settleWaitingWork(run);
     await handBackWork(run);
     return await conclude(run, await workUntilDone(run));
   } finally {

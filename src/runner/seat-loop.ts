@@ -12,6 +12,7 @@ import { POLL_MS, waitUntil } from "./clients.ts";
 import { historyOf, isStopping, notice, type Run, save, seatState, setPhase, stateOf, type Worker } from "./context.ts";
 import { standingOf } from "./standing.ts";
 import { sweep } from "./sweep.ts";
+import { settleWaitingWork } from "./waiting.ts";
 import { refreshCheckout, setAside, tidy } from "./work.ts";
 
 const OFFLINE_MS = 30_000;
@@ -19,6 +20,7 @@ const OFFLINE_MS = 30_000;
 /** Work in hand, then finished work on the shelf, then what the run broke, then whatever is most urgent. */
 async function nextTask(run: Run, worker: Worker): Promise<Task | undefined> {
   const { saved } = run;
+  await settleWaitingWork(run, { canMend: true });
   const state = await seatState(run.home, worker.seat);
   const { graph, mayTake, isShelved } = standingOf(state, saved);
   const inHand = saved.work[worker.seat];

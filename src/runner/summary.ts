@@ -16,7 +16,7 @@ import { standingOf } from "./standing.ts";
 import { describeShelved, readShelf } from "./workspace/shelf.ts";
 import { type WaitingWork, waitingText } from "./workspace/target.ts";
 
-const EXIT_CODES: Record<Ending, number> = {
+export const EXIT_CODES: Record<Ending, number> = {
   finished: 0,
   failed: 1,
   stalled: 4,

@@ -18,6 +18,7 @@ import { smoke } from "./work.ts";
 import { findConflictMarkers, snapshotDraft } from "./workspace/fold.ts";
 import { findUnfinishedOperation } from "./workspace/git-state.ts";
 import { clearShelf } from "./workspace/shelf.ts";
+import { findUnsharedSubmoduleCommits } from "./workspace/submodules.ts";
 import { isWithin, readLentPaths } from "./workspace/supplies.ts";
 
 type Result = Step | "landed" | "interrupted";
@@ -28,7 +29,7 @@ function afterUngraded({ criteria, findings }: VerdictDetail): Step | undefined 
   if (open.some(({ result }) => result === "fail")) return retry(findings.join("\n"));
   if (open.some((criterion) => isCheck(criterion) && criterion.result === "ungraded"))
     return retry(
-      `Its checks could not be run:\n${(findings.length > 0 ? findings : open.map(({ reason }) => reason)).join("\n")}`,
+      `Its checks do not yet show that the work is done:\n${(findings.length > 0 ? findings : open.map(({ reason }) => reason)).join("\n")}`,
     );
   return open.every(({ kind }) => kind === "prose" || kind === "proof") ? undefined : { next: "set-aside" };
 }
@@ -79,6 +80,19 @@ async function findMarkersLeft({ project }: State, { base }: Work, { tree }: Sna
   );
 }
 
+async function findBrokenPointers(
+  run: Run,
+  { project }: State,
+  { base }: Work,
+  { tree }: Snapshot,
+): Promise<Step | undefined> {
+  const paths = await findUnsharedSubmoduleCommits(run.home.project, project, base, tree);
+  if (paths.length === 0) return undefined;
+  return retry(
+    `The submodule ${paths.join(", ")} is at a commit that only ${project.root} has, so nobody else could check it out. Put the submodule back with \`git submodule update\`. If the task needs a change in it, block the task and say which.`,
+  );
+}
+
 /** Another attempt would fail in the same way where a check's program is not installed. */
 async function findMissingTool(run: Run, state: State, { criteria }: VerdictDetail): Promise<Step | undefined> {
   for (const { text } of criteria.filter((criterion) => isCheck(criterion) && criterion.result !== "pass")) {
@@ -105,7 +119,9 @@ async function verifyThenLand(run: Run, worker: Worker, work: Work): Promise<Res
   let task = find(state, taskKind, work.task);
   const snapshot = await snapshotDraft(state, work);
   const misfit =
-    (await findMarkersLeft(state, work, snapshot)) ?? (await findUncommittable(state, work, task, snapshot));
+    (await findMarkersLeft(state, work, snapshot)) ??
+    (await findBrokenPointers(run, state, work, snapshot)) ??
+    (await findUncommittable(state, work, task, snapshot));
   if (misfit) return misfit;
 
   if (task.stored !== "done") task = await finishTask(state, task.id);

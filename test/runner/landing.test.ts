@@ -29,6 +29,22 @@ test("work that would overwrite the person's edit waits on a branch, and the run
   expect(await project.git("branch", "--format=%(refname:short)")).toBe("main");
 });
 
+test("the finishing command spares an ignored file, and brings back nothing that the person amended away", async () => {
+  const project = await standIn(": > .gitignore; build", { a: {} }, { files: { ".gitignore": "a.txt\n" } });
+  await project.commit("Feature", { "oops.csv": "customers\n", feature: "f\n" });
+  project.write({ "a.txt": "only copy\n" });
+  const command = finishingCommand(expectExit(await project.start(), 5));
+  await project.sh("git rm -q oops.csv; git commit -q --amend --no-edit");
+
+  expect(expectExit(await project.sh(command), 5)).toContain("would overwrite your ignored a.txt");
+  expect(project.read("a.txt")).toBe("only copy\n");
+
+  project.write({ "a.txt": null });
+  expectExit(await project.sh(command), 0);
+  expect(await project.subjects()).toEqual(["Feature", "Make a"]);
+  expect(await project.git("log", "--all", "--oneline", "--", "oops.csv")).toBe("");
+});
+
 test("a worker's git leaves the person's stash, branches, tags, config and objects alone", async () => {
   const project = await standIn(
     `git stash pop; git stash drop; git stash clear; git branch -f side HEAD; git branch -D other; git tag -d v1

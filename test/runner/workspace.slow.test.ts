@@ -1,9 +1,9 @@
 // What a worktree is given, what is saved from it, and what ends a run before sessions are spent.
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject } from "../support/sandbox.ts";
-import { expectExit, processesIn, standIn, until } from "./support.ts";
+import { addTasks, expectExit, processesIn, standIn, until } from "./support.ts";
 
 const listWorktrees = async (project) => (await project.git("worktree", "list")).split("\n");
 
@@ -50,8 +50,9 @@ test("waiting work does not bring back a commit that the person has dropped", as
 
   await project.sh("rm a.txt; git reset -q --hard HEAD~");
 
-  expect(expectExit(await project.start(), 5)).toContain("main has changed since");
-  expect(await project.subjects()).toEqual([]);
+  expectExit(await project.start(), 0);
+  expect(await project.subjects()).toEqual(["Make a"]);
+  expect(project.exists("secret")).toBe(false);
 });
 
 test("a killed run lands on its own branch, although the person has switched to another", async () => {
@@ -116,9 +117,10 @@ test("a nested repository and a secret go on the shelf with their task, and come
   await project.git("fsck", "--strict");
 });
 
-test("submodules come from the person's clones, and a commit in one keeps the worktree", async () => {
+test("submodules come from the person's clones, and a commit in one does not land, but keeps the worktree", async () => {
   const project = await standIn(
-    "cp lib/README.md $OUT/seen; echo new > lib/new; git -C lib add new; git -C lib commit -qm New; build",
+    `cp lib/README.md $OUT/seen
+     case $N in 1) echo new > lib/new; git -C lib add new; git -C lib commit -qm New;; 2) git submodule update;; esac; build`,
     { a: {} },
   );
   const library = await createProject({ sandbox: project.sandbox, name: "lib", init: false });
@@ -129,6 +131,8 @@ test("submodules come from the person's clones, and a commit in one keeps the wo
   const output = expectExit(await project.start(), 0);
 
   expect(project.output("seen")).toBe("# App\n");
+  expect(project.output("prompt-a-2")).toContain("The submodule lib is at a commit that only");
+  expect(await project.git("show", "--name-only", "--format=")).toBe("a.txt");
   expect(output).toContain("nothing else holds lib");
 });
 
@@ -147,14 +151,19 @@ test("a submodule that the person moves during a task stays moved", async () => 
   expect(await listWorktrees(project)).toHaveLength(1);
 });
 
-test("a virtual environment that cannot be installed is borrowed, and not committed", async () => {
-  const project = await standIn("cp .venv/pyvenv.cfg $OUT/seen; git add -A; git commit -qm All; build", { a: {} });
+test("a virtual environment that cannot be installed is copied, and not committed", async () => {
+  const project = await standIn(
+    "cp .venv/pyvenv.cfg $OUT/seen; sh .venv/bin/pip; git add -A; git commit -qm All; rm -rf .venv/; build",
+    { a: {} },
+  );
   project.write({ ".venv/pyvenv.cfg": "home = /\n", ".venv/.gitignore": "*\n" });
+  project.write({ ".venv/bin/pip": `touch '${project.dir}/.venv/installed'\n` });
 
   expectExit(await project.start(), 0);
 
   expect(project.output("seen")).toBe("home = /\n");
   expect(await project.git("ls-files")).toBe("README.md\na.txt");
+  expect(project.exists(".venv/installed")).toBe(false);
   expect(project.read(".venv/pyvenv.cfg")).toBe("home = /\n");
   expect(await listWorktrees(project)).toHaveLength(1);
 });
@@ -241,4 +250,89 @@ test("a task whose check needs a missing tool is blocked after one session", asy
   expect(expectExit(await project.start(), 5)).toContain("needs `no-such-tool`");
 
   expect(project.sessions()).toEqual(["a", "b"]);
+});
+
+test("a later run builds on the person's new commits as well as on the work that waits", async () => {
+  const project = await standIn("ls > $OUT/seen-$T; build", { a: {} });
+  project.write({ "a.txt": "mine\n" });
+  expectExit(await project.start(), 5);
+  await project.sh("touch later; git add later; git commit -qm Later");
+  addTasks(project, { b: {} });
+
+  expect(expectExit(await project.start(), 5)).toContain("2 commits wait");
+
+  expect(project.output("seen-b")).toBe("README.md\na.txt\nlater\n");
+});
+
+test.each([
+  ["conflicts with", { "a.txt": "mine\n" }, "conflicts with your commits in a.txt"],
+  ["fails its check with", { "a.txt": null, veto: "" }, "the checks do not pass"],
+])("waiting work that %s the person's commit goes back to a worker", async (_, files, why) => {
+  const project = await standIn("rm -f veto; build", { a: { check: "grep -qx a a.txt && test ! -e veto" } });
+  project.write({ "a.txt": "mine\n" });
+  expectExit(await project.start(), 5);
+  const tip = await project.commit("Mine", files);
+
+  expect(expectExit(await project.run("run", "--land"), 5)).toContain(why);
+  expect(await project.git("rev-parse", "HEAD")).toBe(tip);
+  expectExit(await project.start(), 0);
+
+  expect(project.sessions()).toEqual(["a", "a"]);
+  expect(await project.subjects()).toEqual(["Mine", "Make a"]);
+  expect(project.read("a.txt")).toBe("a\n");
+});
+
+test("a file that a worker stops tracking leaves the commit, and stays in the person's checkout", async () => {
+  const project = await standIn(
+    "git rm -qr --cached .env dist; printf '.env\\ndist\\n' > .gitignore; git add -A; git commit -qm Untrack; build",
+    { a: {} },
+    { files: { ".env": "DB=prod\n", "dist/b.js": "b\n" } },
+  );
+  chmodSync(join(project.dir, ".env"), 0o600);
+
+  expectExit(await project.start(), 0);
+
+  expect(await project.git("ls-files")).toBe(".gitignore\na.txt");
+  expect([project.read(".env"), project.read("dist/b.js")]).toEqual(["DB=prod\n", "b\n"]);
+  expect(statSync(join(project.dir, ".env")).mode & 0o777).toBe(0o600);
+});
+
+test("lent files are copied afresh by each run, and never reach the project's objects", async () => {
+  const project = await standIn(
+    "cat private/* > $OUT/seen; echo '*.log' > .gitignore; touch kept.log; git add -A; git commit -qm All; build",
+    { a: {} },
+    { files: { ".gitignore": "*.log\n" } },
+  );
+  project.write({ "private/old": "lent before\n" });
+  await project.ok("config", "check-files", '["private"]');
+  expect(expectExit(await project.start(), 0)).toContain("nothing else holds kept.log");
+  project.write({ "private/old": null, "private/new": "lent now\n" });
+  addTasks(project, { b: {} });
+
+  expectExit(await project.start(), 0);
+
+  expect(project.output("seen")).toBe("lent now\n");
+  expect(await project.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/lent (before|now)/);
+});
+
+test("a worker reads the person's LFS content from a store that it can empty without harm", async () => {
+  const project = await standIn(
+    'store=$(git config lfs.storage); cat "$store/objects/ab/cd/abcd" > $OUT/seen; rm "$store/objects/ab/cd/abcd"; build',
+    { a: {} },
+  );
+  project.write({ ".git/lfs/objects/ab/cd/abcd": "painting\n" });
+
+  expectExit(await project.start(), 0);
+
+  expect([project.output("seen"), project.read(".git/lfs/objects/ab/cd/abcd")]).toEqual(["painting\n", "painting\n"]);
+});
+
+test("a task's title reaches its commit as it was typed", async () => {
+  const project = await standIn("touch made", {});
+  const title = "Default password: hunter2x must be refused";
+  await project.ok("task", "add", title, "--check", "test -f made");
+
+  expectExit(await project.start(), 0);
+
+  expect(await project.subjects()).toEqual([title]);
 });

@@ -12,7 +12,9 @@ import { cleanUpAfterRun } from "../../runner/recover.ts";
 import { drive as driveSeat } from "../../runner/refresh/driver.ts";
 import { attach, openSeat } from "../../runner/refresh/launch.ts";
 import { runTasks } from "../../runner/run.ts";
-import { summaryText } from "../../runner/summary.ts";
+import { EXIT_CODES, summaryText } from "../../runner/summary.ts";
+import { landOnRequest } from "../../runner/waiting.ts";
+import { waitingText } from "../../runner/workspace/target.ts";
 import { guardJobs } from "../../store/jobs.ts";
 import { usageError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
@@ -27,6 +29,7 @@ interface Flags extends RunOptions {
   dryRun?: boolean;
   detach?: boolean;
   list?: boolean;
+  land?: string | true;
   cleanUp?: boolean;
   tmux?: boolean;
   drive?: boolean;
@@ -97,6 +100,12 @@ async function dryRun(state: State, setup: RunSetup): Promise<Outcome> {
   };
 }
 
+async function landed(state: State, branch: string | undefined): Promise<Outcome> {
+  const waiting = await landOnRequest(state, branch, { ...watching(), onProgress: warn });
+  if (!waiting) return { json: { landed: true }, text: "The work that waited has landed." };
+  return { json: { landed: false, waiting }, text: waitingText(waiting), exitCode: EXIT_CODES.blocked };
+}
+
 async function detached(state: State, setup: RunSetup): Promise<Outcome> {
   const args = process.argv.slice(2).filter((word) => word !== "--detach" && word !== "--json");
   const run = await detachRun(state, args);
@@ -133,6 +142,12 @@ export function register(program: Command): void {
     .option("--detach", "go on in the background, after the terminal closes")
     .option("--list", "show the runs that are going, and their workers")
     .addOption(
+      new Option(
+        "--land [branch]",
+        "land the work that waits for a branch (default: the current one), and start no session",
+      ).conflicts([...UNATTENDED, "detach", "list", "tmux"]),
+    )
+    .addOption(
       new Option("--tmux", "work in the client yourself, while it refreshes its own context").conflicts(UNATTENDED),
     )
     .addOption(new Option("--drive").hideHelp())
@@ -140,13 +155,14 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(
       withState(async (state, args: string[], flags: Flags, command: Command) => {
-        const { dryRun: rehearses, detach, list, cleanUp, tmux, drive, ...options } = flags;
+        const { dryRun: rehearses, detach, list, land, cleanUp, tmux, drive, ...options } = flags;
         if (list) return listing(state);
         if (tmux || drive) return inTmux(state, flags, args);
         if (args.length > 0)
           throw usageError("Only --tmux takes arguments for the client.", "Add --help to see how the command is used.");
         if (cleanUp) return { json: await cleanUpAfterRun(state), text: "" };
         await guardJobs(state);
+        if (land !== undefined) return landed(state, land === true ? undefined : land);
         const setup = await prepareRun(state, options);
         if (rehearses) return dryRun(state, setup);
         return detach ? detached(state, setup) : attached(state, setup, Boolean(command.optsWithGlobals().json));

@@ -6,7 +6,6 @@ import { copyIntoProject, gitInProject, treeOf } from "../../project/trees.ts";
 import type { State } from "../../records/state.ts";
 import { gist } from "../../system/gist.ts";
 import { askGit, tryGit } from "../../system/git.ts";
-import { redact } from "../../system/redact.ts";
 import { printable } from "../../system/text.ts";
 import { type Draft, resetToDraft, snapshotDraft } from "./fold.ts";
 import { worktreeEnvironment } from "./supplies.ts";
@@ -30,14 +29,24 @@ export async function commitIdentity({ root: cwd }: Checkout): Promise<NodeJS.Pr
   return identity;
 }
 
-/** Makes a commit of no files, signed if the person's commits are. It is on no branch, and no hook runs. */
-export async function commitNothing(project: Checkout, message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {
+/** Makes a commit that is on no branch, signed if the person's commits are. No hook runs. */
+export async function commitTree(
+  project: Checkout,
+  { tree, parents, message }: { tree: string; parents: string[]; message: string },
+  env: NodeJS.ProcessEnv = {},
+): Promise<string> {
   const signs = (await askGit(["config", "--bool", "commit.gpgSign"], { cwd: project.root })) === "true";
-  const tree = await gitInProject(project, ["mktree"], { input: "", env });
-  return gitInProject(project, ["commit-tree", ...(signs ? ["-S"] : []), "-m", message, tree], {
+  const options = [...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent])];
+  return gitInProject(project, ["commit-tree", ...options, tree], {
     env: { ...(await commitIdentity(project)), ...env },
+    input: `${message.trimEnd()}\n`,
     timeoutMs: 60_000,
   });
+}
+
+export async function commitNothing(project: Checkout, message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {
+  const tree = await gitInProject(project, ["mktree"], { input: "", env });
+  return commitTree(project, { tree, parents: [], message }, env);
 }
 
 /** Arguments that make git find the project's hooks, also where they lie in an ignored folder of the person's. */
@@ -81,7 +90,7 @@ export async function commitDraft(
       AGENTSTATE: process.env.AGENTSTATE,
       AGENTSTATE_SEAT: state.seat,
     },
-    input: redact(printable(message)),
+    input: printable(message),
     signal,
   });
   if (code === 0) return undefined;

@@ -2,7 +2,7 @@
 // built on. Only commits made in the worktree are folded. Any other that the worker merged stays a parent.
 import { join } from "node:path";
 import { type Checkout, currentBranch, projectHead } from "../../project/repository.ts";
-import type { Snapshot } from "../../project/snapshot.ts";
+import { type Snapshot, statInCheckout } from "../../project/snapshot.ts";
 import {
   carry,
   changeFiles,
@@ -17,7 +17,7 @@ import { snapshotOf } from "../../records/snapshot.ts";
 import type { State } from "../../records/state.ts";
 import { readIfPresent } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
-import { findUnfinishedOperation, isAncestor } from "./git-state.ts";
+import { filterIgnored, findUnfinishedOperation, isAncestor } from "./git-state.ts";
 import { WORKER_EMAIL, WORKER_IDENTITY } from "./own-refs.ts";
 import { branchOf } from "./worktree.ts";
 
@@ -30,6 +30,8 @@ export interface Draft {
   merged: string[];
   /** What git ignored when the task began. It does not become the task's work because the task rewrites .gitignore. */
   ignored: string[];
+  /** The files that the worker took out of git and has it ignore. They are still there, so only the index shows it. */
+  untracked?: string[];
   /** The worker's own commit message. */
   message?: string;
 }
@@ -124,6 +126,19 @@ export async function resetToDraft({ project, seat }: State, draft: Draft): Prom
     await gitInProject(project, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   }
   await gitInProject(project, ["reset", "--quiet", "--no-recurse-submodules", commit, "--"]);
+  if (draft.untracked?.length)
+    await gitInProject(project, ["update-index", "--force-remove", "-z", "--stdin"], {
+      input: `${draft.untracked.join("\0")}\0`,
+    });
+}
+
+async function findUntracked(project: Checkout, commit: string): Promise<string[]> {
+  const args = ["diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit, "--"];
+  const removed = nulSeparated(await gitInProject(project, args));
+  return filterIgnored(
+    project,
+    removed.filter((path) => statInCheckout(project, path)),
+  );
 }
 
 /**
@@ -135,6 +150,7 @@ export async function foldCommits(state: State, draft: Draft): Promise<{ hadLeft
   if (findUnfinishedOperation(project)) return { hadLeftBase: false };
   const head = await projectHead(project);
   let hadLeftBase = false;
+  let builtOn: string | undefined = draft.base;
   draft.merged = [];
   if (head && head !== draft.base) {
     const { own, start, merged } = await readWorkersHistory(project, head, draft);
@@ -142,9 +158,11 @@ export async function foldCommits(state: State, draft: Draft): Promise<{ hadLeft
     draft.merged = merged.filter((commit) => !hadLeftBase || commit !== start);
     const written = own.filter(({ author, message }) => author === WORKER_EMAIL && message !== MERGE_MESSAGE);
     if (written.length > 0) draft.message = written.map(({ message }) => message).join("\n\n");
-    // Taken as they are, these files would undo the commits that the worker left behind.
-    if (hadLeftBase) await carryFiles(state, draft, start, draft.base);
+    if (hadLeftBase) builtOn = start;
   }
+  draft.untracked = builtOn ? await findUntracked(project, builtOn) : [];
+  // Taken as they are, these files would undo the commits that the worker left behind.
+  if (hadLeftBase) await carryFiles(state, draft, builtOn, draft.base);
   await resetToDraft(state, draft);
   return { hadLeftBase };
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type Checkout, checkoutsAround, currentBranch } from "../../project/repository.ts";
 import { tryGitInProject } from "../../project/trees.ts";
 import { readIfPresent } from "../../system/files.ts";
+import { nulSeparated } from "../../system/git.ts";
 
 const OPERATIONS = {
   MERGE_HEAD: "merge",
@@ -36,3 +37,12 @@ export async function isAncestor(checkout: Checkout, ancestor: string, commit: s
 /** The checkout whose root is this folder, as opposed to one that merely holds it. */
 export const checkoutAt = (folder: string): Checkout | undefined =>
   [...checkoutsAround(folder)].find(({ root, gitDir }) => root === folder && existsSync(gitDir));
+
+/** Those of the paths that git ignores, whether or not they exist. A tracked file is never ignored. */
+export async function filterIgnored(checkout: Checkout, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  // The leading folder keeps git from reading a name that begins with a colon as a pattern.
+  const input = paths.map((path) => `./${path}\0`).join("");
+  const { stdout } = await tryGitInProject(checkout, ["check-ignore", "-z", "--stdin"], { input });
+  return nulSeparated(stdout.toString()).map((path) => path.slice("./".length));
+}

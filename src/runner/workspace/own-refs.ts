@@ -1,16 +1,7 @@
 // Git's linked worktrees share their branches, tags, stash and config with the person, so a worker's `git stash drop`
 // or `git branch -D` would destroy the person's work. A runner's worktree therefore has a common directory of its
 // own. That holds copies of the project's refs, and reaches everything else, such as the objects, through links.
-import {
-  copyFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  symlinkSync,
-} from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { type Checkout, OWN_COMMON_DIR } from "../../project/repository.ts";
 import { gitInProject } from "../../project/trees.ts";
@@ -74,22 +65,6 @@ export async function separateRefs(worktree: Checkout, branch: string, commit: s
   const separated = { ...worktree, refsDir: own };
   await gitInProject(separated, ["update-ref", `refs/heads/${branch}`, commit]);
   return separated;
-}
-
-const configFiles = ({ gitDir }: Checkout): { config: string; saved: string } => ({
-  config: join(gitDir, OWN_COMMON_DIR, "config"),
-  saved: join(gitDir, OWN_COMMON_DIR, "config.before-session"),
-});
-
-/** A worker's `git config` lasts for its session. The task's commit has the person's identity, signing and hooks. */
-export function saveConfig(worktree: Checkout): void {
-  const { config, saved } = configFiles(worktree);
-  replaceFile(saved, readFileSync(config));
-}
-
-export function restoreConfig(worktree: Checkout): void {
-  const { config, saved } = configFiles(worktree);
-  if (existsSync(saved)) renameSync(saved, config);
 }
 
 /** Each ref's object, by its name. No object is read, since the person may have pruned what an old copy names. */

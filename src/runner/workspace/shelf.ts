@@ -97,6 +97,7 @@ export async function emptyWorktree(state: State, draft: Draft): Promise<void> {
   );
   await changeFiles(project, tree, await treeOf(project, draft.base));
   draft.merged = [];
+  draft.untracked = [];
   await resetToDraft(state, draft);
   await gitInProject(project, ["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
   // The task's own .gitignore hid these. A submodule that has only moved is no untracked path, and stays.

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout } from "../../project/repository.ts";
-import { gitInProject } from "../../project/trees.ts";
+import { changesBetween, gitInProject, SUBMODULE_MODE, tryGitInProject } from "../../project/trees.ts";
 import { askGit, nulSeparated } from "../../system/git.ts";
 import { checkoutAt } from "./git-state.ts";
 
@@ -39,4 +39,22 @@ export async function findUnsavedSubmodules(home: Checkout, worktree: Checkout):
     if (inner.length > 0 || (await holdsOwnWork(submodule, original))) unsaved.push(path);
   }
   return unsaved;
+}
+
+/** The submodules that `tree` moves to a commit which neither the person's clone nor a remote has. */
+export async function findUnsharedSubmoduleCommits(
+  home: Checkout,
+  worktree: Checkout,
+  base: string,
+  tree: string,
+): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [path, { after }] of await changesBetween(worktree, base, tree)) {
+    const submodule = after.mode === SUBMODULE_MODE ? checkoutAt(join(worktree.root, path)) : undefined;
+    if (!submodule) continue;
+    const original = checkoutAt(join(home.root, path));
+    if (original && (await tryGitInProject(original, ["cat-file", "-e", after.id])).code === 0) continue;
+    if (await gitInProject(submodule, ["rev-list", "-1", after.id, "--not", "--remotes", "--"])) paths.push(path);
+  }
+  return paths;
 }

@@ -1,11 +1,11 @@
 // What a worktree needs besides the committed files: the clients' files, `check-files`, submodules and an environment.
-import { copyFileSync, cpSync, existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { borrowVenv, checkoutEnvironment, lendFiles } from "../../grading/checkout/environment.ts";
+import { checkoutEnvironment, lendFiles } from "../../grading/checkout/environment.ts";
 import { readRules } from "../../grading/rules.ts";
 import type { Checkout } from "../../project/repository.ts";
 import { ignoredPaths } from "../../project/snapshot.ts";
-import { tryGitInProject } from "../../project/trees.ts";
+import { gitInProject, tryGitInProject } from "../../project/trees.ts";
 import { readText } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { setUpWorktrees } from "../../setup/installation.ts";
@@ -15,12 +15,13 @@ import { UserError } from "../../system/errors.ts";
 import { ifPresent, readCache, replaceFile } from "../../system/files.ts";
 import { gist } from "../../system/gist.ts";
 import { listSubmodules } from "./submodules.ts";
+import { copyVenvs } from "./venv.ts";
 
 /** The paths in a worktree that are no worker's work, and that the runner can provide again. */
 interface Supplies {
   /** The ignored paths that set up the clients. */
   clients?: string[];
-  /** What was copied or linked from the person's checkout. */
+  /** What was copied from the person's checkout. */
   lent: string[];
   /** The ignored paths that init.sh made. */
   generated: string[];
@@ -84,12 +85,11 @@ export function hasOriginal(home: Checkout, worktree: Checkout, path: string): b
   return readFileSync(original).equals(readFileSync(copy));
 }
 
-/** Renews the copies of `check-files` in a worktree that an earlier run left. */
-export function renewLentFiles(home: Checkout, worktree: Checkout): void {
+/** Removes what an earlier run copied from the person's checkout, so that `supplyFiles` copies it as it now is. */
+export async function dropLentFiles(worktree: Checkout): Promise<void> {
   for (const path of readLentPaths(worktree)) {
-    const [original, copy] = [join(home.root, path), join(worktree.root, path)];
-    const isLink = ifPresent(() => lstatSync(copy))?.isSymbolicLink();
-    if (existsSync(original) && !isLink) cpSync(original, copy, { recursive: true, dereference: true });
+    const isTracked = await gitInProject(worktree, ["--literal-pathspecs", "ls-files", "--", path]);
+    if (!isTracked) rmSync(join(worktree.root, withoutSlash(path)), { recursive: true, force: true });
   }
 }
 
@@ -106,10 +106,9 @@ export async function supplyFiles(home: Location, state: State): Promise<void> {
     (path) => existsSync(join(home.project.root, path)) && !existsSync(join(worktree.root, path)),
   );
   lendFiles(home.project.root, worktree.root, missing);
-  // Installing into a borrowed environment would change the person's.
   const scriptInstalls = /\b(?:pip3?|uv|poetry|pdm) (?:install|sync)|-m venv/.test(readText(state, INIT_SCRIPT) ?? "");
   const canInstall = scriptInstalls || rules.install(worktree.root).length > 0;
-  const borrowed = canInstall ? [] : borrowVenv(home.project.root, worktree.root);
+  const borrowed = canInstall ? [] : copyVenvs(home.project, worktree);
   if (missing.length + borrowed.length === 0) return;
   const supplies = readSupplies(worktree);
   saveSupplies(worktree, { ...supplies, lent: [...new Set([...supplies.lent, ...missing, ...borrowed])] });

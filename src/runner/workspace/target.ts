@@ -1,13 +1,23 @@
 // The branch that a run's work lands on. This is the only code that touches the person's branch or files, and it only
 // fast-forwards. Work that cannot land waits on a branch of the runner's, and the run goes on from there.
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { type Checkout, currentBranch, projectHead, resolveRevision } from "../../project/repository.ts";
-import { uncommitted } from "../../project/snapshot.ts";
-import { changesBetween, gitInProject, tryGitInProject } from "../../project/trees.ts";
+import { statInCheckout, uncommitted } from "../../project/snapshot.ts";
+import {
+  ABSENT_MODE,
+  type Changes,
+  changesBetween,
+  gitInProject,
+  gitOnPaths,
+  tryGitInProject,
+} from "../../project/trees.ts";
 import { WAITING_BRANCHES } from "../../records/run.ts";
 import { gist } from "../../system/gist.ts";
 import { clip, oneLine, plural, shellQuote } from "../../system/text.ts";
 import { commitNothing } from "./commit.ts";
-import { checkoutAt, findUnfinishedOperation, isAncestor } from "./git-state.ts";
+import { checkoutAt, filterIgnored, findUnfinishedOperation, isAncestor } from "./git-state.ts";
+import { listWaitingCommits, saveBases } from "./waiting-commits.ts";
 
 export interface Target {
   /** The checkout that the run was started in. */
@@ -16,12 +26,15 @@ export interface Target {
   branch?: string;
   /** The tip when it was last seen. It stands in for a branch that is deleted, and for a HEAD that is moved. */
   lastTip: string;
+  /** Set where work is landed that waited for a detached HEAD, or for a branch that is gone. */
+  waitingBranch?: string;
 }
 
 const readBranch = ({ root }: Checkout, branch: string): Promise<string | undefined> =>
   resolveRevision(root, `refs/heads/${branch}`);
 
-const waitingBranchOf = ({ branch, lastTip }: Target): string => WAITING_BRANCHES + (branch ?? lastTip.slice(0, 12));
+export const waitingBranchOf = ({ waitingBranch, branch, lastTip }: Target): string =>
+  waitingBranch ?? WAITING_BRANCHES + (branch ?? lastTip.slice(0, 12));
 
 /** A worktree needs a commit to start from, so a branch that has none is given an empty one. */
 export async function openTarget(home: Checkout, branch: string | undefined): Promise<Target> {
@@ -33,7 +46,7 @@ export async function openTarget(home: Checkout, branch: string | undefined): Pr
   return { home, branch, lastTip };
 }
 
-async function readTip(target: Target): Promise<string> {
+export async function readTip(target: Target): Promise<string> {
   if (target.branch) target.lastTip = (await readBranch(target.home, target.branch)) ?? target.lastTip;
   return target.lastTip;
 }
@@ -61,6 +74,24 @@ async function findCheckoutOf(home: Checkout, branch: string): Promise<Checkout 
   return folders.map(checkoutAt).find((checkout) => checkout && !checkout.refsDir);
 }
 
+/** The permissions of each file in the checkout that the changes remove from git. */
+function readRemovedFiles(checkout: Checkout, changes: Changes): Map<string, number> {
+  const files = new Map<string, number>();
+  for (const [path, { after }] of changes) {
+    const stats = after.mode === ABSENT_MODE ? statInCheckout(checkout, path) : undefined;
+    if (stats?.isFile()) files.set(path, stats.mode);
+  }
+  return files;
+}
+
+/** Git deletes a file that a commit stops tracking. If it is now ignored, as a `.env` would be, the person keeps it. */
+async function keepUntrackedFiles(checkout: Checkout, from: string, removed: Map<string, number>): Promise<void> {
+  const gone = [...removed.keys()].filter((path) => !statInCheckout(checkout, path));
+  const ignored = await filterIgnored(checkout, gone);
+  await gitOnPaths(checkout, ["restore", `--source=${from}`], ignored);
+  for (const [path, mode] of removed) if (ignored.includes(path)) chmodSync(join(checkout.root, path), mode);
+}
+
 async function fastForwardCheckout(checkout: Checkout, from: string, to: string): Promise<string | undefined> {
   const operation = findUnfinishedOperation(checkout);
   if (operation) return `a ${operation} is under way in ${checkout.root}`;
@@ -68,11 +99,19 @@ async function fastForwardCheckout(checkout: Checkout, from: string, to: string)
   // Git itself would refuse most of these, but it writes over a file that the person has deleted.
   const shared = local.map(({ path }) => path).filter((path) => incoming.has(path));
   if (shared.length > 0) return `you have uncommitted changes to ${clip(shared.join(", "), 300)}`;
+  const present = [...incoming.keys()].filter(
+    (path) => incoming.get(path)?.before.mode === ABSENT_MODE && statInCheckout(checkout, path)?.isFile(),
+  );
+  const inTheWay = await filterIgnored(checkout, present);
+  if (inTheWay.length > 0) return `it would overwrite your ignored ${clip(inTheWay.join(", "), 300)}`;
+  const removed = readRemovedFiles(checkout, incoming);
   if ((await projectHead(checkout)) !== from) return "HEAD has moved";
   const withoutOptions = ["-c", `branch.${await currentBranch(checkout)}.mergeOptions=`];
   const safely = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures"];
   const { code, stderr } = await tryGitInProject(checkout, [...withoutOptions, "merge", "--quiet", ...safely, to]);
-  return code === 0 ? undefined : `git refused: ${oneLine(gist(stderr, 400))}`;
+  if (code !== 0) return `git refused: ${oneLine(gist(stderr, 400))}`;
+  await keepUntrackedFiles(checkout, from, removed);
+  return undefined;
 }
 
 /** Moves a branch, or the detached HEAD, from one commit to a later one. Returns why it could not. */
@@ -100,9 +139,9 @@ export async function landWaitingWork(target: Target): Promise<string | undefine
   if (!waiting) return undefined;
   const tip = await readTip(target);
   if (!(await isAncestor(home, waiting, tip))) {
-    // The reflog begins where the work began to wait. From an earlier tip, landing would bring back dropped commits.
-    const reflog = await gitInProject(home, ["rev-list", "--walk-reflogs", `refs/heads/${name}`, "--"]);
-    if (!reflog.split("\n").includes(tip)) return `${branch} has changed since`;
+    // From any other tip than the one that the work is built on, landing would bring back dropped commits.
+    const [first] = await listWaitingCommits(home, name, tip);
+    if (first?.parent !== tip) return `${branch ?? "HEAD"} has changed since`;
     const refusal = await fastForward(home, branch, tip, waiting);
     if (refusal) return refusal;
     target.lastTip = waiting;
@@ -134,9 +173,9 @@ export async function deliver(target: Target, parent: string, commit: string): P
     return { outcome: "landed" };
   }
   if ((await readTip(target)) !== parent) return { outcome: "overtaken" };
-  const made = await tryGitInProject(home, ["branch", "--force", "--create-reflog", name, parent]);
+  saveBases(home, name, [parent]);
+  const made = await tryGitInProject(home, ["branch", "--force", name, commit]);
   if (made.code !== 0) return { outcome: "refused", why: `${why}, and ${oneLine(made.stderr)}` };
-  await gitInProject(home, ["update-ref", `refs/heads/${name}`, commit, parent]);
   return { outcome: "waiting", why };
 }
 
@@ -149,17 +188,12 @@ export interface WaitingWork {
 }
 
 export async function describeWaitingWork(target: Target, why: string): Promise<WaitingWork> {
-  const { home, branch, lastTip } = target;
-  const name = waitingBranchOf(target);
-  const count = await gitInProject(home, ["rev-list", "--count", "--first-parent", `${lastTip}..refs/heads/${name}`]);
-  const isElsewhere = branch && (await currentBranch(home)) !== branch && (await readBranch(home, branch));
-  const checkout = isElsewhere ? await findCheckoutOf(home, branch) : undefined;
-  let command = `git merge --no-edit ${shellQuote(name)}`;
-  if (checkout) command = `git -C ${shellQuote(checkout.root)} merge --no-edit ${shellQuote(name)}`;
-  else if (isElsewhere) command = `git switch ${shellQuote(branch)} && ${command}`;
-  return { branch: name, commits: Number(count), why, command };
+  const branch = waitingBranchOf(target);
+  const commits = await listWaitingCommits(target.home, branch, target.lastTip);
+  const command = `agentstate run --land ${shellQuote(branch.slice(WAITING_BRANCHES.length))}`;
+  return { branch, commits: commits.length, why, command };
 }
 
 export const waitingText = ({ branch, commits, why, command }: WaitingWork): string =>
   `${plural(commits, "commit waits", "commits wait")} on the branch ${branch}, because ${why.replace(/\.$/, "")}. ` +
-  `Once your own changes are committed, finish with: ${command}`;
+  `Once that is settled, finish with: ${command}`;

@@ -20,9 +20,10 @@ import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import { checksum } from "../../system/ids.ts";
 import { checkoutAt } from "./git-state.ts";
-import { copyProjectRefs, findWorkersRefs, restoreConfig, saveConfig, separateRefs } from "./own-refs.ts";
+import { copyProjectRefs, findWorkersRefs, separateRefs } from "./own-refs.ts";
+import { beginSessionConfig, endSessionConfig } from "./session-config.ts";
 import { findUnsavedSubmodules } from "./submodules.ts";
-import { hasOriginal, isWithin, listIgnored, readSuppliedPaths, renewLentFiles } from "./supplies.ts";
+import { dropLentFiles, hasOriginal, isWithin, listIgnored, readSuppliedPaths } from "./supplies.ts";
 
 /** Outside the project, where its test runners do not look, and outside .git, where clients refuse to write. */
 export function worktreeFolder({ project, history }: Location, seat: string): string {
@@ -74,7 +75,7 @@ export async function openWorktree(home: Location, seat: string, start: string):
   const folder = worktreeFolder(home, seat);
   const earlier = await reopenWorktree(seat, folder);
   if (earlier) {
-    renewLentFiles(home.project, earlier);
+    await dropLentFiles(earlier);
     return earlier;
   }
   const wasNeverFilled = ifPresent(() => readdirSync(folder))?.join() === ".git";
@@ -85,7 +86,7 @@ export async function openWorktree(home: Location, seat: string, start: string):
 /** Undoes what a killed or careless worker can do to the worktree's git files. Nothing else may be running there. */
 export function repairWorktree(worktree: Checkout): void {
   const { root, gitDir, refsDir } = worktree;
-  restoreConfig(worktree);
+  endSessionConfig(worktree);
   // Without this file, git would go on to look for a repository in the folders above.
   if (!existsSync(join(root, ".git"))) writeFileSync(join(root, ".git"), `gitdir: ${gitDir}\n`);
   removeLocks(gitDir);
@@ -103,7 +104,7 @@ function removeLocks(folder: string): void {
 /** Lets the next session see the project's branches as they now are. `repairWorktree` must follow the session. */
 export async function prepareForSession(home: Checkout, worktree: Checkout, seat: string): Promise<void> {
   await copyProjectRefs(home, worktree, branchOf(seat));
-  saveConfig(worktree);
+  await beginSessionConfig(worktree);
 }
 
 /** Dependencies and caches, which tools make again by themselves. */
