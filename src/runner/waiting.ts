@@ -1,4 +1,4 @@
-// Finishes the work that waits on a branch of the runner's: during a run, and for `run --land`.
+// Finishes the work that waits on a branch of the runner's: during a run, and for `run --finish`.
 import { checkCommit } from "../grading/check-commit.ts";
 import type { Watching } from "../grading/checkout/shell.ts";
 import { resolveRevision } from "../project/repository.ts";

@@ -273,7 +273,7 @@ test.each([
   expectExit(await project.start(), 5);
   const tip = await project.commit("Mine", files);
 
-  expect(expectExit(await project.run("run", "--land"), 5)).toContain(why);
+  expect(expectExit(await project.run("run", "--finish"), 5)).toContain(why);
   expect(await project.git("rev-parse", "HEAD")).toBe(tip);
   expectExit(await project.start(), 0);
 

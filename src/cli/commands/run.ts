@@ -29,7 +29,7 @@ interface Flags extends RunOptions {
   dryRun?: boolean;
   detach?: boolean;
   list?: boolean;
-  land?: string | true;
+  finish?: string | true;
   cleanUp?: boolean;
   tmux?: boolean;
   drive?: boolean;
@@ -143,7 +143,7 @@ export function register(program: Command): void {
     .option("--list", "show the runs that are going, and their workers")
     .addOption(
       new Option(
-        "--land [branch]",
+        "--finish [branch]",
         "land the work that waits for a branch (default: the current one), and start no session",
       ).conflicts([...UNATTENDED, "detach", "list", "tmux"]),
     )
@@ -155,14 +155,14 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(
       withState(async (state, args: string[], flags: Flags, command: Command) => {
-        const { dryRun: rehearses, detach, list, land, cleanUp, tmux, drive, ...options } = flags;
+        const { dryRun: rehearses, detach, list, finish, cleanUp, tmux, drive, ...options } = flags;
         if (list) return listing(state);
         if (tmux || drive) return inTmux(state, flags, args);
         if (args.length > 0)
           throw usageError("Only --tmux takes arguments for the client.", "Add --help to see how the command is used.");
         if (cleanUp) return { json: await cleanUpAfterRun(state), text: "" };
         await guardJobs(state);
-        if (land !== undefined) return landed(state, land === true ? undefined : land);
+        if (finish !== undefined) return landed(state, finish === true ? undefined : finish);
         const setup = await prepareRun(state, options);
         if (rehearses) return dryRun(state, setup);
         return detach ? detached(state, setup) : attached(state, setup, Boolean(command.optsWithGlobals().json));

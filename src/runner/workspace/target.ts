@@ -190,7 +190,7 @@ export interface WaitingWork {
 export async function describeWaitingWork(target: Target, why: string): Promise<WaitingWork> {
   const branch = waitingBranchOf(target);
   const commits = await listWaitingCommits(target.home, branch, target.lastTip);
-  const command = `agentstate run --land ${shellQuote(branch.slice(WAITING_BRANCHES.length))}`;
+  const command = `agentstate run --finish ${shellQuote(branch.slice(WAITING_BRANCHES.length))}`;
   return { branch, commits: commits.length, why, command };
 }
 
