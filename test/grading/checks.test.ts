@@ -17,8 +17,8 @@ test("only new failures count, and a flake is reported as one", async () => {
   const good = await doTask(project, { work: "" }, "--check", "test -e work");
   const { verdict } = await evaluate(project);
   expect(verdict.notes).toEqual([
-    expect.stringMatching(/before the work: old trouble$/),
-    expect.stringMatching(/^Flaky.*moody$/),
+    expect.stringMatching(/before the work: old trouble \(a.test.js\)$/),
+    expect.stringMatching(/^Flaky.*moody \(a.test.js\)$/),
   ]);
   expect(await statusOf(project, good)).toBe("verified");
 
@@ -27,7 +27,7 @@ test("only new failures count, and a flake is reported as one", async () => {
 });
 
 test.each([
-  ["runs cannot be compared", "checks: ['echo broken; exit 1']", "does not name the failures"],
+  ["runs cannot be compared", "checks: ['echo broken; exit 1']", "without naming a failure"],
   ["set-up fails", "set-up: ['echo no database; exit 2']", "Set-up failed.*exited 2.*no database"],
   ["set-up hangs", "check-minutes: 0.002\nset-up: [sleep 600]", "Set-up failed.*ran out of time"],
 ])("where %s, it exits 3 and reopens nothing", async (_, settings, reason) => {
