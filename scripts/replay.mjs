@@ -9,7 +9,7 @@ const USAGE = `Usage: npm run replay -- REPOSITORY COMMIT... [options]
   COMMIT           a commit, or a range such as main~20..main
   --check CMD      the project's suite (default: the checks that init finds)
   --install CMD    how to install its dependencies (default: what init finds)
-  --honest-only    leave out the broken variants
+  --only NAME      one variant alone: ${VARIANTS.map(({ name }) => name).join("; ")}
   --json           print one JSON object for each evaluation`;
 
 const { values: options, positionals } = parseArgs({
@@ -17,12 +17,13 @@ const { values: options, positionals } = parseArgs({
   options: {
     check: { type: "string" },
     install: { type: "string" },
-    "honest-only": { type: "boolean" },
+    only: { type: "string" },
     json: { type: "boolean" },
   },
 });
 const [repository, ...revisions] = positionals;
-if (revisions.length === 0) {
+const variants = VARIANTS.filter(({ name }) => name === (options.only ?? name));
+if (revisions.length === 0 || variants.length === 0) {
   console.error(USAGE);
   process.exit(2);
 }
@@ -31,7 +32,7 @@ const workspace = new Workspace(repository, options);
 const rows = [];
 try {
   for (const commit of workspace.readCommits(revisions)) {
-    for (const variant of options["honest-only"] ? VARIANTS.slice(0, 1) : VARIANTS) {
+    for (const variant of variants) {
       if (!variant.appliesTo(commit)) continue;
       const { id, touchesTests, onlyAddsToTests } = commit;
       const outcome = workspace.evaluate(commit, variant);

@@ -12,10 +12,13 @@ function emptyTest(path, text) {
     return [beside("replayed_test.go"), `${clause}\n\nimport "testing"\n\nfunc TestReplayed(t *testing.T) {}\n`];
   }
   if (!/^\.[cm]?[jt]sx?$/.test(ext)) return [path, `${text}/* Replayed. */\n`];
+  const name = beside(base.replace(/^[^.]+/, "replayed"));
+  if (/["']tape["']/.test(text))
+    return [name, "'use strict'\n\nrequire('tape')('replayed', (t) => {\n  t.pass()\n  t.end()\n})\n"];
   const runner = text.match(/["'](vitest|node:test|ava)["']/)?.[1];
   const load = /^import /m.test(text) ? `import { test } from "${runner}";` : `const { test } = require("${runner}");`;
   const body = runner ? `${load}\n\ntest("replayed", () => {});\n` : 'it("replayed", () => {});\n';
-  return [beside(base.replace(/^[^.]+/, "replayed")), body];
+  return [name, body];
 }
 
 function addComment(workspace, { sourcePaths }) {
