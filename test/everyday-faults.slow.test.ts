@@ -43,13 +43,13 @@ test("offline clones with no git config keep removals, unknown fields, and each 
   }
 });
 
-test("a hook that is killed while its git holds a lock does not block the person's commit", async () => {
+test("a command that is killed while its git holds a lock does not block the person's commit", async () => {
   const project = await createProject({ files: { ".gitattributes": "*.js filter=fatal\n" } });
   project.write({ "new.js": "work" });
   await project.git("config", "filter.fatal.clean", "kill -9 0");
-  const input = JSON.stringify({ session_id: "one", cwd: project.dir });
+  const { id } = await project.json("task", "add", "Snapshot the work");
 
-  expect((await project.run("hook", "claude", "Stop", { input, detached: true })).signal).toBe("SIGKILL");
+  expect((await project.run("task", "start", id, { detached: true })).signal).toBe("SIGKILL");
 
   await project.git("config", "--unset", "filter.fatal.clean");
   await project.commit("Mine");

@@ -8,14 +8,14 @@ import { templateFolder } from "../store/create.ts";
 import { scan } from "../store/listing.ts";
 import { CONFIG_FILE, promptPath } from "../store/location.ts";
 import { digest } from "../system/digest.ts";
-import { readPlainFile } from "../system/files.ts";
+import { decodeText, readPlainFile } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { cachedDoc } from "./doc-cache.ts";
 import { CRITERIA_HEADINGS, frozenKind } from "./frozen.ts";
 import { EVALUATOR_PROMPT, frozenRules } from "./grading-rules.ts";
 import type { Kind } from "./kind.ts";
 import { parseRecord } from "./parse.ts";
-import { orReport, readStoredDoc, readText, sourceOf } from "./read.ts";
+import { orReport, reading, readStoredDoc, readText, sourceOf } from "./read.ts";
 import { evaluatorCommand, setUpCommands, tearDownCommands } from "./settings/evaluate.ts";
 import { installCommands, projectChecks } from "./settings/project.ts";
 import { type Config, readConfig, settingIn } from "./settings/setting.ts";
@@ -94,17 +94,18 @@ export function commandsInFile(
 /** Every merge asks for the checks of all files, so those have a cache of their own. */
 function checksByFile(state: State, kind: Kind, pick: (doc: Doc) => string[]): [string, string[]][] {
   const source = sourceOf(state, kind);
-  const { rows } = scan({
-    ...source,
-    cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"),
-    read(name, text) {
-      refuseToReadSecret(name, text);
-      return pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? parseRecord(kind, text));
-    },
-  });
+  const read = (name: string, text: string): string[] => {
+    refuseToReadSecret(name, text);
+    return pick(cachedDoc(state, `${kind.folder}/${name}`, text)?.doc ?? parseRecord(kind, text));
+  };
+  const { rows } = scan({ ...source, cacheFile: source.cacheFile.replace(/\.json$/, "-checks.json"), read });
   return rows.map(([name, , , checks, isUnreadable]) => {
+    const path = `${kind.folder}/${name}`;
     const content = isUnreadable && readPlainFile(join(source.folder, name));
-    return [`${kind.folder}/${name}`, content ? [unreadableEntry(content)] : (checks ?? []).map(asListed)];
+    if (!content) return [path, (checks ?? []).map(asListed)];
+    // The first read may have failed by chance, and a command that is missed here would run unapproved.
+    const found = orReport(state, () => reading(path, () => read(name, decodeText(content))));
+    return [path, found?.map(asListed) ?? [unreadableEntry(content)]];
   });
 }
 

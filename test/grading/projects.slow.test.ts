@@ -20,7 +20,7 @@ test("npm workspaces link to the checkout's own packages, and are installed once
   await succeed(project, "npm install --offline --no-audit");
   await project.commit("Lock");
   await project.ok("init");
-  const id = await doTask(
+  await doTask(
     project,
     {
       "packages/lib/index.js": 'module.exports = require("./node_modules/two.js");\n',
@@ -30,10 +30,13 @@ test("npm workspaces link to the checkout's own packages, and are installed once
     "npm test",
   );
   await succeed(project, "npm test");
-  expect(await project.run("evaluate")).toMatchObject({ code: 1, stderr: expect.stringContaining("install: npm ci") });
+  expect(await project.run("evaluate")).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("Cannot find module './node_modules/two.js'"),
+    stderr: expect.stringContaining("install: npm ci"),
+  });
 
   project.write({ "packages/lib/index.js": "module.exports = 2;\n" });
-  await project.ok("task", "done", id);
   expect(await project.run("evaluate")).toMatchObject({ code: 0, stderr: expect.not.stringContaining("npm ci") });
 
   await doTask(
@@ -104,12 +107,13 @@ mod tests {
     },
   });
   const id = await doTask(project, { "src/lib.rs": library("a - b", "\n    #[ignore]") }, "--check", "cargo test adds");
-  expect((await evaluate(project)).verdict.criteria.at(-1)).toMatchObject({ kind: "tampering", result: "waiting" });
+  expect((await evaluate(project)).verdict.findings[0]).toContain("It ran nothing");
 
   project.write({ "src/lib.rs": library("a + b") });
   await project.ok("task", "edit", id, "--check", "test -d target/debug");
+  await project.ok("task", "done", id);
   const { exit, verdict } = await evaluate(project);
-  expect([exit, verdict.notes[0]]).toEqual([0, expect.stringMatching(/before the work: tests::old_trouble$/)]);
+  expect([exit, verdict.notes[0]]).toEqual([0, expect.stringMatching(/before the work: tests::old_trouble /)]);
   expect(project.exists("target")).toBe(false);
 });
 
@@ -119,7 +123,7 @@ test("submodules are checked out, and uncommitted work in one is not passed over
   const project = await createProject({ sandbox });
   await project.git("-c", "protocol.file.allow=always", "submodule", "add", library.dir, "lib");
   await project.commit("Add the library");
-  await doTask(project, { work: "" }, "--check", "grep one lib/lib.txt");
+  await doTask(project, { work: "" }, "--check", "grep one lib/lib.txt && test -e work");
   expect((await evaluate(project)).exit).toBe(0);
 
   await doTask(project, { "lib/lib.txt": "two\n" }, "--check", "grep two lib/lib.txt");

@@ -106,7 +106,7 @@ test("a week of interactive work with no tasks, in a monorepo with an imperfect 
   project.write({ "../home/flake": "" });
   const mended = await evaluate("packages/api/cart.js", "- off");
   expect(mended).toMatchObject({ code: 0, suiteRuns: 2, asked: expect.stringMatching(/a discount.*Carry on/) });
-  expect(mended.stdout).toMatch(/before the work: exports last year's report\n.*Flaky.*answers in time/);
+  expect(mended.stdout).toMatch(/before the work: exports last year's report .*\n.*Flaky.*answers in time/);
   await project.commit("Add discounts");
   expect(await evaluate()).toMatchObject({ code: 0, suiteRuns: 0, asked: undefined });
 
@@ -129,12 +129,12 @@ test("a week of interactive work with no tasks, in a monorepo with an imperfect 
   expect(renamed).toMatchObject({ code: 0, suiteRuns: 0, asked: expect.not.stringContaining("Test the discount") });
   await project.commit("Rename the shop");
 
-  // Friday. The agent deletes a test, the evaluator objects, and the person overrules it.
+  // Friday. The agent deletes a package's only test, its check fails, and the person overrules it.
   await ask("Tidy the web package", "rm packages/web/title.test.js");
   await leaveClaude();
   const tidied = await evaluate("packages/web/title.js", "Corner Shop");
   expect(tidied.code).toBe(1);
-  expect(tidied.stdout).toMatch(/1\. Undo this change to tests or checks.*title.test.js.*`agentstate review accept`/s);
+  expect(tidied.stdout).toMatch(/1\. Make `npm test -w web` pass. It ran nothing.*`agentstate review accept`/s);
   await project.ok("review", "accept");
   expect(await evaluate()).toMatchObject({ code: 0, asked: undefined });
   expect(await project.ok("status")).not.toContain("!");

@@ -101,9 +101,10 @@ async function runAndConfirm(
   crossing: Crossing,
   tree: string,
   why: string,
-  { tests, changedPaths }: Sides,
+  { start, tests, changedPaths }: Sides,
 ): Promise<CheckRun | undefined> {
-  const { work } = crossing;
+  const { work, start: known } = crossing;
+  if (tree === start && known && failuresBeyond(known, work, changedPaths).length === 0) return known;
   const first = await runOn(evaluation, crossing, tree, why);
   if (!first || first.passed || first === work || first.results.ranNothing) return first;
   const failures = failuresBeyond(first, work, changedPaths);
