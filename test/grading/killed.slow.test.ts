@@ -11,7 +11,7 @@ const WAIT = "test -e $HOME/pid || { echo $$ > $HOME/pid; exec sleep 600; }";
 async function startWaiting(args) {
   const project = await createProject({ files: { "spec.md": "# A notebook\n" } });
   writeFiles(project.sandbox.bin, { claude: `#!/bin/sh\ntest "$1" = auth || ${WAIT}\n` });
-  const criterion = args.includes("none") ? ["--check", WAIT] : ["--accept", "It works"];
+  const criterion = args.includes("none") ? ["--check", `${WAIT}; test -e work`] : ["--accept", "It works"];
   await doTask(project, { work: "" }, ...criterion);
   const command = project.run(...args);
   const pid = await until(() => project.exists("../home/pid") && Number(project.read("../home/pid")));
