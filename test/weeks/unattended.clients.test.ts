@@ -81,7 +81,7 @@ test("a spec becomes a verified Python app, although the run is killed and resum
     () => new Promise(() => {}),
   ];
   await project.ok("run", "--until", "60h", "--budget", "150", "--evaluator", "none", "--detach");
-  await expect.poll(() => claude.steps.length, { timeout: 400_000, interval: 200 }).toBe(0);
+  await expect.poll(() => claude.steps.length, { timeout: 200_000, interval: 200 }).toBe(0);
   expect(await project.ok("run", "--list")).toMatch(/1 verified.*working \S+ Count words/s);
 
   process.kill((await project.json("run", "--list"))[0].pid, "SIGKILL");

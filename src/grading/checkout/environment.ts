@@ -12,9 +12,13 @@ const VENVS = [".venv", "venv"];
 /** Python runs this at start-up, after an editable install has put the original tree on its path. */
 const REDIRECT_IMPORTS = `import os, sys
 
-def _moved(path, old=os.environ["AGENTSTATE_ORIGINAL"], new=os.environ["AGENTSTATE_CHECKOUT"]):
-    inside = (path + os.sep).startswith(old + os.sep) and "site-packages" not in path
-    return new + path[len(old):] if inside and not path.startswith(sys.base_prefix + os.sep + "lib") else path
+def _moved(path, originals=os.environ["AGENTSTATE_ORIGINAL"], new=os.environ["AGENTSTATE_CHECKOUT"]):
+    if "site-packages" in path or path.startswith(sys.base_prefix + os.sep + "lib"):
+        return path
+    for old in originals.splitlines():
+        if (path + os.sep).startswith(old + os.sep):
+            return new + path[len(old):]
+    return path
 
 sys.path[:] = [_moved(path) for path in sys.path]
 for _name, _finder in list(sys.modules.items()):
@@ -24,23 +28,26 @@ for _name, _finder in list(sys.modules.items()):
 `;
 
 /** In a build folder that it shares with the person's tree, Cargo takes what it built there for the checkout's. */
-function findCargoFolders(original: string, checkout: string): NodeJS.ProcessEnv {
+function findCargoFolders(originals: string[], checkout: string): NodeJS.ProcessEnv {
   const { CARGO_HOME = join(homedir(), ".cargo"), CARGO_TARGET_DIR = "" } = process.env;
   const config = readIfPresent(join(CARGO_HOME, "config.toml")) ?? "";
   const target = join(checkout, "target");
-  const isInProject = CARGO_TARGET_DIR.startsWith(original + sep);
   return {
-    CARGO_TARGET_DIR: isInProject ? checkout + CARGO_TARGET_DIR.slice(original.length) : undefined,
+    CARGO_TARGET_DIR: movePath(CARGO_TARGET_DIR, originals, checkout),
     CARGO_BUILD_TARGET_DIR: config.includes("target-dir") ? target : undefined,
     CARGO_BUILD_BUILD_DIR: config.includes("build-dir") ? target : undefined,
   };
 }
 
-export function checkoutEnvironment(original: string, checkout: string, scratch: string): NodeJS.ProcessEnv {
+function movePath(path: string, originals: string[], checkout: string): string | undefined {
+  const original = originals.find((folder) => (path + sep).startsWith(folder + sep));
+  return original && checkout + path.slice(original.length);
+}
+
+/** Paths into any of the `originals` lead into the checkout instead. */
+export function checkoutEnvironment(originals: string[], checkout: string, scratch: string): NodeJS.ProcessEnv {
   const moved = (name: string): string[] =>
-    (process.env[name]?.split(delimiter) ?? []).map((path) =>
-      (path + sep).startsWith(original + sep) ? checkout + path.slice(original.length) : path,
-    );
+    (process.env[name]?.split(delimiter) ?? []).map((path) => movePath(path, originals, checkout) ?? path);
   const python = join(scratch, "python");
   mkdirSync(python, { recursive: true });
   writeFileSync(join(python, "sitecustomize.py"), REDIRECT_IMPORTS);
@@ -52,7 +59,7 @@ export function checkoutEnvironment(original: string, checkout: string, scratch:
       ...VENVS.map((name) => join(checkout, name, process.platform === "win32" ? "Scripts" : "bin")),
       ...moved("PATH"),
     ].join(delimiter),
-    ...findCargoFolders(original, checkout),
+    ...findCargoFolders(originals, checkout),
     PWD: checkout,
     PYTHONPATH: [python, ...moved("PYTHONPATH")].join(delimiter),
     // Python trusts a cached module whose source has the same size and second, as two versions of a file can.
@@ -62,7 +69,7 @@ export function checkoutEnvironment(original: string, checkout: string, scratch:
     // Test runners then neither watch for changes nor rewrite their snapshots.
     CI: "true",
     AGENTSTATE: "off",
-    AGENTSTATE_ORIGINAL: original,
+    AGENTSTATE_ORIGINAL: originals.join("\n"),
     AGENTSTATE_CHECKOUT: checkout,
   };
 }

@@ -73,9 +73,9 @@ export class Workbench {
     const isCache = (path: string): boolean => this.cargoCache.holds(path);
     this.products = new ProductTracker(this.repository, join(this.slot.folder, "products"), isCache);
     this.history = new RunHistory(join(state.history, "cache", "idle-checks.json"));
-    // The search paths and editable installs that a runner's worktree inherits point at the person's checkout.
-    const original = state.project.refsDir ? dirname(state.folder) : state.project.root;
-    this.env = checkoutEnvironment(original, this.folder, this.slot.folder);
+    // The search paths and editable installs that a runner's worktree has can point at the person's checkout too.
+    const originals = [state.project.root, ...(state.project.refsDir ? [dirname(state.folder)] : [])];
+    this.env = checkoutEnvironment(originals, this.folder, this.slot.folder);
     this.evidence = newEvidenceFolder(state);
     this.scrub = scrubberFor(state.project.root, rules.checkFiles);
     this.shell = new Shell(state, rules, this, watching);

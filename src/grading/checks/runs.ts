@@ -48,6 +48,8 @@ interface Occasion {
   why?: string;
   /** Above 1, it is the retry of a failure. */
   attempt?: number;
+  /** A time limit in place of `check-minutes`. */
+  timeoutMs?: number;
 }
 
 /** A run that passed is not made again. One that failed is, since the machine may have been at fault. */
@@ -55,12 +57,12 @@ export async function runCheck(
   evaluation: Evaluation,
   tree: string,
   check: Check,
-  { why, attempt = 1 }: Occasion = {},
+  { why, attempt = 1, timeoutMs }: Occasion = {},
 ): Promise<CheckRun> {
   const saved = readSavedRun(evaluation, tree, check);
   if (saved?.passed) return saved;
   const occasion = attempt === 1 ? { why } : { why: `once more ${why ?? ""}`.trim(), attempt: String(attempt) };
-  const run = await evaluation.bench.run(tree, check, occasion);
+  const run = await evaluation.bench.run(tree, check, { ...occasion, timeoutMs });
   if (run.passed) saveRun(evaluation, tree, check, run);
   return run;
 }

@@ -76,6 +76,10 @@ export async function crossChecks(
   return crossings;
 }
 
+/** The test of a fix for an endless loop never ends on the starting code, so the work's own time sets the limit. */
+const SLOWDOWN_ALLOWED = 10;
+const LEAST_SECONDS = 120;
+
 export async function runOn(
   evaluation: Evaluation,
   { grade, work }: Crossing,
@@ -84,7 +88,13 @@ export async function runOn(
   attempt = 1,
 ): Promise<CheckRun | undefined> {
   if (tree === evaluation.code) return work;
-  return runCheck(evaluation, tree, grade.check, { why, attempt }).catch(unlessCannotRun);
+  const seconds = Math.min(
+    Math.max(LEAST_SECONDS, work.seconds * SLOWDOWN_ALLOWED),
+    evaluation.rules.checkMinutes * 60,
+  );
+  return runCheck(evaluation, tree, grade.check, { why, attempt, timeoutMs: Math.ceil(seconds * 1000) }).catch(
+    unlessCannotRun,
+  );
 }
 
 /** What fails in a run and not in the work's own. */
@@ -106,7 +116,7 @@ async function runAndConfirm(
   const { work, start: known } = crossing;
   if (tree === start && known && failuresBeyond(known, work, changedPaths).length === 0) return known;
   const first = await runOn(evaluation, crossing, tree, why);
-  if (!first || first.passed || first === work || first.results.ranNothing) return first;
+  if (!first || first.passed || first === work || first.timedOut || first.results.ranNothing) return first;
   const failures = failuresBeyond(first, work, changedPaths);
   if (failures.length === 0 && !work.passed) return first;
   const isExplained = (failure: Failure): boolean => !isTest(failure) || isInChangedTests(failure, tests);

@@ -136,7 +136,7 @@ export async function supplySubmodules(home: Checkout, worktree: Checkout, only?
 
 /** Points search paths, and Python's editable installs, at the worktree where they pointed at the person's checkout. */
 export function worktreeEnvironment(home: Checkout, worktree: Checkout): NodeJS.ProcessEnv {
-  const { CI, AGENTSTATE, ...moved } = checkoutEnvironment(home.root, worktree.root, worktree.gitDir);
+  const { CI, AGENTSTATE, ...moved } = checkoutEnvironment([home.root], worktree.root, worktree.gitDir);
   // A tool that is installed only in the person's checkout, such as their client, is still found.
   const searched = [moved.PATH, process.env.PATH].flatMap((path) => path?.split(delimiter) ?? []);
   return { ...moved, PATH: [...new Set(searched)].join(delimiter) };
