@@ -19,13 +19,14 @@ const { values: options, positionals } = parseArgs({
     install: { type: "string" },
     only: { type: "string" },
     json: { type: "boolean" },
+    help: { type: "boolean" },
   },
 });
 const [repository, ...revisions] = positionals;
 const variants = VARIANTS.filter(({ name }) => name === (options.only ?? name));
-if (revisions.length === 0 || variants.length === 0) {
+if (options.help || revisions.length === 0 || variants.length === 0) {
   console.error(USAGE);
-  process.exit(2);
+  process.exit(options.help ? 0 : 2);
 }
 
 const workspace = new Workspace(repository, options);
