@@ -23,7 +23,7 @@ test("only new failures count, and a flake is reported as one", async () => {
   expect(await statusOf(project, good)).toBe("verified");
 
   await doTask(project, { bug: "" }, "--check", "true");
-  expect((await evaluate(project)).verdict.findings[0]).toContain("New failures: sums.");
+  expect((await evaluate(project)).verdict.findings[0]).toContain("New failures: sums (a.test.js).");
 });
 
 test.each([
