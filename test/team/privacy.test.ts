@@ -2,6 +2,8 @@ import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hookedMarker } from "../../src/setup/launcher-files.ts";
+import { locate } from "../../src/store/location.ts";
+import { findMergeBase } from "../../src/team/sync/merge-base.ts";
 import { playSession } from "../continuity/support.ts";
 import { createProject } from "../support/sandbox.ts";
 import { createClones, syncAll } from "./clones.ts";
@@ -34,6 +36,27 @@ test("the first sync says what it sends, and a private remote carries the rest b
   const told = await desk.ok("sync", "--remote", "../new.git");
   expect(told).toMatch(/can read these, with their history: .*1 task.*\n.*Only on this machine: 1 note, 1 session\./);
   expect(await desk.ok("sync")).not.toContain("can read these");
+});
+
+test("two common ancestors are merged into one base, so that the changes of neither conflict", async () => {
+  const project = await createProject();
+  const commit = (...args) => project.stateGit("commit-tree", "-m", "Merge", ...args);
+  const start = await project.stateGit("rev-parse", "HEAD");
+  const sides = [];
+  for (const name of ["one", "two"]) {
+    await project.stateGit("reset", "-q", "--hard", start);
+    project.write({ [`.agentstate/notes/${name}.md`]: `# ${name}\n` });
+    await project.stateGit("add", "notes");
+    await project.stateGit("commit", "-qm", name);
+    sides.push(await project.stateGit("rev-parse", "HEAD"));
+  }
+  const [ours, theirs] = await Promise.all(
+    [sides, sides.toReversed()].map(([a, b]) => commit("-p", a, "-p", b, `${a}^{tree}`)),
+  );
+
+  const base = await findMergeBase(locate(project.dir), ours, theirs);
+
+  expect(await project.stateGit("ls-tree", "-r", "--name-only", base, "notes")).toBe("notes/one.md\nnotes/two.md");
 });
 
 test("a change that went to a teammate and came back is listed and undone once, and personal notes survive that", async () => {

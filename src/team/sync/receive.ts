@@ -8,7 +8,7 @@ import { orReport } from "../../records/read.ts";
 import type { State } from "../../records/state.ts";
 import { putFile, type Transaction } from "../../records/transaction.ts";
 import { commitMessage } from "../../store/commit.ts";
-import { historyArgs, historyGit, historyHead, readObjects } from "../../store/history.ts";
+import { historyGit, historyHead, readObjects } from "../../store/history.ts";
 import { CONFIG_FILE } from "../../store/location.ts";
 import type { AssertHeld } from "../../store/lock.ts";
 import { publishMerge } from "../../store/merge.ts";
@@ -18,20 +18,16 @@ import { isSealedPath } from "../../store/sealed.ts";
 import { subfolders } from "../../store/tree.ts";
 import { UserError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
-import { askGit } from "../../system/git.ts";
 import { carryPrivateSpans } from "../merge/private-spans.ts";
 import { isPersonal } from "../sharing/private-files.ts";
 import { type Difference, incomingDifferences, refuseObstacles, refuseUnknownState, refuseUnsafe } from "./inspect.ts";
+import { findMergeBase } from "./merge-base.ts";
 import { type Meeting, planMerge } from "./plan.ts";
 
 export interface Received {
   /** The paths that changed here. */
   files: string[];
   conflicts: string[];
-}
-
-async function commonAncestor(state: State, ours: string, theirs: string): Promise<string | undefined> {
-  return (await askGit(historyArgs(state, ["merge-base", ours, theirs]), { cwd: state.folder })) || undefined;
 }
 
 /** States started apart share no commit, but both grew from the template, which is what a first commit holds. */
@@ -97,7 +93,7 @@ export async function receive(
   assertHeld: AssertHeld,
 ): Promise<Received> {
   const ours = await historyHead(tx);
-  const ancestor = await commonAncestor(tx, sharedHead ?? ours, theirs);
+  const ancestor = await findMergeBase(tx, sharedHead ?? ours, theirs);
   const base = ancestor ?? (await firstCommit(tx, ours));
   if (base === theirs) return { files: [], conflicts: [] };
   const offered = await incomingDifferences(tx, base, theirs);
